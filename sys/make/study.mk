@@ -1,0 +1,24 @@
+# The Python side: a local virtual environment, bin/sp-study and `make compare`.
+
+PYTHON ?= python3
+VENV := .venv
+PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
+
+$(VENV)/ready: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP_INSTALL) --editable .
+	@touch $@
+
+$(VENV)/dev-ready: $(VENV)/ready
+	$(PIP_INSTALL) --editable '.[dev]'
+	@touch $@
+
+bin/sp-study: $(VENV)/ready
+	@mkdir -p bin
+	ln -sf ../$(VENV)/bin/sp-study $@
+
+# Each call gets a folder of its own: an old one would be resumed, and time nothing.
+.PHONY: compare
+compare: bin/sp-study ## time every strategy here; print the table and write the figures [CLASS=…]
+	+bin/sp-study run config/studies/compare.toml $(if $(CLASS),--class $(CLASS)) \
+	    --out results/local/compare-$$(date +%Y%m%d-%H%M%S)

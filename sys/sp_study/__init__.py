@@ -1,0 +1,1 @@
+"""Sweeps, batch jobs, statistics and figures for the NAS SP benchmark."""
