@@ -20,5 +20,6 @@ bin/sp-study: $(VENV)/ready
 # Each call gets a folder of its own: an old one would be resumed, and time nothing.
 .PHONY: compare
 compare: bin/sp-study ## time every strategy here; print the table and write the figures [CLASS=…]
-	+bin/sp-study run config/studies/compare.toml $(if $(CLASS),--class $(CLASS)) \
-	    --out results/local/compare-$$(date +%Y%m%d-%H%M%S)
+	@out=results/local/compare-$$(date +%Y%m%d-%H%M%S); \
+	bin/sp-study run config/studies/compare.toml --out $$out $(if $(CLASS),--class '$(CLASS)'); \
+	status=$$?; [ $$status -le 1 ] && bin/sp-study report $$out && exit $$status

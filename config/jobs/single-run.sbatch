@@ -1,0 +1,36 @@
+#!/bin/bash
+# One run of the benchmark under Slurm, without Python. Build first, then give the
+# binary and its options; options before the script's name override the lines below:
+#
+#   make sp CLASS=C
+#   sbatch config/jobs/single-run.sbatch bin/sp.C.x --transpose tiled
+#   sbatch --ntasks=4 --gres=gpu:4 config/jobs/single-run.sbatch bin/sp.C.x --backend cuda
+#
+# The report goes to sp-JOB.out and the record to sp-JOB.json, where you call sbatch.
+# As in any run, an inputsp.data in that folder replaces the class's problem.
+
+#SBATCH --job-name=sp
+#SBATCH --output=sp-%j.out
+#SBATCH --time=00:30:00
+# MPI ranks, and threads for each. Use one rank for each GPU.
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task=1
+# Remove one # from those that you need. Times to publish need a node to themselves.
+##SBATCH --gres=gpu:1
+##SBATCH --exclusive
+##SBATCH --partition=NAME
+##SBATCH --account=NAME
+
+# Load the modules that you built with here, for example: module load cuda openmpi
+
+set -eu
+binary=${1:?give the binary, such as bin/sp.C.x}
+shift
+export OMP_NUM_THREADS=${SLURM_CPUS_PER_TASK:-1}
+
+# Open MPI needs PMIx from srun. One rank needs no launcher.
+launcher=()
+if [ "${SLURM_NTASKS:-1}" -gt 1 ]; then
+    launcher=(srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="$OMP_NUM_THREADS")
+fi
+exec "${launcher[@]}" "$binary" --json "sp-$SLURM_JOB_ID.json" "$@"

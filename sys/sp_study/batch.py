@@ -1,0 +1,64 @@
+"""A study as batch jobs: submitting them, waiting for them, and the work inside one."""
+
+import shlex
+import time
+
+from tqdm import tqdm
+
+from sp_study.errors import StudyError, note
+from sp_study.folder import Outcome, StudyFolder
+from sp_study.job_scripts import write_script
+from sp_study.runner import execute
+from sp_study.schedulers import queued_jobs, submit_script
+from sp_study.study_file import Site
+
+LONGEST_PAUSE = 30.0
+MOST_UNANSWERED = 10
+
+
+def submit(folder: StudyFolder, site: Site, scheduler: str, dry_run: bool) -> None:
+    needed = {run.case.job: run.case for run in folder.pending()}
+    queued = queued_jobs(folder.manifest) if needed and not dry_run else set()
+    scripts = {
+        job: write_script(folder, case, site, scheduler)
+        for job, case in sorted(needed.items())
+        if job not in queued
+    }
+    for job in sorted(queued):
+        print(f"{job}: still queued as job {folder.manifest.jobs[job].id}")
+    for job, script in scripts.items():
+        if dry_run:
+            print(script)
+            continue
+        folder.manifest.jobs[job] = submit_script(scheduler, script)
+        folder.save()
+        print(f"{job}: submitted as job {folder.manifest.jobs[job].id}", flush=True)
+    if not needed:
+        print("nothing to submit: every run has its record")
+
+
+def wait(folder: StudyFolder) -> None:
+    runs = folder.runs()
+    pause, unanswered = 0.5, 0
+    with tqdm(total=len(runs), unit="run", disable=None, leave=False) as progress:
+        while True:
+            try:
+                if not queued_jobs(folder.manifest):
+                    return
+                unanswered = 0
+            except StudyError as error:
+                # A busy controller misses a query now and then.
+                unanswered += 1
+                if unanswered == MOST_UNANSWERED:
+                    raise
+                note(f"{error}; asking again")
+            progress.update(sum(run.file(".json").exists() for run in runs) - progress.n)
+            time.sleep(pause)
+            pause = min(pause * 1.2, LONGEST_PAUSE)
+
+
+def work(folder: StudyFolder, job: str, launcher: str) -> bool:
+    """Run what the job still lacks, so that a requeue loses one run at most."""
+    runs = [run for run in folder.pending() if run.case.job == job]
+    execute(folder, runs, lambda _: shlex.split(launcher))
+    return all(run.outcome() is Outcome.DONE for run in folder.runs() if run.case.job == job)

@@ -1,0 +1,143 @@
+"""The sp-study command line."""
+
+import argparse
+import signal
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from types import FrameType
+
+from sp_study import commands
+from sp_study.errors import StudyError, note
+from sp_study.schedulers import SCHEDULERS
+from sp_study.study_file import one_line, parse_class
+
+# LSF announces a time limit with SIGUSR2.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2)
+MOST_FIGURES = 4
+
+Handler = Callable[[argparse.Namespace], bool]
+
+
+class Stopped(BaseException):
+    """Carries the number of the signal that asked us to stop."""
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    for number in STOP_SIGNALS:
+        # Under nohup a hang-up must stay ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        return 0 if options.handler(options) else 1
+    except (StudyError, OSError) as error:
+        note(str(error))
+        return 2
+    except Stopped as stopped:
+        note("stopped; the same command finishes what is missing")
+        return 128 + int(stopped.args[0])
+
+
+def _stop(number: int, _frame: FrameType | None) -> None:
+    raise Stopped(number)
+
+
+def _checked(parse: Callable[[str], str]) -> Callable[[str], str]:
+    def check(text: str) -> str:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(error) from error
+
+    return check
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sp-study",
+        description="Sweeps, batch jobs, statistics and figures for the NAS SP benchmark.",
+        epilog="Exit status: 0 success; 1 a failed, missing or slower case; 2 bad input.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('sp-study')}")
+    choices = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, handler: Handler, summary: str) -> argparse.ArgumentParser:
+        added = choices.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        added.set_defaults(handler=handler)
+        return added
+
+    _study_options(command("run", commands.run, "run a study here, or finish it"))
+    _submit_options(command("submit", commands.submit, "run a study as batch jobs, or finish it"))
+    status = command("status", commands.status, "list done, failed, queued and missing cases")
+    status.add_argument("folder", type=Path, metavar="DIR")
+    _report_options(command("report", commands.report, "write tables, figures and a web page"))
+    compare = command("compare", commands.compare, "say whether each case got faster or slower")
+    compare.add_argument("old", type=Path, metavar="OLD")
+    compare.add_argument("new", type=Path, metavar="NEW")
+    _import_options(command("import", commands.import_logs, "make records of other SP programs"))
+    _job_options(command("job", commands.job, "what a job script calls; not for direct use"))
+    return parser
+
+
+def _study_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("study", type=Path, metavar="STUDY.toml")
+    add("--out", type=Path, required=True, metavar="DIR", help="the study's folder")
+    add(
+        "--class",
+        dest="npb_class",
+        type=_checked(parse_class),
+        metavar="X",
+        help="run this class in place of the file's classes and grids",
+    )
+    add("--bindir", metavar="DIR", help="take sp.CLASS.x from here, and build nothing")
+    add("--machine", type=_checked(one_line), metavar="NAME", help="the machine's name in reports")
+
+
+def _submit_options(parser: argparse.ArgumentParser) -> None:
+    _study_options(parser)
+    parser.add_argument("--scheduler", choices=list(SCHEDULERS), required=True)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--dry-run", action="store_true", help="only write the scripts")
+    add("--wait", action="store_true", help="return when the jobs have ended")
+
+
+def _report_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("places", type=Path, nargs="+", metavar="DIR", help="folders of records, or records")
+    add("--out", type=Path, metavar="DIR", help="where to write (default: report/ in the first)")
+    add("--baseline", metavar="NAME", help="the strategy or program that speed-ups refer to")
+    add(
+        "--figures",
+        type=_count,
+        default=MOST_FIGURES,
+        metavar="N",
+        help="most figures of each kind (default: %(default)s)",
+    )
+
+
+def _import_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("logs", type=Path, nargs="+", metavar="LOG")
+    add("--out", type=Path, required=True, metavar="DIR", help="where the records go")
+    add("--label", type=_checked(one_line), metavar="NAME", help="the program's name in reports")
+    add(
+        "--machine",
+        type=_checked(one_line),
+        metavar="NAME",
+        help="where the logs were made, as reports name it; without it they are ranked apart",
+    )
+    add("--backend", choices=["cpu", "cuda"], help="for logs that do not say")
+
+
+def _job_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("job", metavar="JOB")
+    parser.add_argument("launcher", metavar="LAUNCHER")

@@ -1,0 +1,68 @@
+"""One function for each command; each returns whether all went well."""
+
+from argparse import Namespace
+
+from sp_study import batch, importer
+from sp_study.compare import compare_folders
+from sp_study.errors import StudyError
+from sp_study.folder import locked, open_folder
+from sp_study.launchers import launcher_for
+from sp_study.prepare import prepare
+from sp_study.runner import execute
+from sp_study.schedulers import queued_jobs
+from sp_study.status import print_status
+from sp_study.study_file import Study, load_study, with_class, with_site
+
+
+def _study(options: Namespace) -> Study:
+    study = with_site(load_study(options.study), bindir=options.bindir, machine=options.machine)
+    return with_class(study, options.npb_class) if options.npb_class else study
+
+
+def run(options: Namespace) -> bool:
+    study = _study(options)
+    with locked(options.out) as lock:
+        folder = prepare(study, options.out, in_batch_jobs=False)
+        pending = folder.pending()
+        if pending and queued_jobs(folder.manifest):
+            raise StudyError(f"{options.out} has batch jobs in the queue; wait, or cancel them")
+        execute(folder, pending, lambda case: launcher_for(case, study.site.launcher), (lock,))
+    return print_status(folder)
+
+
+def submit(options: Namespace) -> bool:
+    study = _study(options)
+    with locked(options.out):
+        folder = prepare(study, options.out, in_batch_jobs=True)
+        batch.submit(folder, study.site, options.scheduler, options.dry_run)
+    if not options.wait:
+        return True
+    batch.wait(folder)
+    return print_status(folder)
+
+
+def job(options: Namespace) -> bool:
+    return batch.work(open_folder(options.folder), options.job, options.launcher)
+
+
+def status(options: Namespace) -> bool:
+    return print_status(open_folder(options.folder))
+
+
+def report(options: Namespace) -> bool:
+    # Loading matplotlib takes a second, which the other commands need not spend.
+    from sp_study.report import write_report
+
+    first = options.places[0]
+    out = options.out or (first.parent if first.is_file() else first) / "report"
+    write_report(options.places, out, options.baseline, options.figures)
+    return True
+
+
+def compare(options: Namespace) -> bool:
+    return compare_folders(options.old, options.new)
+
+
+def import_logs(options: Namespace) -> bool:
+    origin = importer.Origin(options.label, options.machine, options.backend)
+    return importer.import_logs(options.logs, options.out, origin)

@@ -1,0 +1,84 @@
+"""Choosing the figures that the data supports, and saving them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import matplotlib
+
+from sp_study.figures.bandwidth import draw_bandwidth, has_bandwidth
+from sp_study.figures.curves import draw_scaling, draw_throughput
+from sp_study.figures.phases import draw_phases
+from sp_study.figures.style import STYLE, Sheet
+from sp_study.figures.times import draw_times
+from sp_study.files import slug
+from sp_study.ranking import Ranking
+from sp_study.series import Sweep, scaling_sweeps, size_sweeps
+
+Subject = TypeVar("Subject", Ranking, Sweep)
+Drawing = tuple[str, Callable[[], Sheet]]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    figures: dict[Path, str]
+    left_out: str
+
+
+def draw_figures(rankings: list[Ranking], folder: Path, most: int) -> Drawn:
+    figures: dict[Path, str] = {}
+    left_out = 0
+    for kind, drawings in _supported(rankings).items():
+        for stale in [*folder.glob(f"{kind}-*.png"), *folder.glob(f"{kind}-*.pdf")]:
+            stale.unlink()
+        left_out += len(drawings[most:])
+        for name, draw in drawings[:most]:
+            path = _free_path(folder, f"{kind}-{slug(name)}")
+            figures[path] = _save(draw, path)
+    advice = f"{left_out} more figures can be drawn; raise --figures from {most} to get them."
+    return Drawn(figures, advice if left_out else "")
+
+
+def _supported(rankings: list[Ranking]) -> dict[str, list[Drawing]]:
+    """Within a kind, the fullest comparisons come first, and then the largest problems."""
+    rankings = sorted(rankings, key=lambda r: (-len(r.samples), -r.setting.problem.points))
+    samples = [sample for ranking in rankings for sample in ranking.samples]
+    contests = [ranking for ranking in rankings if len(ranking.samples) > 1] or rankings
+    profiled = [ranking for ranking in rankings if any(s.phases for s in ranking.samples)]
+    scaling = list(scaling_sweeps(samples))
+    return {
+        "time": _each(contests, draw_times),
+        "phases": _each(profiled, draw_phases),
+        "bandwidth": _each(
+            [r for r in profiled if any(map(has_bandwidth, r.samples))], draw_bandwidth
+        ),
+        "throughput": _each(list(size_sweeps(samples)), draw_throughput),
+        "strong-scaling": _each([sweep for sweep in scaling if not sweep.weak], draw_scaling),
+        "weak-scaling": _each([sweep for sweep in scaling if sweep.weak], draw_scaling),
+    }
+
+
+def _each(subjects: Sequence[Subject], draw: Callable[[Subject], Sheet]) -> list[Drawing]:
+    return [(subject.title, partial(draw, subject)) for subject in subjects]
+
+
+def _free_path(folder: Path, stem: str) -> Path:
+    """Two machines can have the same case."""
+    path, number = folder / f"{stem}.png", 1
+    while path.exists():
+        number += 1
+        path = folder / f"{stem}-{number}.png"
+    return path
+
+
+def _save(draw: Callable[[], Sheet], path: Path) -> str:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with matplotlib.rc_context(STYLE):
+        sheet = draw()
+        sheet.figure.savefig(path, dpi=160)
+        # The layout is settled now, and working it out is most of the cost.
+        sheet.figure.set_layout_engine("none")
+        sheet.figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
+    return sheet.title

@@ -1,0 +1,80 @@
+"""Stacked bars that set the transposes against the solves."""
+
+from typing import Any
+
+from matplotlib.colors import to_rgb
+from matplotlib.patches import Patch
+
+from sp_study.figures.style import INK, Sheet, colour, first_few, label_rows, new_sheet
+from sp_study.ranking import Ranking
+from sp_study.samples import Sample
+
+MOST_BARS = 16
+KINDS = {
+    "compute": "solves and other arithmetic",
+    "transpose": "transposes",
+    "exchange": "exchanges between ranks",
+}
+# The share of the longest bar that one letter of a phase's name takes, at the most.
+LETTER = 0.0125
+
+
+def fill(kind: str, base: str) -> dict[str, Any]:
+    """The colour says which strategy and the pattern which kind, in print too."""
+    if kind == "compute":
+        return {"facecolor": base, "edgecolor": "white", "linewidth": 0.8}
+    pale = tuple(0.8 + 0.2 * channel for channel in to_rgb(base))
+    hatch = "//////" if kind == "transpose" else "...."
+    return {"facecolor": pale, "edgecolor": base, "linewidth": 0.8, "hatch": hatch}
+
+
+def kind_legend(kinds: set[str]) -> list[Patch]:
+    return [Patch(label=KINDS[kind], **fill(kind, "#666666")) for kind in KINDS if kind in kinds]
+
+
+def timer_note(samples: list[Sample]) -> str:
+    counts = sorted({len(sample.profiled) for sample in samples})
+    n = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    return f"Medians of runs with timers on, n = {n}."
+
+
+def draw_phases(ranking: Ranking) -> Sheet:
+    samples, notes = first_few([s for s in ranking.samples if s.phases], MOST_BARS)
+    title = f"Where the time goes: {ranking.title}"
+    sheet = new_sheet(title, samples, [*notes, timer_note(samples)], 1.25 + 0.42 * len(samples))
+    longest = max(sum(phase.seconds for phase in sample.phases) for sample in samples)
+    for row, sample in enumerate(samples):
+        _stack(sheet, row, sample, longest)
+    label_rows(sheet.axes, samples, [_shares(sample) for sample in samples])
+    sheet.axes.set_xlabel("seconds")
+    kinds = {phase.kind for sample in samples for phase in sample.phases}
+    sheet.axes.legend(handles=kind_legend(kinds), loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    return sheet
+
+
+def _stack(sheet: Sheet, row: int, sample: Sample, longest: float) -> None:
+    left = 0.0
+    base = colour(sample)
+    on_base = INK if sum(to_rgb(base)) > 1.5 else "white"
+    for phase in sorted(sample.phases, key=lambda phase: list(KINDS).index(phase.kind)):
+        sheet.axes.barh(row, phase.seconds, 0.7, left, **fill(phase.kind, base))
+        if phase.seconds > LETTER * (len(phase.name) + 0.5) * longest:
+            plain = phase.kind == "compute"
+            sheet.axes.text(
+                left + phase.seconds / 2,
+                row,
+                phase.name,
+                ha="center",
+                va="center",
+                fontsize=6.5,
+                color=on_base if plain else INK,
+                bbox=None if plain else {"facecolor": "white", "pad": 0.8, "linewidth": 0},
+            )
+        left += phase.seconds
+
+
+def _shares(sample: Sample) -> str:
+    total = sum(phase.seconds for phase in sample.phases)
+    spent = {k: sum(p.seconds for p in sample.phases if p.kind == k) for k in list(KINDS)[1:]}
+    shares = [f"{kind}s {seconds / total:.0%}" for kind, seconds in spent.items() if seconds]
+    return "\n".join(shares) or "no transpose phase"

@@ -1,0 +1,69 @@
+"""Reading, writing and naming files."""
+
+import hashlib
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from sp_study.errors import StudyError
+
+MEBIBYTE = 1 << 20
+
+
+def read_text(path: Path, limit_mib: int, errors: str = "strict") -> str:
+    try:
+        with path.open(encoding="utf-8-sig", errors=errors) as stream:
+            text = stream.read(limit_mib * MEBIBYTE + 1)
+    except OSError as error:
+        raise StudyError(str(error.strerror)) from error
+    except UnicodeDecodeError as error:
+        raise StudyError("not UTF-8 text; save it as UTF-8") from error
+    if len(text) > limit_mib * MEBIBYTE:
+        raise StudyError(f"larger than the limit of {limit_mib} MiB")
+    return text
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(read_text(path, limit_mib=64))
+    except (ValueError, RecursionError) as error:
+        raise StudyError(f"damaged JSON ({error})") from error
+    if not isinstance(content, dict):
+        raise StudyError("not a JSON object")
+    return content
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step, so that a kill leaves the old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial.write_text(text, encoding="utf-8", errors="surrogateescape")
+    partial.replace(path)
+
+
+def write_json(path: Path, content: object) -> None:
+    write_text(path, json.dumps(content, indent=1) + "\n")
+
+
+def private_folder(path: Path) -> Path:
+    """Make a folder that git ignores, because its content is of use on this machine only."""
+    if not path.is_dir():
+        write_text(path / ".gitignore", "*\n")
+    return path
+
+
+def slug(text: str) -> str:
+    """A name that is safe for a file or a batch job."""
+    return re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:60]
+
+
+def fingerprint(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def checkout() -> Path | None:
+    """The clone that this package runs from, unless it was installed from a wheel."""
+    root = Path(__file__).resolve().parents[2]
+    return root if (root / "sys/make/study.mk").is_file() else None

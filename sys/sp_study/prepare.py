@@ -1,0 +1,55 @@
+"""Starting a study in a folder, or taking it up again."""
+
+import socket
+from pathlib import Path
+
+from sp_study.binaries import Binaries
+from sp_study.cases import expand
+from sp_study.errors import StudyError, note
+from sp_study.folder import Manifest, StudyFolder, binaries_folder, open_folder
+from sp_study.records import MANIFEST
+from sp_study.study_file import Study
+
+
+def prepare(study: Study, path: Path, in_batch_jobs: bool) -> StudyFolder:
+    earlier = open_folder(path) if (path / MANIFEST).exists() else None
+    if earlier:
+        note(f"continuing in {path} with its own binaries; a new build needs a new folder")
+    checksums = earlier.manifest.binaries if earlier else {}
+    binaries = Binaries(binaries_folder(path), checksums, study.site.bindir)
+    cases = expand(study, binaries, in_batch_jobs)
+    manifest = Manifest(
+        name=study.name,
+        repetitions=study.repetitions,
+        timer_runs=study.timer_runs,
+        machine=study.site.machine or (_cluster_name(earlier) if in_batch_jobs else None),
+        launcher=study.site.launcher,
+        modules=study.site.modules,
+        binaries=binaries.checksums,
+        cases=cases,
+        jobs=earlier.manifest.jobs if earlier else {},
+    )
+    if earlier:
+        _refuse_another_study(earlier, manifest)
+    folder = StudyFolder(path, manifest)
+    folder.save()
+    return folder
+
+
+def _cluster_name(earlier: StudyFolder | None) -> str:
+    """Jobs land on any node, and a cluster may have several login nodes."""
+    return (earlier and earlier.manifest.machine) or f"cluster of {socket.gethostname()}"
+
+
+def _refuse_another_study(earlier: StudyFolder, manifest: Manifest) -> None:
+    measured = {run.case for run in earlier.runs() if run.outcome().has_record}
+    advice = "use a new --out folder"
+    if dropped := measured - set(manifest.cases):
+        name = min(case.name for case in dropped)
+        raise StudyError(f"{earlier.path} has results for {name}, not in this study; {advice}")
+    for key in ("launcher", "modules", "machine"):
+        before, now = getattr(earlier.manifest, key), getattr(manifest, key)
+        if measured and before != now:
+            raise StudyError(
+                f"{earlier.path} has results measured with {key} {before!r}, not {now!r}; {advice}"
+            )

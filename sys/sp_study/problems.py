@@ -1,0 +1,58 @@
+"""NPB's problem classes, and problems of the user's own."""
+
+from math import prod
+from typing import NamedTuple
+
+Grid = tuple[int, int, int]
+
+
+class Problem(NamedTuple):
+    grid: Grid
+    steps: int
+    dt: float
+
+    @property
+    def points(self) -> int:
+        return prod(self.grid)
+
+    @property
+    def size(self) -> str:
+        return "x".join(map(str, self.grid))
+
+    @property
+    def npb_class(self) -> str:
+        return next((name for name, problem in CLASSES.items() if problem == self), "U")
+
+    @property
+    def title(self) -> str:
+        if self.npb_class != "U":
+            return f"class {self.npb_class}"
+        return f"{self.size}, {self.steps} steps, dt {self.dt}"
+
+    @property
+    def million_operations(self) -> float:
+        """NPB's nominal count, which is negative for long thin grids."""
+        side = sum(self.grid) / 3
+        per_step = 881.174 * self.points - 4683.91 * side**2 + 11484.5 * side - 19272.4
+        return 1e-6 * self.steps * per_step
+
+
+CLASSES = {
+    name: Problem((side, side, side), steps, dt)
+    for name, side, steps, dt in [
+        ("S", 12, 100, 0.015),
+        ("W", 36, 400, 0.0015),
+        ("A", 64, 400, 0.0015),
+        ("B", 102, 400, 0.001),
+        ("C", 162, 400, 0.00067),
+        ("D", 408, 500, 0.0003),
+        ("E", 1020, 500, 0.0001),
+        ("F", 2560, 500, 0.000015),
+    ]
+}
+
+
+def class_that_holds(grid: Grid, among: list[str] | None = None) -> str:
+    """The smallest class whose side covers the grid, or else the largest."""
+    names = [name for name in CLASSES if among is None or name in among]
+    return next((name for name in names if CLASSES[name].grid[0] >= max(grid)), names[-1])

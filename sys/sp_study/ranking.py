@@ -1,0 +1,62 @@
+"""The samples of one setting in order of time, with a named baseline."""
+
+from dataclasses import dataclass
+
+from sp_study.errors import StudyError, unknown
+from sp_study.samples import Sample, Setting, grouped
+from sp_study.stats import FEWEST_FOR_INTERVAL, verdict
+
+CONTROL = "none"
+
+
+@dataclass(frozen=True)
+class Ranking:
+    setting: Setting
+    samples: list[Sample]
+    baseline: Sample
+
+    @property
+    def title(self) -> str:
+        return self.setting.title
+
+    def speed_up(self, sample: Sample) -> float:
+        return self.baseline.time.median / sample.time.median
+
+    def against_baseline(self, sample: Sample) -> str:
+        return "baseline" if sample is self.baseline else verdict(sample.time, self.baseline.time)
+
+    @property
+    def conclusion(self) -> str:
+        first, *others = self.samples
+        if not others:
+            return "One case: nothing to compare it with."
+        if not all(sample.time.has_interval for sample in self.samples):
+            return f"Undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions or more."
+        close = [s.label for s in others if verdict(first.time, s.time) != "faster"]
+        if not close:
+            return f"Fastest: {first.label}."
+        listed = "; ".join(close[:5]) + (f"; {len(close) - 5} more" if len(close) > 5 else "")
+        return f"Undecided: the interval of {first.label} overlaps that of {listed}."
+
+
+def rank(samples: list[Sample], baseline: str | None) -> list[Ranking]:
+    ranked = [sample for sample in samples if not sample.rejection]
+    names = {name for sample in ranked for name in (sample.variant.name, sample.label)}
+    if baseline is not None and baseline not in names:
+        raise StudyError(unknown("baseline", baseline, map(repr, sorted(names))))
+    rankings = []
+    for setting, rivals in grouped(ranked, lambda sample: sample.setting).items():
+        rivals.sort(key=lambda sample: sample.time.median)
+        rankings.append(Ranking(setting, rivals, _baseline(rivals, baseline)))
+    return rankings
+
+
+def _baseline(fastest_first: list[Sample], wanted: str | None) -> Sample:
+    """Where there is a choice, the fastest: it flatters nobody."""
+    matches = (
+        sample
+        for name in (wanted, CONTROL)
+        for sample in fastest_first
+        if name in (sample.variant.name, sample.label)
+    )
+    return next(matches, fastest_first[0])

@@ -1,0 +1,172 @@
+"""The record of one run, and finding the records in folders."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from sp_study.errors import StudyError, explain
+from sp_study.files import fingerprint, read_json
+from sp_study.problems import CLASSES, Problem
+
+SCHEMA = 1
+MANIFEST = "study.json"
+
+Positive = Annotated[int, Field(ge=1, le=10**9, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=1e30, strict=True)]
+FiveNorms = Annotated[
+    list[Annotated[float, Field(allow_inf_nan=False)] | None], Field(min_length=5, max_length=5)
+]
+
+
+class NewerSchemaError(StudyError):
+    pass
+
+
+class Norms(BaseModel):
+    residual: FiveNorms
+    error: FiveNorms
+
+
+class Phase(BaseModel):
+    name: str
+    kind: Literal["compute", "transpose", "exchange"]
+    calls: int
+    seconds: Amount
+    bytes: Amount
+
+
+class Machine(BaseModel, extra="allow"):
+    host: str
+    cpu: str | None = None
+    isa: str | None = None
+    gpu: dict[str, Any] | None = None
+
+
+class Place(BaseModel):
+    host: str
+    cpus: str | None = None
+    threads: int = 1
+    gpu_id: str | None = None
+
+
+class Stamp(BaseModel):
+    """What sp-study adds to a record that the benchmark wrote."""
+
+    name: str
+    machine: str | None = None
+    binary_sha256: str
+
+
+class Record(BaseModel):
+    npb_class: str = Field(alias="class")
+    grid: tuple[Positive, Positive, Positive]
+    steps: Positive
+    dt: Amount
+    backend: Literal["cpu", "cuda"]
+    transpose: str | None
+    tile: int | None = None
+    exchange: str | None
+    ranks: Positive
+    rank_grid: tuple[int, int] | None = None
+    threads: Annotated[int, Field(ge=0)]
+    seconds: Annotated[list[Amount], Field(min_length=1)]
+    verification: Literal["successful", "unsuccessful", "not-performed"]
+    norms: Norms | None
+    phases: list[Phase] = []
+    copy_gb_per_s: Amount | None = None
+    program: str | None = None
+    date: str | None = None
+    job_id: str | None = None
+    build: dict[str, Any] = {}
+    machine: Machine
+    placement: list[Place] = []
+    study: Stamp | None = None
+
+    @model_validator(mode="after")
+    def _check_consistency(self) -> Self:
+        if not self.program and not self.transpose:
+            raise ValueError("it names neither a strategy nor a program")
+        if self.npb_class != "U" and (self.grid, self.steps) != CLASSES.get(self.npb_class, ())[:2]:
+            raise ValueError(f"its grid and steps are not those of class {self.npb_class}")
+        if self.verification == "unsuccessful":
+            return self
+        if min(self.seconds) < 1e-9:
+            raise ValueError("it has a time of zero")
+        if self.norms and None in self.norms.residual + self.norms.error:
+            raise ValueError(f"a norm is not finite, yet verification is {self.verification}")
+        return self
+
+    @property
+    def problem(self) -> Problem:
+        return CLASSES.get(self.npb_class) or Problem(self.grid, self.steps, self.dt)
+
+    @property
+    def machine_name(self) -> str:
+        return (self.study and self.study.machine) or self.machine.host
+
+
+def source_of(build: dict[str, Any]) -> dict[str, Any]:
+    """The facts that the binaries of one build share, whatever their class."""
+    return {key: value for key, value in build.items() if key not in ("class", "date")}
+
+
+def parse_record(content: dict[str, Any]) -> Record:
+    schema = content.get("schema")
+    if isinstance(schema, int) and schema > SCHEMA:
+        raise NewerSchemaError(
+            f"schema {schema} is newer than this sp-study reads ({SCHEMA}); upgrade sp-study"
+        )
+    if schema != SCHEMA:
+        raise StudyError("not a record (no valid schema)")
+    if content.get("dry_run"):
+        raise StudyError("a plan from --dry-run, not a result")
+    try:
+        return Record.model_validate(content)
+    except ValidationError as error:
+        raise StudyError(f"damaged record ({explain(error)})") from error
+
+
+@dataclass
+class Found:
+    """Records by the name of their file, and a sentence for each file that was passed over."""
+
+    records: list[tuple[str, Record]] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+
+
+def find_records(places: Iterable[Path]) -> Found:
+    found = Found()
+    first_seen: dict[str, str] = {}
+    for path, name in files_under(places, "*.json").items():
+        if path.name == MANIFEST:
+            continue
+        try:
+            content = read_json(path)
+            record = parse_record(content)
+            # A copy would count as one more repetition, and narrow the interval.
+            identity = fingerprint({**content, "imported_from": None})
+            if identity in first_seen:
+                raise StudyError(f"a copy of {first_seen[identity]}")
+        except StudyError as error:
+            found.skipped.append(f"{name}: {error}")
+        else:
+            first_seen[identity] = name
+            found.records.append((name, record))
+    return found
+
+
+def files_under(places: Iterable[Path], pattern: str) -> dict[Path, str]:
+    """Each file once, with a name that begins at its place and so can be published."""
+    files: dict[Path, str] = {}
+    for place in (place.resolve() for place in places):
+        if not place.exists():
+            raise StudyError(f"{place}: no such file or folder")
+        if place.is_file() and place.match(pattern):
+            files.setdefault(place, place.name)
+        for path in sorted(place.rglob(pattern)):
+            if not any(part.startswith(".") for part in path.relative_to(place).parts):
+                files.setdefault(path, str(path.relative_to(place.parent)))
+    return files

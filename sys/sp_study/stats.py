@@ -1,0 +1,54 @@
+"""The median with a distribution-free interval, and what two of them allow one to say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+FEWEST_FOR_INTERVAL = 6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Low and high are the 95% interval of the median, or the range where n is too small."""
+
+    n: int
+    median: float
+    low: float
+    high: float
+
+    @property
+    def has_interval(self) -> bool:
+        return self.n >= FEWEST_FOR_INTERVAL
+
+    @property
+    def spread_name(self) -> str:
+        return "95% interval" if self.has_interval else "range"
+
+
+def estimate(values: Sequence[float]) -> Estimate:
+    ordered = sorted(values)
+    trim = max(order_of_bound(len(ordered)) - 1, 0)
+    return Estimate(len(ordered), median(ordered), ordered[trim], ordered[-1 - trim])
+
+
+def order_of_bound(n: int) -> int:
+    """The largest k for which the k-th value from each end holds the median with 95% or more.
+
+    The number of values below the true median is binomial(n, 1/2), whatever their
+    distribution. Integers keep the sums exact. Zero means that no k will do.
+    """
+    k, ways, tail, total = 0, 1, 1, 2**n
+    while 40 * tail <= total:
+        ways = ways * (n - k) // (k + 1)
+        tail += ways
+        k += 1
+    return k
+
+
+def verdict(subject: Estimate, baseline: Estimate) -> str:
+    if subject.has_interval and baseline.has_interval:
+        if subject.high < baseline.low:
+            return "faster"
+        if subject.low > baseline.high:
+            return "slower"
+    return "undecided"

@@ -1,0 +1,186 @@
+"""The study file: its keys, their valid values, and messages for the invalid ones."""
+
+import datetime
+import re
+import shlex
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from sp_study.errors import StudyError, explain, unknown
+from sp_study.files import read_text
+from sp_study.problems import CLASSES, Grid
+
+VERSION = 1
+MOST_REPETITIONS = 1000
+
+
+def one_line(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise ValueError(f"{text!r} is not one line of printable text")
+    return text
+
+
+def parse_class(value: object) -> str:
+    name = str(value).strip().upper()
+    if name == "AUTO":
+        return "auto"
+    if name not in CLASSES:
+        raise ValueError(unknown("class", value, [*CLASSES, "auto"]))
+    return name
+
+
+def _extents(value: object) -> tuple[int, ...]:
+    parts = [part.strip() for part in re.split("[xX\N{MULTIPLICATION SIGN}]", str(value))]
+    valid = all(re.fullmatch("[1-9][0-9]{0,5}", part) for part in parts)
+    return tuple(map(int, parts)) if valid else ()
+
+
+def _parse_grid(value: object) -> tuple[int, ...]:
+    extents = _extents(value)
+    if len(extents) not in (1, 3):
+        raise ValueError(f'{value!r} is no grid; write a side such as 64, or "64x48x32"')
+    return extents if len(extents) == 3 else extents * 3
+
+
+def _parse_ranks(value: object) -> tuple[int, ...]:
+    extents = _extents(value)
+    if len(extents) not in (1, 2):
+        raise ValueError(f'{value!r} is no rank count; write a count such as 4, or "2x2"')
+    return extents
+
+
+def _parse_minutes(value: object) -> int:
+    """Only the full form is taken: "1:30" is 90 seconds to Slurm and 90 minutes to LSF."""
+    text = value.isoformat() if isinstance(value, datetime.time) else str(value)
+    match = re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text.strip())
+    days, hours, minutes, seconds = map(int, match.groups("0")) if match else (0, 0, 0, 0)
+    total = (days * 24 + hours) * 60 + minutes + (seconds > 0)
+    if not total:
+        raise ValueError(f'{value!r} is no time limit; write "HH:MM:SS" or "D-HH:MM:SS"')
+    return total
+
+
+def _check_launcher(text: str) -> str:
+    shlex.split(text)
+    for name in re.findall(r"(?<!\$)\{(\w*)\}", text):
+        if name not in ("ranks", "threads"):
+            raise ValueError(unknown("placeholder", name, ["{ranks}", "{threads}"]))
+    return text
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Item = TypeVar("Item")
+Several = Annotated[list[Item], BeforeValidator(_as_list)]
+Axis = Annotated[list[Item], Field(min_length=1), BeforeValidator(_as_list)]
+Line = Annotated[str, AfterValidator(one_line)]
+Word = Annotated[Line, BeforeValidator(_lower_case)]
+Count = Annotated[int, Field(ge=1, le=10**9)]
+Backend = Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(_lower_case)]
+Ranks = Annotated[tuple[int, ...], BeforeValidator(_parse_ranks)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        valid = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in table if isinstance(table, dict) else ():
+            if key not in valid:
+                raise ValueError(unknown("key", key, valid))
+        return table
+
+
+class Matrix(Table):
+    classes: Several[Annotated[str, BeforeValidator(parse_class)]] = []
+    grids: Several[Annotated[Grid, BeforeValidator(_parse_grid)]] = []
+    steps: Count | None = None
+    dt: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    weak: bool = False
+    backends: Axis[Backend] = ["auto"]
+    strategies: Axis[Word] = ["all"]
+    tiles: Several[Count] = []
+    threads: Several[Count] = []
+    ranks: Axis[Ranks] = [(1,)]
+    exchanges: Several[Word] = []
+
+    @model_validator(mode="after")
+    def _check_problems(self) -> Self:
+        if not self.classes and not self.grids:
+            raise ValueError("give classes or grids")
+        if self.weak and self.steps is None:
+            raise ValueError("weak = true needs steps, so that every size takes as many")
+        return self
+
+
+class Site(Table):
+    machine: Line | None = None
+    bindir: Line | None = None
+    launcher: Annotated[Line, AfterValidator(_check_launcher)] | None = None
+    partition: Line | None = None
+    account: Line | None = None
+    minutes: Annotated[int, BeforeValidator(_parse_minutes)] = Field(60, alias="time_limit")
+    gpus_per_node: Annotated[int, Field(ge=0)] = 0
+    ranks_per_node: Count | None = None
+    exclusive: bool = False
+    modules: Several[Line] = []
+    directives: Several[Line] = []
+    templates: Line | None = None
+
+
+class Study(Table):
+    version: Annotated[int, Field(ge=1)] = VERSION
+    name: Line
+    repetitions: Annotated[int, Field(ge=1, le=MOST_REPETITIONS)] = 6
+    timer_runs: Annotated[int, Field(ge=0, le=MOST_REPETITIONS)] = 1
+    matrix: Axis[Matrix]
+    site: Site = Site()
+
+
+def load_study(path: Path) -> Study:
+    try:
+        content = tomllib.loads(read_text(path, limit_mib=1))
+        _refuse_newer(content.get("version"))
+        study = Study.model_validate({"name": path.stem, **content})
+    except ValidationError as error:
+        raise StudyError(f"{path}: {explain(error)}") from error
+    except (StudyError, ValueError, RecursionError) as error:
+        raise StudyError(f"{path}: {error}") from error
+    folders = {"bindir": study.site.bindir, "templates": study.site.templates}
+    return with_site(
+        study, **{key: str(path.parent / Path(p).expanduser()) for key, p in folders.items() if p}
+    )
+
+
+def _refuse_newer(version: object) -> None:
+    if isinstance(version, int) and version > VERSION:
+        raise StudyError(f"version {version} is newer than this sp-study reads; upgrade sp-study")
+
+
+def with_site(study: Study, **settings: str | None) -> Study:
+    given = {key: value for key, value in settings.items() if value is not None}
+    return study.model_copy(update={"site": study.site.model_copy(update=given)})
+
+
+def with_class(study: Study, name: str) -> Study:
+    problem = {"classes": [name], "grids": []}
+    return study.model_copy(update={"matrix": [m.model_copy(update=problem) for m in study.matrix]})

@@ -1,0 +1,21 @@
+"""Tables and numbers for the terminal."""
+
+from math import floor, log10
+
+from tabulate import tabulate
+
+from sp_study.errors import printable
+
+
+def format_table(header: list[str], rows: list[list[str]]) -> str:
+    return printable(tabulate(rows, header, disable_numparse=True))
+
+
+def significant(value: float, digits: int = 4) -> str:
+    """A plain decimal, never in exponent form."""
+    decimals = digits - 1 - floor(log10(value)) if value > 0 else 0
+    return f"{value:.{max(decimals, 0)}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,59 @@
+import pytest
+from study_helpers import around, made_up_phases, sp_study, write_records
+
+
+def compare(tmp_path, times, side=12, **changes):
+    write_records(tmp_path / "old", around(2.0), side=side)
+    write_records(tmp_path / "new", times, side=side, build={"commit": "new"}, **changes)
+    return sp_study("compare", tmp_path / "old", tmp_path / "new")
+
+
+@pytest.mark.parametrize(
+    ("times", "ending", "status"),
+    [
+        (around(1.0), ["2.00", "faster"], 0),
+        (around(4.0), ["0.500", "slower"], 1),
+        (around(2.1), ["0.952", "undecided"], 0),
+        (around(8.0, n=5), ["0.250", "undecided"], 0),
+    ],
+)
+def test_only_a_proven_slowdown_fails(tmp_path, times, ending, status):
+    result = compare(tmp_path, times)
+    (row,) = (line for line in result.out.splitlines() if line.startswith("class S"))
+    assert (row.split()[-2:], result.status) == (ending, status)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"verification": "unsuccessful"},
+        {"side": 20, "norms": {"residual": [0.6] * 5, "error": [0.25] * 5}},
+    ],
+)
+def test_fast_but_wrong_fails(tmp_path, changes):
+    result = compare(tmp_path, around(0.1), **changes)
+    assert result.status == 1
+    assert "0 faster, 0 slower, 0 undecided, 1 wrong" in result.out
+    assert "20.0" not in result.out
+
+
+def test_timers_on_one_side_decide_nothing(tmp_path):
+    result = compare(tmp_path, around(4.0), phases=made_up_phases(3.0, 1.0))
+    assert result.status == 0
+    assert "only one side ran with timers" in result.out
+
+
+def test_another_machine_is_not_compared(tmp_path):
+    result = compare(tmp_path, around(1.0), machine={"host": "there"})
+    assert result.status == 2
+    assert "different machines are not compared" in result.err
+
+
+def test_a_case_on_one_side_is_listed(tmp_path):
+    write_records(tmp_path / "old", around(2.0), transpose="naive")
+    assert "old: class S, 1 thread: naive" in compare(tmp_path, around(2.0)).out
+
+
+def test_a_side_with_two_builds_is_refused(tmp_path):
+    write_records(tmp_path / "new", around(1.0))
+    assert "several builds" in compare(tmp_path, around(2.0)).err

@@ -1,0 +1,95 @@
+import pytest
+from study_helpers import ROOT, sp_study, write_study
+
+from sp_study.errors import StudyError
+from sp_study.study_file import load_study
+
+CLEAN = """name = "é"
+[matrix]
+classes = ["S"]
+grids = ["8x8x8"]
+strategies = ["tiled"]
+threads = [2]
+[site]
+time_limit = "01:30:00"
+"""
+
+
+def load(tmp_path, content):
+    path = tmp_path / "study.toml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_study(path)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace('["S"]', '"s"'),
+        CLEAN.replace('["8x8x8"]', "8"),
+        CLEAN.replace("8x8x8", "8 X 8 x 8"),
+        CLEAN.replace('"tiled"', '" Tiled"'),
+        CLEAN.replace("[2]", "2"),
+        CLEAN.replace("[matrix]", "[[matrix]]"),
+        CLEAN.replace('"01:30:00"', "01:30:00"),
+        CLEAN.replace("01:30:00", "0-1:29:01"),
+    ],
+)
+def test_a_file_as_people_type_it_means_the_same(tmp_path, typed):
+    study = load(tmp_path, typed)
+    assert study == load(tmp_path, CLEAN)
+    assert (study.site.minutes, study.matrix[0].grids) == (90, [(8, 8, 8)])
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("repetition = 3\n" + CLEAN, ["'repetition'", "repetitions, timer_runs"]),
+        (CLEAN.replace("threads", "thread"), ["matrix", "'thread'", "tiles, threads, ranks"]),
+        (CLEAN + "queue = 'a'", ["site", "'queue'", "partition", "time_limit"]),
+        (CLEAN.replace('"S"', '"Z"'), ["'Z'", "S, W, A, B, C, D, E, F"]),
+        (CLEAN.replace("threads = [2]", "backends = 'gpu'"), ["'gpu'", "'cpu' or 'cuda'"]),
+        (CLEAN.replace("[2]", "[0]"), ["matrix.threads", "not 0"]),
+        (CLEAN.replace("[2]", "[true]"), ["matrix.threads", "not True"]),
+        (CLEAN.replace("threads = [2]", "ranks = '2x'"), ["'2x'", '"2x2"']),
+        (CLEAN.replace("threads = [2]", "dt = nan"), ["matrix.dt", "nan"]),
+        (CLEAN.replace("threads = [2]", "weak = true"), ["needs steps"]),
+        (CLEAN.replace('["tiled"]', "[]"), ["matrix.strategies", "at least 1"]),
+        (CLEAN.replace("8x8x8", "8x8"), ["'8x8'", "64x48x32"]),
+        (CLEAN.replace("01:30:00", "1:30"), ["'1:30'", "HH:MM:SS"]),
+        (CLEAN + 'account = "a\\nrm x"', ["site.account", "one line"]),
+        (CLEAN + "launcher = 'mpirun -n {np}'", ["'np'", "{ranks}, {threads}"]),
+        (CLEAN + 'launcher = "mpirun \'a"', ["site.launcher", "quotation"]),
+        ("repetitions = 1001\n" + CLEAN, ["repetitions", "1000"]),
+        ("version = 2\nfuture = 1\n" + CLEAN, ["version 2", "upgrade"]),
+        ("[matrix]\nthreads = 1", ["classes or grids"]),
+        ("", ["matrix: missing"]),
+        ("[matrix\n", ["line 1"]),
+        (CLEAN.encode("utf-16"), ["UTF-8"]),
+        pytest.param("#" * 2**21, ["1 MiB"], id="huge"),
+    ],
+)
+def test_a_mistake_names_itself_and_what_is_valid(tmp_path, content, words):
+    with pytest.raises(StudyError) as refusal:
+        load(tmp_path, content)
+    assert all(word in str(refusal.value) for word in ["study.toml", *words]), refusal.value
+
+
+def test_a_huge_matrix_is_refused_before_anything_is_built(tmp_path):
+    many = list(range(1, 1001))
+    study = write_study(tmp_path, {"threads": many, "ranks": many, "grids": many})
+    result = sp_study("run", study, "--out", tmp_path / "out", "--bindir", tmp_path)
+    assert result.status == 2
+    assert "1000000000 combinations, and the limit is 2000" in result.err
+
+
+def test_folders_are_relative_to_the_file(tmp_path):
+    assert load(tmp_path, CLEAN + "bindir = 'b'").site.bindir == str(tmp_path / "b")
+
+
+def test_the_shipped_studies_can_decide_something():
+    studies = {path.stem: load_study(path) for path in (ROOT / "config/studies").glob("*.toml")}
+    assert studies.keys() >= {"quick", "compare", "transposes", "scaling"}
+    assert all(study.repetitions >= 6 for study in studies.values())
+    assert [matrix.weak for matrix in studies["scaling"].matrix] == [False, True]
