@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -40,19 +39,22 @@ def benchmark_environment() -> dict[str, str]:
 class Binaries:
     """Copies each class in on first use, from a folder, a fresh build or the PATH."""
 
-    def __init__(self, folder: Path, checksums: dict[str, str], bindir: str | None) -> None:
-        check_copies(folder, checksums)
-        self.checksums = dict(checksums)
+    def __init__(self, folder: Path, bindir: str | None) -> None:
+        self.checksums: dict[str, str] = {}
+        self._chosen: dict[Problem, str] = {}
         self._folder = folder.absolute()
         self._clone = None if bindir else checkout()
-        beside_us = Path(sys.argv[0]).absolute().parent
-        self._search_path = [Path(p) for p in ([bindir] if bindir else os.get_exec_path())]
-        if not bindir:
-            self._search_path.append(beside_us)
         self._bindir = bindir
+
+    def resume(self, checksums: dict[str, str], chosen: dict[Problem, str]) -> None:
+        """Keep to the earlier copies and choices, whatever has been installed since."""
+        check_copies(self._folder, checksums)
+        self.checksums, self._chosen = dict(checksums), chosen
 
     def for_problem(self, problem: Problem, exact: bool) -> str:
         """The class whose binary runs the problem best; GPU kernels are tuned to a class."""
+        if problem in self._chosen:
+            return self._chosen[problem]
         wanted = class_that_holds(problem.grid)
         if not exact and not self._clone:
             present = [name for name in CLASSES if name in self.checksums or self._installed(name)]
@@ -84,7 +86,8 @@ class Binaries:
         return answer.stdout
 
     def _installed(self, npb_class: str) -> Path | None:
-        candidates = (folder / binary_name(npb_class) for folder in self._search_path)
+        folders = [self._bindir] if self._bindir else os.get_exec_path()
+        candidates = (Path(folder, binary_name(npb_class)) for folder in folders)
         return next((path for path in candidates if path.is_file()), None)
 
     def _copy_in(self, npb_class: str) -> None:
@@ -109,6 +112,11 @@ class Binaries:
         old, new = (
             source_of(self.plan(name, ["--backend", "cpu"])["build"]) for name in (first, npb_class)
         )
+        if self._chosen and str(new["commit"]).endswith(("-dirty", "unknown")):
+            note(
+                f"{binary_name(npb_class)} joins this study late, and its commit "
+                f"({new['commit']}) does not show whether it has the same source as the others"
+            )
         if different := [key for key in old if old[key] != new.get(key)]:
             key = different[0]
             raise StudyError(

@@ -132,8 +132,9 @@ def _or_none(axis: list[Item]) -> list[Item | None]:
 def _backends(matrix: Matrix, binaries: Binaries) -> list[str]:
     if "auto" not in matrix.backends:
         return list(matrix.backends)
-    binary = binaries.for_problem(_problems(matrix, "cpu")[0], exact=False)
-    here = binaries.plan(binary, ["--backend", "auto"])["backend"]
+    if not binaries.checksums:
+        binaries.for_problem(_problems(matrix, "cpu")[0], exact=False)
+    here = binaries.plan(min(binaries.checksums), ["--backend", "auto"])["backend"]
     return [here if backend == "auto" else backend for backend in matrix.backends]
 
 

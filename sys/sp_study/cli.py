@@ -1,7 +1,9 @@
 """The sp-study command line."""
 
 import argparse
+import io
 import signal
+import sys
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +16,7 @@ from sp_study.study_file import one_line, parse_class
 
 # LSF announces a time limit with SIGUSR2.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2)
-MOST_FIGURES = 4
+MOST_FIGURES = 16
 
 Handler = Callable[[argparse.Namespace], bool]
 
@@ -25,6 +27,8 @@ class Stopped(BaseException):
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for number in STOP_SIGNALS:
         # Under nohup a hang-up must stay ignored.
         if signal.getsignal(number) != signal.SIG_IGN:
@@ -119,7 +123,7 @@ def _report_options(parser: argparse.ArgumentParser) -> None:
         type=_count,
         default=MOST_FIGURES,
         metavar="N",
-        help="most figures of each kind (default: %(default)s)",
+        help="the most figures to draw (default: %(default)s)",
     )
 
 

@@ -13,10 +13,11 @@ from sp_study.study_file import Study
 
 def prepare(study: Study, path: Path, in_batch_jobs: bool) -> StudyFolder:
     earlier = open_folder(path) if (path / MANIFEST).exists() else None
+    binaries = Binaries(binaries_folder(path), study.site.bindir)
     if earlier:
+        chosen = {case.problem: case.binary for case in earlier.manifest.cases}
+        binaries.resume(earlier.manifest.binaries, chosen)
         note(f"continuing in {path} with its own binaries; a new build needs a new folder")
-    checksums = earlier.manifest.binaries if earlier else {}
-    binaries = Binaries(binaries_folder(path), checksums, study.site.bindir)
     cases = expand(study, binaries, in_batch_jobs)
     manifest = Manifest(
         name=study.name,

@@ -61,7 +61,7 @@ def _measure(
     ) as scratch:
         status, output = _launch(command, run, Path(scratch), inherited)
         if not Path(scratch, RECORD).exists():
-            raise StudyError(f"{_ending(status)}: {_last_words(output)}")
+            raise StudyError(f"{_ending(status)}: {_complaint(output)}")
         return _keep(folder, run, read_json(Path(scratch, RECORD)))
 
 
@@ -108,11 +108,12 @@ def _ending(status: int) -> str:
     return str(signal.strsignal(-status)) if status < 0 else f"exit status {status}, no record"
 
 
-def _last_words(output: str) -> str:
+def _complaint(output: str) -> str:
     """The benchmark's own message if it left one, since a launcher adds pages after it."""
-    lines = [line.strip() for line in output.splitlines() if line.strip("- ")]
+    # The lines of the benchmark's report begin with a blank.
+    lines = [line for line in output.splitlines() if line.strip("-") and line[0] != " "]
     own = [line for line in lines if line.startswith("sp: ")]
-    return (own[0] if own else " ".join(lines[:3] if len(lines) > 3 else lines))[:300]
+    return " ".join(own[:1] or lines[:3])[:300] or "no message"
 
 
 def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> Record:

@@ -4,6 +4,7 @@ import datetime
 import re
 import shlex
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -26,7 +27,7 @@ MOST_REPETITIONS = 1000
 
 
 def one_line(text: str) -> str:
-    if not text.strip() or not text.isprintable():
+    if not text.strip() or any(unicodedata.category(c) in ("Cc", "Zl", "Zp") for c in text):
         raise ValueError(f"{text!r} is not one line of printable text")
     return text
 
@@ -163,7 +164,9 @@ def load_study(path: Path) -> Study:
         study = Study.model_validate({"name": path.stem, **content})
     except ValidationError as error:
         raise StudyError(f"{path}: {explain(error)}") from error
-    except (StudyError, ValueError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
+        raise StudyError(f"{path}: not valid TOML: {error}") from error
+    except StudyError as error:
         raise StudyError(f"{path}: {error}") from error
     folders = {"bindir": study.site.bindir, "templates": study.site.templates}
     return with_site(

@@ -1,5 +1,6 @@
 """Choosing the figures that the data supports, and saving them."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -28,17 +29,21 @@ class Drawn:
 
 
 def draw_figures(rankings: list[Ranking], folder: Path, most: int) -> Drawn:
+    kinds = _supported(rankings)
+    # The kinds take turns, so that a limit leaves out none of them altogether.
+    turns = sorted(
+        (turn, order) for order, kind in enumerate(kinds.values()) for turn in range(len(kind))
+    )
+    shares = Counter(order for _, order in turns[:most])
     figures: dict[Path, str] = {}
-    left_out = 0
-    for kind, drawings in _supported(rankings).items():
+    for order, (kind, drawings) in enumerate(kinds.items()):
         for stale in [*folder.glob(f"{kind}-*.png"), *folder.glob(f"{kind}-*.pdf")]:
             stale.unlink()
-        left_out += len(drawings[most:])
-        for name, draw in drawings[:most]:
+        for name, draw in drawings[: shares[order]]:
             path = _free_path(folder, f"{kind}-{slug(name)}")
             figures[path] = _save(draw, path)
-    advice = f"{left_out} more figures can be drawn; raise --figures from {most} to get them."
-    return Drawn(figures, advice if left_out else "")
+    advice = f"Drew {most} of {len(turns)} possible figures; --figures {len(turns)} draws them all."
+    return Drawn(figures, advice if len(turns) > most else "")
 
 
 def _supported(rankings: list[Ranking]) -> dict[str, list[Drawing]]:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import EngFormatter, Formatter, LogLocator, NullFormatter, StrMethodFormatter
 
 from sp_study.figures.style import Sheet, colour, new_sheet, spread_note
 from sp_study.samples import Sample
@@ -27,11 +28,13 @@ def draw_throughput(sweep: Sweep) -> Sheet:
     axes = sheet.axes
     _legend(axes, _plot(axes, curves, sweep.axis, rate))
     axes.set_xscale("log")
+    _plain_ticks(axes.xaxis, EngFormatter(sep=""))
     problems = {sample.setting.problem for curve in curves for sample in curve.samples}
-    classes = {p.points: f"class {p.npb_class}" for p in problems if p.npb_class != "U"}
-    if classes:
-        axes.secondary_xaxis("top").set_xticks(list(classes), list(classes.values()), fontsize=8)
-    axes.set_ylim(bottom=0)
+    if classes := {p.points: f"class {p.npb_class}" for p in problems if p.npb_class != "U"}:
+        top = axes.secondary_xaxis("top")
+        top.set_xticks(list(classes), list(classes.values()), fontsize=8)
+        top.set_xticks([], minor=True)
+    axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
     axes.set(xlabel="grid points", ylabel="million point-steps a second (more is better)")
     return sheet
 
@@ -93,8 +96,13 @@ def _time_axis(axes: Axes, logarithmic: bool) -> None:
         axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
         return
     axes.set_yscale("log")
-    low, high = axes.get_ylim()
-    steps = (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
-    axes.yaxis.set_major_locator(LogLocator(subs=steps))
-    axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes.yaxis.set_minor_formatter(NullFormatter())
+    _plain_ticks(axes.yaxis, StrMethodFormatter("{x:g}"))
+
+
+def _plain_ticks(axis: Axis, formatter: Formatter) -> None:
+    """A logarithmic axis would label its ticks in TeX, which is switched off here."""
+    low, high = axis.get_view_interval()
+    fine = (1, 2, 5) if high > 10 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 1000 * low else fine))
+    axis.set_major_formatter(formatter)
+    axis.set_minor_formatter(NullFormatter())

@@ -63,8 +63,8 @@ def new_sheet(title: str, samples: list[Sample], notes: list[str], height: float
     footer = 0.125 * len(lines) + 0.08
     figure = Figure(figsize=(WIDTH, height + footer))
     share = footer / (height + footer)
-    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-    figure.suptitle(textwrap.fill(title, 80), x=0.01, ha="left", fontsize=10.5, weight="bold")
+    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share), h_pad=0.08, w_pad=0.08)
+    figure.suptitle(textwrap.fill(title, 78), x=0.01, ha="left", fontsize=11.5)
     figure.text(0.01, share, "\n".join(lines), va="top", fontsize=7, color="#444444")
     return Sheet(figure, figure.add_subplot(), f"{title}; {platform}")
 

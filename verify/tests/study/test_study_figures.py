@@ -63,7 +63,11 @@ def test_throughput_is_points_times_steps_over_seconds(tmp_path):
     write_records(tmp_path, [0.5], side=10)
     write_records(tmp_path, [2.0], side=20)
     (sweep,) = size_sweeps(gather([tmp_path]).samples)
-    assert curves(draw_throughput(sweep)) == {"none": [[1000, 0.2], [8000, 0.4]]}
+    sheet = draw_throughput(sweep)
+    assert curves(sheet) == {"none": [[1000, 0.2], [8000, 0.4]]}
+    ticks = {label.get_text() for label in sheet.axes.get_xticklabels(which="both")}
+    assert ticks >= {"1k", "8k"}
+    assert not any("$" in tick for tick in ticks)
 
 
 def test_strong_scaling_shares_the_single_rank_and_keeps_machines_apart(tmp_path):
@@ -98,10 +102,10 @@ def test_only_supported_figures_are_written_and_old_ones_go(tmp_path):
     write_records(tmp_path / "all", [4.0], phases=made_up_phases(3.0, 1.0), copy_gb_per_s=8.0)
     write_records(tmp_path / "all", [3.0], ranks=2)
     write_records(tmp_path / "all", [5.0], side=20, grid=[12, 12, 24], ranks=2)
-    result = sp_study("report", tmp_path / "all", "--out", out, "--figures", 1)
+    result = sp_study("report", tmp_path / "all", "--out", out, "--figures", 6)
     every = ["bandwidth", "phases", "strong", "throughput", "time", "weak"]
     assert kinds("png") == kinds("pdf") == every
-    assert "2 more figures can be drawn" in result.out
+    assert "Drew 6 of 8 possible figures" in result.out
 
     write_records(tmp_path / "plain", [1.0])
     sp_study("report", tmp_path / "plain", "--out", out)

@@ -1,10 +1,11 @@
 import pytest
-from study_helpers import ROOT, sp_study, write_study
+from study_helpers import ROOT, read_csv, sp_study, write_study
 
 from sp_study.errors import StudyError
+from sp_study.problems import CLASSES
 from sp_study.study_file import load_study
 
-CLEAN = """name = "é"
+CLEAN = """name = "é\u00a0👩\u200d🔧"
 [matrix]
 classes = ["S"]
 grids = ["8x8x8"]
@@ -93,3 +94,14 @@ def test_the_shipped_studies_can_decide_something():
     assert studies.keys() >= {"quick", "compare", "transposes", "scaling"}
     assert all(study.repetitions >= 6 for study in studies.values())
     assert [matrix.weak for matrix in studies["scaling"].matrix] == [False, True]
+
+
+def test_the_classes_are_those_of_the_benchmark():
+    assert {
+        row["class"]: (
+            tuple(int(row[n]) for n in ("nx", "ny", "nz")),
+            int(row["iterations"]),
+            float(row["dt"]),
+        )
+        for row in read_csv(ROOT / "verify/npb-classes.csv")
+    } == CLASSES

@@ -1,14 +1,17 @@
 import json
+import os
 from html.parser import HTMLParser
 
 import pytest
 from study_helpers import (
+    SP_STUDY,
     around,
     made_up_phases,
     made_up_record,
     read_csv,
     report,
     sp_study,
+    succeed,
     write_records,
 )
 
@@ -204,6 +207,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.filterwarnings("ignore:Glyph 27")
 def test_users_text_stays_text_everywhere(tmp_path):
     hostile = '=1+1 <script>"$\\frac{$",\x1b[2J'
     stamp = {"name": hostile, "binary_sha256": "1"}
@@ -219,6 +223,12 @@ def test_users_text_stays_text_everywhere(tmp_path):
     assert hostile in page.text
     assert [link[:22] for link in page.links] == ["data:image/png;base64,"]
     assert read_csv(tmp_path / "report/runs.csv")[0]["program"] == f"'{hostile}"
+
+
+def test_a_terminal_without_unicode_still_gets_the_report(tmp_path):
+    write_records(tmp_path, [1.0], machine={"host": "Zoë"})
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert "Zo\\xeb" in succeed([*SP_STUDY, "report", tmp_path, "--figures", 0], env=environment)
 
 
 def test_the_page_has_the_facts_and_the_phase_rates(tmp_path):
