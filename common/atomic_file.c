@@ -1,0 +1,47 @@
+#include "common/atomic_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+
+static _Noreturn void cannot_write(const char *path, const char *cause) {
+  fail(EXIT_MACHINE, "cannot write %s: %s", path, cause);
+}
+
+void atomic_file_open(AtomicFile *file, const char *path) {
+  // A rename would replace a device or a link, and not write through it.
+  struct stat status;
+  bool exists = stat(path, &status) == 0;
+  if (!exists && errno != ENOENT) cannot_write(path, strerror(errno));
+  if (exists && !S_ISREG(status.st_mode)) cannot_write(path, "it is not a regular file");
+  if (exists && access(path, W_OK) != 0) cannot_write(path, strerror(errno));
+  if (!realpath(path, file->path)) snprintf(file->path, sizeof file->path, "%s", path);
+
+  snprintf(file->draft, sizeof file->draft, "%s.XXXXXX", file->path);
+  int descriptor = mkstemp(file->draft);
+  file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+  if (!file->stream) cannot_write(path, strerror(errno));
+  mode_t mask = umask(0);
+  umask(mask);
+  fchmod(descriptor, 0666 & ~mask);  // mkstemp makes it private
+}
+
+void atomic_file_commit(AtomicFile *file) {
+  if (fflush(file->stream) || ferror(file->stream) || fsync(fileno(file->stream)) ||
+      fclose(file->stream) || rename(file->draft, file->path)) {
+    int cause = errno;
+    unlink(file->draft);
+    cannot_write(file->path, strerror(cause));
+  }
+}
+
+void atomic_file_try(const char *path) {
+  AtomicFile file;
+  atomic_file_open(&file, path);
+  fclose(file.stream);
+  unlink(file.draft);
+}

@@ -1,0 +1,29 @@
+// Fortran's list-directed input: records of values, each of which may be followed by a comment.
+#pragma once
+
+#include "common/portable.h"
+
+enum { LIST_INPUT_LIMIT = 65536, LIST_VALUE_LIMIT = 64 };
+
+typedef struct {
+  const char *path;
+  char text[LIST_INPUT_LIMIT + 1];
+  const char *next;
+  bool is_cut;  // the file goes on past the limit
+  int line;
+  bool in_record;
+  long repeats;  // left of a value written as 3*64
+  char value[LIST_VALUE_LIMIT + 1];
+} ListInput;
+
+// False if there is no such file. Any other problem is a failure.
+bool list_open(ListInput *input, const char *path);
+
+// The next value of the current record. `what` names it in the failure if there is none.
+const char *list_value(ListInput *input, const char *what);
+
+// True if the last value runs on as in 0,015 or 1,000, where Fortran would drop the rest.
+bool list_has_comma_digits(const ListInput *input);
+
+// Skips the rest of the line.
+void list_end_record(ListInput *input);

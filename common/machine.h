@@ -1,0 +1,21 @@
+// Facts about the Linux host.
+#pragma once
+
+#include <sched.h>
+
+#include "common/portable.h"
+
+void machine_host(char *text, size_t size);
+void machine_processor(char *text, size_t size);
+
+// The batch scheduler's name for this job, or null.
+const char *machine_job_id(void);
+
+// Bytes that can be had without swapping, and within the limits of this process's control group.
+double machine_free_memory(void);
+
+// The logical CPUs on which any OpenMP thread of this process may run.
+cpu_set_t machine_cpus(void);
+
+// As in "0-3,8".
+void machine_cpus_text(const cpu_set_t *cpus, char *text, size_t size);

@@ -1,0 +1,34 @@
+// What a header needs in order to be read by both the C and the CUDA compiler.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Kernels rely on inlining to fold their constant arguments. Under the sanitizers it only makes
+// the build slow.
+#if defined(__CUDACC__)
+#define INLINE static __device__ __forceinline__
+#define HOST_INLINE static __host__ __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#elif defined(__SANITIZE_ADDRESS__)
+#define INLINE static inline
+#define HOST_INLINE INLINE
+#define UNROLL
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define HOST_INLINE INLINE
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#ifdef __cplusplus
+#define C_LINKAGE extern "C"
+#else
+#define C_LINKAGE extern
+#endif
+
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+HOST_INLINE int min_int(int a, int b) { return a < b ? a : b; }
+HOST_INLINE int max_int(int a, int b) { return a > b ? a : b; }
+HOST_INLINE int divide_up(int a, int b) { return (a + b - 1) / b; }
+HOST_INLINE size_t round_up(size_t a, size_t b) { return (a + b - 1) / b * b; }

@@ -1,0 +1,35 @@
+// The ranks of a run: the only interface to MPI. Without a launcher the team is this process
+// alone, and MPI is never started.
+#pragma once
+
+#include "common/portable.h"
+
+void team_start(void);
+void team_stop(void);
+
+// Ends every rank with `status`, and prints `message` once however many ranks fail together.
+_Noreturn void team_fail(int status, const char *message);
+
+bool team_is_launched(void);
+int team_rank(void);
+int team_size(void);
+int team_node(void);  // the lowest rank that shares this one's memory
+
+const char *team_library(void);  // null in a build without MPI
+bool team_takes_gpu_buffers(void);
+
+// All ranks call these three together. A rank that has failed ends the others here.
+void team_barrier(void);
+void team_broadcast(void *data, size_t bytes);          // from rank 0
+void *team_gather(const void *own, size_t bytes_each);  // to all, in rank order; free() it
+
+// Rank r takes place (r % shape[0], r / shape[0]) in a grid. A line is the ranks that differ in
+// one dimension only, and a peer is a place on this rank's line.
+void team_arrange(const int shape[2]);
+
+// Messages are counted in units of `unit` doubles, so that large ones still fit MPI's int.
+void team_start_swap(int dimension, int peer, const double *send, double *receive, int unit,
+                     int count);
+void team_finish_swaps(void);
+void team_all_to_all(int dimension, int unit, const double *send, const int *send_counts,
+                     double *receive, const int *receive_counts);

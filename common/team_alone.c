@@ -1,0 +1,49 @@
+// The team of a build without MPI.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/fail.h"
+#include "common/launcher.h"
+#include "common/team.h"
+
+void team_start(void) {
+  Launcher launcher = launcher_find();
+  if (launcher.size > 1) launcher_refuse(launcher, "this binary has no MPI, so rebuild with MPI=1");
+}
+
+void team_stop(void) {}
+
+void team_fail(int status, const char *message) {
+  fprintf(stderr, "sp: %s\n", message);
+  exit(status);
+}
+
+bool team_is_launched(void) { return false; }
+int team_rank(void) { return 0; }
+int team_size(void) { return 1; }
+int team_node(void) { return 0; }
+const char *team_library(void) { return NULL; }
+bool team_takes_gpu_buffers(void) { return false; }
+void team_barrier(void) {}
+
+void *team_gather(const void *own, size_t bytes_each) {
+  return memcpy(allocate_or_fail(1, bytes_each), own, bytes_each);
+}
+
+// One rank has nobody to talk to, so the rest have no use for their arguments.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+void team_broadcast(void *data, size_t bytes) {}
+void team_arrange(const int shape[2]) {}
+void team_finish_swaps(void) {}
+
+void team_start_swap(int dimension, int peer, const double *send, double *receive, int unit,
+                     int count) {
+  abort();
+}
+
+void team_all_to_all(int dimension, int unit, const double *send, const int *send_counts,
+                     double *receive, const int *receive_counts) {
+  abort();
+}

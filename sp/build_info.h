@@ -1,0 +1,16 @@
+// How this binary was made. The Makefile supplies the values when it links.
+#pragma once
+
+#include "common/portable.h"
+
+#define SP_VERSION "1.0.0"
+
+typedef struct {
+  const char *class_name, *transpose, *commit;
+  const char *date;  // as __DATE__ gives it
+  const char *cc, *cc_version, *cflags, *includes;
+  const char *linker, *link_flags, *libraries;
+  const char *nvcc, *nvcc_version, *nvcc_flags, *cuda_arch;  // empty without CUDA
+} BuildInfo;
+
+C_LINKAGE const BuildInfo build_info;

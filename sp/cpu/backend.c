@@ -1,0 +1,121 @@
+// The CPU back end: its memory, its clock and the choice of instruction set.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/clock.h"
+#include "common/fail.h"
+#include "sp/cpu/isa.h"
+#include "sp/cpu/scratch.h"
+
+static const struct {
+  const char *name;
+  const InstructionSet *set;
+} instruction_sets[] = {  // best first
+#ifdef __x86_64__
+    {"avx512", &instruction_set_avx512},
+    {"avx2", &instruction_set_avx2},
+#endif
+    {"baseline", &instruction_set_baseline}};
+
+static bool processor_has(Needs needs) {
+#ifdef __x86_64__
+  if (needs == NEEDS_AVX512) return __builtin_cpu_supports("avx512f");
+  if (needs == NEEDS_AVX2) return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+#endif
+  return needs == NEEDS_NOTHING;
+}
+
+enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
+
+// The calling thread's part of `doubles`, as a static schedule over planes would give it.
+static size_t own_part(size_t doubles, size_t *first) {
+  size_t threads = (size_t)omp_get_num_threads(), thread = (size_t)omp_get_thread_num();
+  *first = doubles * thread / threads;
+  return doubles * (thread + 1) / threads - *first;
+}
+
+static double *allocate(size_t doubles) {
+  size_t bytes = doubles * sizeof(double);
+  void *memory = NULL;
+  if (posix_memalign(&memory, bytes < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, bytes)) {
+    fail(EXIT_MACHINE, "cannot allocate %zu bytes of memory", bytes);
+  }
+#ifdef MADV_HUGEPAGE
+  if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);  // a hint: it may be refused
+#endif
+#pragma omp parallel
+  {
+    size_t first, count = own_part(doubles, &first);
+    memset((double *)memory + first, 0, count * sizeof(double));  // the first touch places a page
+  }
+  return memory;
+}
+
+static void release(double *memory) { free(memory); }
+
+static void copy(double *to, const double *from, size_t doubles) {
+#pragma omp parallel
+  {
+    size_t first, count = own_part(doubles, &first);
+    memcpy(to + first, from + first, count * sizeof(double));
+  }
+}
+
+static void finish(void) {}  // kernels have finished when they return
+
+static double marks[MARK_SLOTS];
+
+static void mark(int slot, const char *phase) {
+  (void)phase;
+  if (slot >= 0) marks[slot] = clock_seconds();
+}
+
+static double seconds_between(int earlier, int later) { return marks[later] - marks[earlier]; }
+
+static const Runtime runtime = {.allocate = allocate,
+                                .release = release,
+                                .copy = copy,
+                                .finish = finish,
+                                .mark = mark,
+                                .seconds_between = seconds_between};
+
+static size_t for_all_threads(size_t doubles) { return doubles * (size_t)omp_get_max_threads(); }
+
+static size_t line_scratch(const LineJob *job) {
+  return for_all_threads(strip_scratch(box_extent(&job->box, 0), box_extent(&job->box, 2)));
+}
+
+static size_t fused_scratch(const FusedJob *job) {
+  const Box *box = &job->points.box;
+  int nx = box_extent(box, X);
+  size_t x = job->first_axis == X ? x_solve_scratch(nx) : 0;
+  size_t other = job->last_axis == X ? 0 : strip_scratch(nx, box_extent(box, job->last_axis));
+  return for_all_threads(x > other ? x : other);
+}
+
+const Backend cpu_backend = {.name = "cpu",
+                             .uses_host_memory = true,
+                             .fuses_y = true,
+                             .largest_tile = 128,
+                             .fused_layout = layout_rows,
+                             .line_scratch = line_scratch,
+                             .fused_scratch = fused_scratch};
+
+const char *cpu_isa_name(int index) {
+  return index < COUNT_OF(instruction_sets) ? instruction_sets[index].name : NULL;
+}
+
+Backend cpu_open(const char *isa, Device *device) {
+  for (int n = 0; n < COUNT_OF(instruction_sets); n++) {
+    if (isa && strcmp(isa, instruction_sets[n].name) != 0) continue;
+    if (!processor_has(instruction_sets[n].set->needs)) continue;
+    snprintf(device->isa, sizeof device->isa, "%s", instruction_sets[n].name);
+    Backend backend = cpu_backend;
+    backend.kernels = &instruction_sets[n].set->kernels;
+    backend.runtime = &runtime;
+    return backend;
+  }
+  fail(EXIT_MACHINE, "this processor cannot run the %s kernels", isa ? isa : "baseline");
+}

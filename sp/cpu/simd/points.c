@@ -1,0 +1,12 @@
+#include "sp/cpu/simd/kernels.h"
+#include "sp/cpu/simd/walk.h"
+#include "sp/kernels/point_kernels.h"
+
+#define AS_WALK(name, function) static DEFINE_WALK(walk_##function, PointJob, function)
+POINT_KERNELS(AS_WALK)
+
+void IN_ISA(each_point)(PointKernel kernel, const PointJob *job) {
+#define AS_ENTRY(name, function) [name] = walk_##function,
+  static void (*const walks[])(const PointJob *) = {POINT_KERNELS(AS_ENTRY)};
+  walks[kernel](job);
+}

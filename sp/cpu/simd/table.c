@@ -1,0 +1,15 @@
+#include "sp/cpu/simd/kernels.h"
+
+// The needs follow from the flags that really compiled these kernels.
+const InstructionSet IN_ISA(instruction_set) = {
+#if defined(__AVX512F__)
+    .needs = NEEDS_AVX512,
+#elif defined(__AVX2__)
+    .needs = NEEDS_AVX2,
+#endif
+    .kernels = {.each_point = IN_ISA(each_point),
+                .copy = IN_ISA(copy),
+                .solve_lines = IN_ISA(solve_lines),
+                .condense = IN_ISA(condense),
+                .solve_interface = IN_ISA(solve_interface),
+                .fused = IN_ISA(fused)}};

@@ -1,0 +1,16 @@
+// Stands in for the .cu files in a build without CUDA.
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "sp/backend.h"
+
+int cuda_count(char reason[TEXT_SIZE]) {
+  snprintf(reason, TEXT_SIZE, "this binary was built without CUDA");
+  return 0;
+}
+
+Backend cuda_open(int index, Device *device) {
+  (void)index;
+  (void)device;
+  abort();  // there is no GPU to open
+}

@@ -1,0 +1,53 @@
+// Checked calls and launches, and the walk over a box with one thread a point.
+#pragma once
+
+#include <climits>
+
+#include "common/fail.h"
+#include "sp/cuda/real.cuh"
+
+static inline void check_call(cudaError_t status, const char *call, const char *file, int line) {
+  if (status == cudaSuccess) return;
+  fail(EXIT_MACHINE, "CUDA: %s, in %s at %s:%d", cudaGetErrorString(status), call, file, line);
+}
+
+#define CHECK(call) check_call(call, #call, __FILE__, __LINE__)
+
+// A fault inside the kernel shows at the next call that waits for it.
+template <typename Job>
+void launch(void (*kernel)(Job), size_t blocks, int threads, size_t shared_bytes, const Job &job) {
+  if (blocks == 0) return;
+  if (blocks > INT_MAX) fail(EXIT_MACHINE, "a launch of %zu blocks is past CUDA's limit", blocks);
+  LAUNCH_KERNEL(kernel, (unsigned)blocks, threads, shared_bytes, job);
+  CHECK(cudaGetLastError());
+}
+
+// Rectangles of width x height points cover each plane of a box. Blocks are numbered in one
+// dimension, because CUDA's other two end at 65535.
+static inline size_t patch_count(const Box &box, int width, int height) {
+  return (size_t)divide_up(box_extent(&box, 0), width) * divide_up(box_extent(&box, 1), height) *
+         box_extent(&box, 2);
+}
+
+INLINE Site patch_corner(const Box &box, int width, int height, unsigned patch) {
+  unsigned across = divide_up(box_extent(&box, 0), width);
+  unsigned down = divide_up(box_extent(&box, 1), height), strip = patch / across;
+  return {{box.lo[0] + (int)(patch % across) * width, box.lo[1] + (int)(strip % down) * height,
+           box.lo[2] + (int)(strip / down)}};
+}
+
+constexpr int WARP = 32, POINT_BLOCK_ROWS = 4;
+
+template <typename Job, void (*visit)(const Job *, Site)>
+__global__ void __launch_bounds__(WARP *POINT_BLOCK_ROWS) walk_kernel(const __grid_constant__ Job job) {
+  Site site = patch_corner(job.box, WARP, POINT_BLOCK_ROWS, blockIdx.x);
+  site.at[0] += (int)threadIdx.x % WARP;
+  site.at[1] += (int)threadIdx.x / WARP;
+  if (site.at[0] < job.box.hi[0] && site.at[1] < job.box.hi[1]) visit(&job, site);
+}
+
+template <typename Job, void (*visit)(const Job *, Site)>
+void walk(const Job *job) {
+  launch(walk_kernel<Job, visit>, patch_count(job->box, WARP, POINT_BLOCK_ROWS),
+         WARP * POINT_BLOCK_ROWS, 0, *job);
+}

@@ -1,0 +1,49 @@
+#include "sp/cuda/plan.h"
+
+#include <stdio.h>
+
+#include "sp/cuda/tile_shape.h"
+
+static CudaLimits device = {.shared_bytes = (size_t)227 * 1024, .multiprocessors = 132};
+
+void cuda_set_limits(CudaLimits limits) { device = limits; }
+
+bool cuda_tile_fits(void) { return TILE_BYTES <= device.shared_bytes; }
+
+// A line far shorter than the class's would be mostly padding.
+bool cuda_solves_on_chip(int rows) {
+  return cuda_tile_fits() && rows <= TILE_ROWS && 2 * rows > TUNED_ROWS;
+}
+
+static size_t line_count(const LineJob *job) { return box_points(box_with(job->box, 2, 0, 1)); }
+
+// A thread keeps the factors of one line at a time, and the scratch sets the number of threads.
+static size_t scratch_for(const LineJob *job, size_t threads) {
+  size_t resident = (size_t)device.multiprocessors * 512;
+  if (threads > resident) threads = resident;
+  return round_up(threads, LINE_BLOCK) * FACTOR_DOUBLES * (size_t)box_extent(&job->box, 2);
+}
+
+static size_t line_scratch(const LineJob *job) { return scratch_for(job, line_count(job)); }
+
+// A quarter of many lines at a time keeps the factors to 12 bytes a point.
+static size_t fused_scratch(const FusedJob *job) {
+  enum { FEW_LINES = 4096 };
+  LineJob lines = fused_line_job(job);
+  if (cuda_solves_on_chip(lines.band.rows)) return 0;
+  size_t count = line_count(&lines);
+  return scratch_for(&lines, count <= FEW_LINES ? count : count / 4 < FEW_LINES ? FEW_LINES : count / 4);
+}
+
+static const char *fused_path(int rows) {
+  static char on_chip[48];
+  snprintf(on_chip, sizeof on_chip, "on chip, %d chunks of %d rows", CHUNKS, CHUNK_ROWS);
+  return cuda_solves_on_chip(rows) ? on_chip : "general path";
+}
+
+const Backend cuda_backend = {.name = "cuda",
+                              .largest_tile = 32,
+                              .fused_layout = layout_bricks,
+                              .line_scratch = line_scratch,
+                              .fused_scratch = fused_scratch,
+                              .fused_path = fused_path};

@@ -1,0 +1,18 @@
+// Which CUDA kernels a problem gets, and the memory they need. It is plain C, so that a binary
+// without CUDA can still plan a run on GPUs.
+#pragma once
+
+#include "sp/backend.h"
+
+enum { LINE_BLOCK = 64, FACTOR_DOUBLES = 6 };
+
+typedef struct {
+  size_t shared_bytes;  // the most that a block may have
+  int multiprocessors;
+} CudaLimits;
+
+// Until a device is opened, plans are for an H100 or H200.
+C_LINKAGE void cuda_set_limits(CudaLimits limits);
+
+C_LINKAGE bool cuda_tile_fits(void);
+C_LINKAGE bool cuda_solves_on_chip(int rows);

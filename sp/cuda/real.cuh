@@ -1,0 +1,49 @@
+// `real` on a GPU: a thread works on one point.
+#pragma once
+
+#include "sp/cuda/intrinsics.cuh"
+#include "sp/layout.h"
+
+using real = double;
+
+struct Five {
+  real c[COMPONENTS];
+};
+
+struct Site {
+  int at[AXES];
+};
+
+INLINE real splat(double value) { return value; }
+
+// One step of third order takes 20 bits to full precision, without the branches of a division.
+INLINE real reciprocal(real x) {
+  real rough = rough_reciprocal(x), error = fma(-x, rough, 1.);
+  return fma(rough, fma(error, error, error), rough);
+}
+
+INLINE real inverse_square_root(real x) { return rsqrt(x); }
+INLINE real square_root(real x) { return x * rsqrt(x); }
+INLINE real positive_part(real x) { return fmax(x, 0.); }
+INLINE real value_from(real x, double threshold, double value) { return x >= threshold ? value : 0; }
+INLINE real coordinate(Site site, int axis) { return site.at[axis]; }
+
+INLINE double *address(const Field *field, Site site, int m) {
+  return field->data + layout_offset(&field->layout, m, site.at);
+}
+
+INLINE real load(const Field *field, Site site, int m) { return *address(field, site, m); }
+
+INLINE void store(const Field *field, Site site, int m, real value) {
+  *address(field, site, m) = value;
+}
+
+INLINE Five load_five(const Field *field, Site site) {
+  Five v;
+  UNROLL for (int m = 0; m < COMPONENTS; m++) v.c[m] = load(field, site, m);
+  return v;
+}
+
+INLINE void store_five(const Field *field, Site site, Five v) {
+  UNROLL for (int m = 0; m < COMPONENTS; m++) store(field, site, m, v.c[m]);
+}

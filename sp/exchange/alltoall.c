@@ -1,0 +1,96 @@
+// A pencil transpose: the ranks of a line trade their pieces of it for shares of x, solve whole
+// lines, and trade back. Messages put the position along the line last, so what arrives is already
+// one solver-major field.
+#include "sp/exchange/messages.h"
+
+// One field's trip.
+typedef struct {
+  int components;
+  int packed_array, pencil_array;
+} Cargo;
+
+static const Cargo rhs_cargo = {COMPONENTS, MESSAGE_ARRAY, MESSAGE_ARRAY + 1};
+static const Cargo coefficient_cargo = {COEFFICIENT_COMPONENTS, MESSAGE_ARRAY + 2, MESSAGE_ARRAY + 3};
+
+// This rank's points that `peer` solves.
+static Box block_for(const Solver *solver, int axis, int peer) {
+  return box_share(solver->part.own, X, solver->part.ranks[axis], peer);
+}
+
+static Box pencil(const Solver *solver, int axis) {
+  Box own = block_for(solver, axis, solver->part.place[axis]);
+  return box_with(own, axis, 0, solver->part.whole.hi[axis]);
+}
+
+static Field packed_block(Solver *solver, int axis, Cargo cargo, int peer) {
+  Box own = solver->part.own, block = block_for(solver, axis, peer);
+  size_t components = (size_t)cargo.components;
+  Field field = {solver_array(solver, cargo.packed_array, components * box_points(own)),
+                 layout_message(block, cargo.components, axis)};
+  field.layout.origin += (ptrdiff_t)(components * box_points(box_with(own, X, 0, block.lo[X])));
+  return field;
+}
+
+static Field pencil_field(Solver *solver, int axis, Cargo cargo) {
+  Layout layout = layout_message(pencil(solver, axis), cargo.components, axis);
+  return solver_field(solver, cargo.pencil_array, layout);
+}
+
+typedef enum { TO_PENCILS, BACK } Way;
+
+static void transfer(Solver *solver, int axis, Cargo cargo, Way way) {
+  int peers = solver->part.ranks[axis];
+  size_t packed[peers], pieces[peers], components = (size_t)cargo.components;
+  for (int peer = 0; peer < peers; peer++) {
+    packed[peer] = components * box_points(block_for(solver, axis, peer));
+    pieces[peer] = components * box_points(box_share(pencil(solver, axis), axis, peers, peer));
+  }
+  Runs runs[] = {{cargo.packed_array, packed}, {cargo.pencil_array, pieces}};
+  message_all_to_all(solver, axis, box_extent(&solver->part.own, across_axis(axis)),
+                     runs[way == BACK], runs[way == TO_PENCILS]);
+}
+
+static void pack(Solver *solver, int axis, int peer) {
+  PhaseName name = phase_name(axis, "pack");
+  PointJob job = solver_point_job(solver, block_for(solver, axis, peer));
+  Move move = {solver->rhs, packed_block(solver, axis, rhs_cargo, peer), COMPONENTS};
+  solver_copy(solver, name.text, copy_job(job.box, &move, 1, 0));
+  job.axis = axis;
+  job.out = packed_block(solver, axis, coefficient_cargo, peer);
+  size_t doubles = (COMPONENTS + COEFFICIENT_COMPONENTS) * box_points(job.box);
+  if (solver_phase(solver, name.text, TRANSPOSE, doubles)) {
+    solver->backend.kernels->each_point(COEFFICIENTS, &job);
+  }
+}
+
+static void solve_pencil(Solver *solver, int axis) {
+  Field coefficients = pencil_field(solver, axis, coefficient_cargo);
+  LineJob job = line_job(&solver->constants, pencil(solver, axis), axis, solver->state,
+                         pencil_field(solver, axis, rhs_cargo));
+  solver_solve_lines(solver,
+                     line_job_reading(job, coefficients, field_from_component(coefficients, 1)));
+}
+
+static void unpack(Solver *solver, int axis, int peer) {
+  Box block = block_for(solver, axis, peer);
+  Move move = {packed_block(solver, axis, rhs_cargo, peer), solver->rhs, COMPONENTS};
+  if (axis == Z) {
+    solver_update(solver, block, move.from);
+  } else {
+    solver_copy(solver, phase_name(axis, "unpack").text, copy_job(block, &move, 1, 0));
+  }
+}
+
+static void sweep(Solver *solver, int axis) {
+  for (int peer = 0; peer < solver->part.ranks[axis]; peer++) pack(solver, axis, peer);
+  transfer(solver, axis, rhs_cargo, TO_PENCILS);
+  transfer(solver, axis, coefficient_cargo, TO_PENCILS);
+  solve_pencil(solver, axis);
+  transfer(solver, axis, rhs_cargo, BACK);
+  for (int peer = 0; peer < solver->part.ranks[axis]; peer++) unpack(solver, axis, peer);
+}
+
+const Exchange alltoall_exchange = {
+    .name = "alltoall",
+    .summary = "makes whole lines local by a pencil transpose, so traffic grows with the volume",
+    .sweep = sweep};

@@ -1,0 +1,131 @@
+// The three pentadiagonal matrices of a line, and Gaussian elimination without pivoting, a row at
+// a time. The boundary unknowns are zero, so a line has only its interior rows, and elimination
+// starts from two rows of zeros.
+#pragma once
+
+#include "sp/formulas/flow.h"
+
+enum { DRIFT_MATRIX, FAST_MATRIX, SLOW_MATRIX, MATRICES };
+
+INLINE int matrix_of_wave(int wave) {
+  return wave < DRIFTING_WAVES ? DRIFT_MATRIX : FAST_MATRIX + wave - FAST_WAVE;
+}
+
+// What one point puts into its column of the matrices.
+typedef struct {
+  real diffusion, drift, sound;
+} Column;
+
+INLINE Column column_of(const Band *band, real inverse_density, real velocity, real sound) {
+  Column column = {band->base + positive_part(band->viscous * inverse_density),
+                   band->advection * velocity, band->advection * sound};
+  return column;
+}
+
+INLINE Column column_of_flow(const Band *band, const Flow *flow, int axis) {
+  return column_of(band, flow->inverse_density, flow->velocity[axis], sound_speed(flow));
+}
+
+INLINE Column boundary_column(void) {
+  Column column = {splat(0), splat(0), splat(0)};
+  return column;
+}
+
+INLINE real wave_speed(Column column, int matrix) {
+  if (matrix == DRIFT_MATRIX) return column.drift;
+  return column.drift + (matrix == FAST_MATRIX ? 1. : -1.) * column.sound;
+}
+
+// A column's entries in the rows below and above its diagonal.
+INLINE real entry_below(Column column, int matrix) {
+  return -column.diffusion - wave_speed(column, matrix);
+}
+
+INLINE real entry_above(Column column, int matrix) {
+  return wave_speed(column, matrix) - column.diffusion;
+}
+
+// The dissipation weighs 6, or 5 in a line's end rows; `diffusion` has brought in 8 of it.
+INLINE real diagonal_entry(const Band *band, Column column, int row) {
+  bool at_end = row == 0 || row == band->rows - 1;
+  return (1 - (at_end ? 3 : 2) * band->outer) + 2 * column.diffusion;
+}
+
+// An eliminated row reads x[k] + next x[k+1] + second x[k+2] = y.
+typedef struct {
+  real next, second;
+} Upper;
+
+typedef struct {
+  real lower;    // what is left of the entry before the diagonal
+  real inverse;  // of the pivot
+  Upper upper;
+} Pivot;
+
+// A row that only pads the line gets an inverse pivot of zero, and so an unknown of zero.
+INLINE Pivot factor_row(double outer, Upper two_back, Upper one_back, real lower, real diagonal,
+                        real upper, bool is_padding) {
+  Pivot pivot;
+  pivot.lower = lower - outer * two_back.next;
+  pivot.inverse = reciprocal((diagonal - outer * two_back.second) - pivot.lower * one_back.next);
+  if (is_padding) pivot.inverse = splat(0);
+  pivot.upper.next = (upper - pivot.lower * one_back.second) * pivot.inverse;
+  pivot.upper.second = outer * pivot.inverse;
+  return pivot;
+}
+
+INLINE real forward(double outer, Pivot pivot, real rhs, real two_back, real one_back) {
+  return ((rhs - outer * two_back) - pivot.lower * one_back) * pivot.inverse;
+}
+
+INLINE real backward(Upper upper, real y, real next, real second) {
+  return (y - upper.second * second) - upper.next * next;
+}
+
+// One row of all three matrices, whose divisions are independent and so overlap.
+typedef struct {
+  Upper upper[MATRICES];
+  Five y;
+} Row;
+
+typedef struct {
+  Pivot of[MATRICES];
+} Pivots;
+
+// The row of an unknown whose value is already known.
+INLINE Row known_row(Five value) {
+  Row row;
+  UNROLL for (int n = 0; n < MATRICES; n++) row.upper[n].next = row.upper[n].second = splat(0);
+  row.y = value;
+  return row;
+}
+
+INLINE Pivots factor_rows(const Band *band, int row, const Row *two_back, const Row *one_back,
+                          Column before, Column here, Column after) {
+  real diagonal = diagonal_entry(band, here, row);
+  Pivots pivots;
+  UNROLL for (int n = 0; n < MATRICES; n++) {
+    pivots.of[n] = factor_row(band->outer, two_back->upper[n], one_back->upper[n],
+                              entry_below(before, n), diagonal, entry_above(after, n), false);
+  }
+  return pivots;
+}
+
+INLINE Row forward_rows(const Band *band, const Pivots *pivots, Five waves, const Row *two_back,
+                        const Row *one_back) {
+  Row row;
+  UNROLL for (int n = 0; n < MATRICES; n++) row.upper[n] = pivots->of[n].upper;
+  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+    row.y.c[m] = forward(band->outer, pivots->of[matrix_of_wave(m)], waves.c[m], two_back->y.c[m],
+                         one_back->y.c[m]);
+  }
+  return row;
+}
+
+INLINE Five backward_rows(const Row *row, const Five *next, const Five *second) {
+  Five x;
+  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+    x.c[m] = backward(row->upper[matrix_of_wave(m)], row->y.c[m], next->c[m], second->c[m]);
+  }
+  return x;
+}

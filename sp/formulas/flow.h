@@ -1,0 +1,106 @@
+// Pointwise quantities, and the changes of variables before and after the line solves.
+//
+// NPB's four matrices txinvr, ninvr, pinvr and tzetar are restated as one rule for all
+// directions; docs/method.md gives both forms.
+#pragma once
+
+#include "sp/constants.h"
+#include "sp/formulas/real.h"
+
+enum { DENSITY, MOMENTUM, ENERGY = MOMENTUM + AXES };
+
+typedef struct {
+  Five u;
+  real inverse_density;
+  real velocity[AXES];
+  real kinetic;  // rho q
+  real pressure;
+  real heat;  // (1 - kappa) q + kappa E / rho
+} Flow;
+
+// The compiler drops whatever a caller does not use.
+INLINE Flow flow_of(Five u) {
+  Flow flow;
+  flow.u = u;
+  flow.inverse_density = reciprocal(u.c[DENSITY]);
+  UNROLL for (int a = 0; a < AXES; a++) flow.velocity[a] = u.c[MOMENTUM + a] * flow.inverse_density;
+  real squares = u.c[MOMENTUM + X] * u.c[MOMENTUM + X] + u.c[MOMENTUM + Y] * u.c[MOMENTUM + Y] +
+                 u.c[MOMENTUM + Z] * u.c[MOMENTUM + Z];
+  flow.kinetic = (0.5 * squares) * flow.inverse_density;
+  flow.pressure = GAMMA_LESS_1 * (u.c[ENERGY] - flow.kinetic);
+  flow.heat =
+      flow.inverse_density * (CONDUCTIVITY * u.c[ENERGY] + (1 - CONDUCTIVITY) * flow.kinetic);
+  return flow;
+}
+
+INLINE real sound_squared(const Flow *flow) {
+  return GAMMA * flow->inverse_density * flow->pressure;
+}
+
+INLINE real sound_speed(const Flow *flow) { return square_root(sound_squared(flow)); }
+
+// From the residual L(U) + f to the variables w that the solves work on.
+INLINE Five solver_variables(Five residual, const Flow *flow, double dt) {
+  real inverse_sound = inverse_square_root(sound_squared(flow));
+  real scale = dt * flow->inverse_density;
+  real work = residual.c[ENERGY] + flow->kinetic * flow->inverse_density * residual.c[DENSITY];
+  Five w;
+  UNROLL for (int a = 0; a < AXES; a++) {
+    work -= flow->velocity[a] * residual.c[MOMENTUM + a];
+    w.c[MOMENTUM + a] =
+        scale * (residual.c[MOMENTUM + a] - flow->velocity[a] * residual.c[DENSITY]);
+  }
+  real acoustic = GAMMA_LESS_1 * inverse_sound * work;
+  w.c[DENSITY] = dt * (residual.c[DENSITY] - acoustic * inverse_sound);
+  w.c[ENERGY] = scale * acoustic;
+  return w;
+}
+
+// The state after a step whose three solves gave w.
+INLINE Five updated_state(Five u, Five w) {
+  Flow flow = flow_of(u);
+  real squared = sound_squared(&flow);
+  real acoustic = u.c[DENSITY] * w.c[ENERGY] * inverse_square_root(squared);
+  real density = w.c[DENSITY] + acoustic;
+  real energy =
+      flow.kinetic * flow.inverse_density * density + (1 / GAMMA_LESS_1) * squared * acoustic;
+  Five next;
+  UNROLL for (int a = 0; a < AXES; a++) {
+    energy += u.c[MOMENTUM + a] * w.c[MOMENTUM + a];
+    next.c[MOMENTUM + a] =
+        u.c[MOMENTUM + a] + (flow.velocity[a] * density + u.c[DENSITY] * w.c[MOMENTUM + a]);
+  }
+  next.c[DENSITY] = u.c[DENSITY] + density;
+  next.c[ENERGY] = u.c[ENERGY] + energy;
+  return next;
+}
+
+// Exchanges the momentum along `axis` with the one along z. It has no variable index, so the
+// values stay in registers even where the axis is known only at run time.
+INLINE Five normal_last(Five v, int axis) {
+  UNROLL for (int a = X; a < Z; a++) {
+    if (a != axis) continue;
+    real normal = v.c[MOMENTUM + a];
+    v.c[MOMENTUM + a] = v.c[MOMENTUM + Z];
+    v.c[MOMENTUM + Z] = normal;
+  }
+  return v;
+}
+
+// A solve along `axis` takes three waves that drift with the flow and two sound waves.
+enum { DRIFTING_WAVES = 3, FAST_WAVE = 3, SLOW_WAVE = 4 };
+
+INLINE Five split_waves(Five w, int axis) {
+  w = normal_last(w, axis);
+  real normal = w.c[MOMENTUM + Z];
+  w.c[FAST_WAVE] = w.c[ENERGY] + normal;
+  w.c[SLOW_WAVE] = w.c[ENERGY] - normal;
+  return w;
+}
+
+INLINE Five merge_waves(Five waves, int axis) {
+  real fast = 0.5 * waves.c[FAST_WAVE], slow = waves.c[SLOW_WAVE];
+  waves.c[MOMENTUM + Z] = fast - 0.5 * slow;
+  waves.c[ENERGY] = fast + 0.5 * slow;
+  return normal_last(waves, axis);
+}

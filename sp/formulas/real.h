@@ -1,0 +1,23 @@
+// The formulas and the shared kernels are written over `real`: one double on a GPU, and a SIMD
+// vector of neighbouring points on a CPU. Each back end's header gives
+//
+//   splat, reciprocal, square_root, inverse_square_root, positive_part, value_from
+//   Site (the points that one `real` stands for), coordinate, load, store, load_five, store_five
+#pragma once
+
+#ifdef __cplusplus
+#include "sp/cuda/real.cuh"
+#else
+#include "sp/cpu/real.h"
+#endif
+
+INLINE Site site_moved(Site site, int axis, int distance) {
+  site.at[axis] += distance;
+  return site;
+}
+
+INLINE Five five_zeros(void) {
+  Five zeros;
+  UNROLL for (int m = 0; m < COMPONENTS; m++) zeros.c[m] = splat(0);
+  return zeros;
+}

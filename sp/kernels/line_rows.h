@@ -1,0 +1,54 @@
+// How the line solvers of both back ends read and write one row of a LineJob.
+#pragma once
+
+#include "sp/formulas/elimination.h"
+#include "sp/kernels/jobs.h"
+
+enum { LANE_AXIS, ACROSS_AXIS, LINE_AXIS };
+
+INLINE Site at_row(Site line, int row) {
+  line.at[LINE_AXIS] = row;
+  return line;
+}
+
+INLINE bool is_on_line(const LineJob *job, int row) { return row >= 0 && row < job->band.rows; }
+
+// One row beyond a cut, the state's halo has the coefficients.
+INLINE Column load_column(const LineJob *job, Site line, int row) {
+  if (!is_on_line(job, row)) return boundary_column();
+  Site site = at_row(line, row);
+  if (job->has_coefficients) {
+    return column_of(&job->band, load(&job->medium, site, 0), load(&job->velocity, site, 0),
+                     load(&job->medium, site, 1));
+  }
+  Flow flow = flow_of(normal_last(load_five(&job->state, site), job->axis));
+  return column_of_flow(&job->band, &flow, Z);
+}
+
+INLINE Five load_waves(const LineJob *job, Site line, int row) {
+  return split_waves(load_five(&job->rhs, at_row(line, row)), job->axis);
+}
+
+INLINE void store_solution(const LineJob *job, Site line, int row, Five waves) {
+  Site site = at_row(line, row);
+  Five w = merge_waves(waves, job->axis);
+  if (job->updates_state) {
+    store_five(&job->state, site, updated_state(load_five(&job->state, site), w));
+  } else {
+    store_five(&job->rhs, site, w);
+  }
+}
+
+// The unknown 1 or 2 rows before (negative `distance`) or after the job's piece of the line.
+INLINE Five load_beyond(const LineJob *job, Site line, int distance) {
+  bool is_before = distance < 0;
+  Five value = five_zeros();
+  if (!is_on_line(job, is_before ? job->box.lo[LINE_AXIS] - 1 : job->box.hi[LINE_AXIS])) {
+    return value;
+  }
+  int nearest = distance == 1 || distance == -1;
+  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+    value.c[m] = load(is_before ? &job->before : &job->after, at_row(line, 0), 2 * m + nearest);
+  }
+  return value;
+}

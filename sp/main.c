@@ -1,0 +1,69 @@
+// NAS SP. Only rank 0 reads input and writes output.
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/atomic_file.h"
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/team.h"
+#include "sp/build_info.h"
+#include "sp/record.h"
+#include "sp/report.h"
+
+static void print_information(Action action) {
+  if (action == HELP) options_print_help();
+  if (action == LIST) options_print_strategies();
+  if (action == VERSION) {
+    printf("sp %s, class %s, commit %s, %s CUDA, %s MPI\n", SP_VERSION, build_info.class_name,
+           build_info.commit, *build_info.nvcc ? "with" : "without",
+           team_library() ? "with" : "without");
+  }
+}
+
+static void plan_only(Run *run) {
+  if (team_rank() != 0) return;
+  run_plan_all_ranks(run);
+  report_header(run);
+  report_plan(run);
+}
+
+static void benchmark(Run *run, double start_seconds) {
+  Solver *solver = run_admit(run);
+  if (team_rank() == 0) report_header(run);
+  run_measure(run, solver, start_seconds);
+  if (team_rank() == 0) report_results(run);
+  solver_free(solver);
+}
+
+static int plan_and_run(const Options *options, double start_seconds) {
+  static Run run;
+  bool writes_record = team_rank() == 0 && options->has_json;
+  if (writes_record) atomic_file_try(options->json_path);
+  run_plan(&run, options);
+  if (options->action == DRY_RUN) {
+    plan_only(&run);
+  } else {
+    benchmark(&run, start_seconds);
+  }
+  if (writes_record) record_write(&run, options->json_path);
+  return run.verdict == UNSUCCESSFUL ? EXIT_WRONG_RESULT : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv) {
+  double start_seconds = clock_seconds();
+  team_start();
+  Options options = {0};
+  if (team_rank() == 0) options = options_read(argc, argv);
+  team_broadcast(&options, sizeof options);
+  if (options.has_json) signal(SIGPIPE, SIG_IGN);  // a closed pipe must not lose the record
+  int status = EXIT_SUCCESS;
+  if (options.action == RUN || options.action == DRY_RUN) {
+    status = plan_and_run(&options, start_seconds);
+  } else if (team_rank() == 0) {
+    print_information(options.action);
+  }
+  if (fflush(stdout) || ferror(stdout)) fail(EXIT_MACHINE, "cannot write to standard output");
+  team_stop();
+  return status;
+}

@@ -1,0 +1,22 @@
+#include "sp/methods.h"
+
+// Each row names the file in sp/strategies/ that defines NAME_strategy.
+#define STRATEGIES(ROW) \
+  ROW(fused)            \
+  ROW(none)             \
+  ROW(naive)            \
+  ROW(tiled)            \
+  ROW(chained)
+
+#define DECLARE(name) extern const Strategy name##_strategy;
+#define ADDRESS(name) &name##_strategy,
+
+STRATEGIES(DECLARE)
+static const Strategy *const strategies[] = {STRATEGIES(ADDRESS) NULL};
+
+extern const Exchange interface_exchange, alltoall_exchange;
+static const Exchange *const exchanges[] = {&interface_exchange, &alltoall_exchange, NULL};
+
+const Strategy *strategy_at(int index) { return strategies[index]; }
+
+const Exchange *exchange_at(int index) { return exchanges[index]; }

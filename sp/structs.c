@@ -1,0 +1,67 @@
+#include "sp/structs.h"
+
+enum { COEFFICIENT_ARRAY = WORK_ARRAY, SOLVER_MAJOR_ARRAY };
+
+Layout structs_layout(const Solver *solver, Box box) {
+  (void)solver;
+  return layout_structs(box);
+}
+
+static Field coefficients(Solver *solver) {
+  Layout planes = layout_solver_major(solver->part.own, AXES + MEDIUM_COMPONENTS, Z);
+  return solver_field(solver, COEFFICIENT_ARRAY, planes);
+}
+
+void structs_right_side(Solver *solver, Box box) {
+  PointJob job = solver_point_job(solver, box);
+  job.out = coefficients(solver);
+  size_t per_point = 3 * COMPONENTS + AXES + MEDIUM_COMPONENTS;
+  if (solver_phase(solver, "rhs", COMPUTE, per_point * box_points(box))) {
+    solver->backend.kernels->each_point(RIGHT_SIDE, &job);
+  }
+}
+
+Lines structs_resident(Solver *solver, int axis) {
+  Field all = coefficients(solver);
+  return (Lines){axis, solver->rhs, field_from_component(all, axis),
+                 field_from_component(all, AXES)};
+}
+
+Lines structs_solver_major(Solver *solver, int axis, int buffer) {
+  Layout layout = layout_solver_major(solver->part.own, COMPONENTS + COEFFICIENT_COMPONENTS, axis);
+  Field all = solver_field(solver, SOLVER_MAJOR_ARRAY + buffer, layout);
+  return (Lines){axis, all, field_from_component(all, COMPONENTS),
+                 field_from_component(all, COMPONENTS + 1)};
+}
+
+void structs_transpose_in(Solver *solver, const char *phase, Field rhs, Lines to, int tile) {
+  Lines from = structs_resident(solver, to.axis);
+  Move moves[] = {{rhs, to.rhs, COMPONENTS},
+                  {from.velocity, to.velocity, 1},
+                  {from.medium, to.medium, MEDIUM_COMPONENTS}};
+  solver_copy(solver, phase, copy_job(solver->part.own, moves, COUNT_OF(moves), tile));
+}
+
+void structs_solve(Solver *solver, Lines lines) {
+  LineJob job = line_job(&solver->constants, solver->part.own, lines.axis, solver->state, lines.rhs);
+  solver_solve_lines(solver, line_job_reading(job, lines.velocity, lines.medium));
+}
+
+void structs_transpose_out(Solver *solver, Lines from, int tile) {
+  Move move = {from.rhs, solver->rhs, COMPONENTS};
+  solver_copy(solver, phase_name(from.axis, "out").text, copy_job(solver->part.own, &move, 1, tile));
+}
+
+void structs_finish(Solver *solver, int last) {
+  if (last == Z) solver_update(solver, solver->part.own, solver->rhs);
+}
+
+void structs_round_trips(Solver *solver, int first, int last, int tile) {
+  for (int axis = first; axis <= last; axis++) {
+    Lines lines = structs_solver_major(solver, axis, 0);
+    structs_transpose_in(solver, phase_name(axis, "in").text, solver->rhs, lines, tile);
+    structs_solve(solver, lines);
+    structs_transpose_out(solver, lines, tile);
+  }
+  structs_finish(solver, last);
+}

@@ -1,0 +1,32 @@
+// What the strategies on arrays of structs share: one right-hand side, one line solver, one
+// update and one transpose. They differ only in which layouts they put between these.
+#pragma once
+
+#include "sp/solver.h"
+
+#define STRUCTS_SOLVER "arrays of structs, and the line solver common to the strategies on them"
+
+Layout structs_layout(const Solver *solver, Box box);
+
+// Also stores the coefficients, each as a scalar field [k][j][i].
+void structs_right_side(Solver *solver, Box box);
+
+// All that a solve along one axis reads and writes.
+typedef struct {
+  int axis;
+  Field rhs, velocity, medium;
+} Lines;
+
+Lines structs_resident(Solver *solver, int axis);
+Lines structs_solver_major(Solver *solver, int axis, int buffer);  // buffer 0 or 1
+
+// One kernel copies `rhs`, and the resident coefficients, to `to`. A tile of 0 copies by points.
+void structs_transpose_in(Solver *solver, const char *phase, Field rhs, Lines to, int tile);
+void structs_solve(Solver *solver, Lines lines);
+void structs_transpose_out(Solver *solver, Lines from, int tile);
+
+// Ends a sweep, with the update if it reached z.
+void structs_finish(Solver *solver, int last);
+
+// A sweep that goes to solver-major and back around every solve.
+void structs_round_trips(Solver *solver, int first, int last, int tile);

@@ -1,0 +1,77 @@
+# Builds the program.
+#
+# Each set of flags has a folder of its own, named by their checksum, and whatever depends on the
+# class lies in a subfolder for it. Files are written under a private name and then renamed. So
+# changed flags rebuild, and any number of makes may run at once.
+
+BUILD ?= build
+checksum = $(firstword $(shell printf %s $(call quote,$1) | cksum))
+C_DIR := $(BUILD)/c-$(call checksum,$(CC) $(CC_VERSION) $(C_FLAGS) $(C_INCLUDES))
+MPI_DIR := $(C_DIR)/mpi-$(call checksum,$(MPI_CC) $(CMPI_INC) $(if $(MPI_CC),$(shell command -v $(MPICC))))
+CUDA_DIR := $(BUILD)/cuda-$(call checksum,$(CUDA_COMPILER) $(NVCC_VERSION) $(CUDA_FLAGS))
+$(foreach isa,$(ISAS),$(eval isa_dir_$(isa) := $(C_DIR)/$(isa)-$(call checksum,$(isa_flags_$(isa)))))
+
+CLASS_SOURCES := sp/cuda/plan.c sp/cuda/fused.cu
+C_SOURCES := $(filter-out common/team_%.c,$(wildcard common/*.c)) $(wildcard verify/*.c) \
+  $(wildcard $(addsuffix /*.c,sp sp/cpu sp/exchange sp/kernels sp/strategies)) \
+  $(if $(MPI_CC),,common/team_alone.c) $(if $(CUDA_COMPILER),,sp/cuda/absent.c) $(TEST_SOURCES)
+CUDA_SOURCES := $(filter-out $(CLASS_SOURCES),$(wildcard sp/cuda/*.cu)) \
+  $(if $(EMULATE_CUDA),$(wildcard verify/emulator/*.cu))
+
+OBJECTS := $(if $(CUDA_COMPILER),$(CUDA_DIR)/$(LETTER)/sp/cuda/fused.o $(CUDA_SOURCES:%.cu=$(CUDA_DIR)/%.o)) \
+  $(foreach isa,$(ISAS),$(patsubst %.c,$(isa_dir_$(isa))/%.o,$(wildcard sp/cpu/simd/*.c))) \
+  $(C_SOURCES:%.c=$(C_DIR)/%.o) $(C_DIR)/$(LETTER)/sp/cuda/plan.o \
+  $(if $(MPI_CC),$(MPI_DIR)/common/team_mpi.o)
+
+SHOW = $(if $(V),,@echo '  $1' &&)
+# $(call compile,command)
+compile = $(call SHOW,$< $2) mkdir -p $(@D) && $1 -MMD -MP -MT $@ -MF $@.$$$$.deps -c $< -o $@.$$$$ && \
+  mv $@.$$$$.deps $(@:.o=.d) && mv $@.$$$$ $@
+COMPILE_C = $(CC) $(C_FLAGS) $(C_INCLUDES)
+COMPILE_CUDA = $(CUDA_COMPILER) $(CUDA_FLAGS) -I.
+
+$(C_DIR)/%.o: %.c
+	$(call compile,$(COMPILE_C) -I$(C_DIR))
+$(C_DIR)/$(LETTER)/%.o: %.c
+	$(call compile,$(COMPILE_C) -DCLASS_POINTS=$(CLASS_POINTS),(class $(LETTER)))
+$(MPI_DIR)/%.o: %.c
+	$(call compile,$(MPI_CC) $(C_FLAGS) $(C_INCLUDES) $(CMPI_INC))
+$(CUDA_DIR)/%.o: %.cu
+	$(call compile,$(COMPILE_CUDA))
+$(CUDA_DIR)/$(LETTER)/%.o: %.cu
+	$(call compile,$(COMPILE_CUDA) -DCLASS_POINTS=$(CLASS_POINTS),(class $(LETTER)))
+
+define isa_rule
+$(isa_dir_$1)/%.o: %.c
+	$$(call compile,$$(COMPILE_C) -Wno-psabi $(isa_flags_$1) -DISA=$1,($1))
+endef
+$(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
+
+$(C_DIR)/verify/verifier.o: $(C_DIR)/npb_classes.inc
+$(C_DIR)/npb_classes.inc: $(CLASS_TABLE)
+	@mkdir -p $(@D) && sed '1d; s/.*/NPB_CLASS(&)/' $< > $@.$$$$ && mv $@.$$$$ $@
+
+c_string = "$(subst ",\",$(subst \,\\,$(strip $1)))"
+ISA_FLAGS_TEXT := $(foreach isa,$(filter-out baseline,$(ISAS)),[$(isa): $(isa_flags_$(isa))])
+BUILD_INFO := const BuildInfo build_info = { .date = __DATE__, \
+  .class_name = "$(LETTER)", .transpose = "$(DEFAULT_STRATEGY)", .commit = "$(COMMIT)", \
+  .cc = $(call c_string,$(CC)), .cc_version = $(call c_string,$(CC_VERSION)), \
+  .cflags = $(call c_string,$(C_FLAGS) $(ISA_FLAGS_TEXT)), .includes = $(call c_string,$(C_INCLUDES)), \
+  .linker = $(call c_string,$(LINKER)), .link_flags = $(call c_string,$(LINK_FLAGS)), \
+  .libraries = $(call c_string,$(LIBRARIES)), .nvcc = $(call c_string,$(CUDA_COMPILER)), \
+  .nvcc_version = $(call c_string,$(NVCC_VERSION)), .nvcc_flags = $(call c_string,$(CUDA_FLAGS)), \
+  .cuda_arch = "$(ARCHS)" };
+
+LINKED := $(BUILD)/linked/sp.$(LETTER).$(call checksum,$(BUILD_INFO) $(OBJECTS))
+$(LINKED): $(OBJECTS)
+	$(call SHOW,linking class $(LETTER)) mkdir -p $(@D) && printf '%s\n' $(call quote,$(BUILD_INFO)) | \
+	  $(COMPILE_C) -include sp/build_info.h -x c -c - -o $@.$$$$.o && \
+	  $(LINKER) $(LINK_FLAGS) $^ $@.$$$$.o $(LIBRARIES) -o $@.$$$$ && rm $@.$$$$.o && mv $@.$$$$ $@
+
+# By content, not by date: going back to earlier flags selects an older file.
+PROGRAM := $(BIN)/sp.$(LETTER).x
+.PHONY: always
+$(PROGRAM): $(LINKED) always
+	@cmp -s $< $@ || { mkdir -p $(@D) && cp $< $@.$$$$ && mv $@.$$$$ $@ && echo '  $@'; }
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,18 @@
+// --check: steps a solver beside the reference solver, and compares every value after every step.
+#pragma once
+
+#include "sp/solver.h"
+
+// Relative to the reference's value, or to 1 if that is larger.
+#define CHECK_TOLERANCE 1e-10
+
+typedef struct {
+  bool differs;
+  double largest;  // of the differences within the tolerance
+  // The first difference past it. Step 0 is the initial field, and point 0 the boundary.
+  int step, point[AXES], component;
+  double computed, expected;
+} Check;
+
+double check_bytes(const Problem *problem, const Solver *solver);
+Check check_against_reference(const Problem *problem, Solver *solver);

@@ -1,0 +1,127 @@
+// For tests only: enough of CUDA for g++ to compile the .cu files and run them on the CPU.
+//
+// A block's threads are fibers that park at barriers and shuffles, and blocks run one after
+// another. Fresh memory holds NaN, and the host cannot touch device memory. The environment sets:
+//
+//   EMULATED_GPUS            how many there are (1)
+//   EMULATED_SHARED_BYTES    a block's limit (227 KiB)
+//   EMULATED_FREE_BYTES      free device memory (16 GB)
+//   EMULATED_REVERSE=1       run threads and blocks from last to first
+//   EMULATED_NO_IMAGE=1      the binary has no kernels for the device
+//   EMULATED_CUDA_AWARE=1    MPI may touch device memory
+//   EMULATED_FAILING_LAUNCH  the number of a launch that fails
+//   EMULATED_TRACE           a file for the names of NVTX ranges, launches and waits
+//
+// It cannot see races between the host and a stream, register limits, or speed.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+
+#define __global__
+#define __device__
+#define __host__
+#define __forceinline__ inline
+#define __grid_constant__
+#define __launch_bounds__(...)
+
+enum cudaError_t {
+  cudaSuccess,
+  cudaErrorInvalidValue,
+  cudaErrorMemoryAllocation,
+  cudaErrorInvalidConfiguration,
+  cudaErrorNoDevice,
+  cudaErrorLaunchFailure,
+  cudaErrorNoKernelImageForDevice,
+  cudaErrorInvalidDeviceFunction,
+  cudaErrorUnsupportedPtxVersion
+};
+enum cudaMemcpyKind { cudaMemcpyDefault };
+enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum cudaDeviceAttr { cudaDevAttrClockRate, cudaDevAttrMemoryClockRate };
+struct cudaFuncAttributes {};
+using cudaEvent_t = double *;
+
+struct cudaDeviceProp {
+  char name[256];
+  struct {
+    char bytes[16];
+  } uuid;
+  int major, minor, multiProcessorCount;
+  size_t sharedMemPerBlockOptin;
+};
+
+namespace emulator {
+
+struct Index {
+  unsigned x;
+};
+
+long setting(const char *name, long otherwise);
+void trace(const char *what, const char *name = "");
+void open_device_memory(bool is_open);
+cudaError_t allow_shared(const void *kernel, size_t bytes);
+void launch(const void *kernel, unsigned blocks, int threads, size_t shared_bytes,
+            const std::function<void()> &body);
+double *shared_memory();
+double shuffle(double value, int distance, int width);
+
+}  // namespace emulator
+
+extern emulator::Index threadIdx, blockIdx, gridDim;
+
+#define LAUNCH_KERNEL(kernel, blocks, threads, shared_bytes, job) \
+  emulator::launch((const void *)(kernel), blocks, threads, shared_bytes, [&] { (kernel)(job); })
+#define SHARED_DOUBLES(name) double *const name = emulator::shared_memory()
+
+// As rough as the instruction, so that the refinement is tested too.
+inline double rough_reciprocal(double x) {
+  double rough = 1 / x;
+  uint64_t bits;
+  memcpy(&bits, &rough, sizeof bits);
+  bits &= ~UINT64_C(0xFFFFFFFF);
+  memcpy(&rough, &bits, sizeof bits);
+  return rough;
+}
+
+inline double rsqrt(double x) { return 1 / sqrt(x); }
+
+void __syncthreads();
+
+inline double __shfl_up_sync(unsigned, double value, int distance, int width) {
+  return emulator::shuffle(value, -distance, width);
+}
+
+inline double __shfl_down_sync(unsigned, double value, int distance, int width) {
+  return emulator::shuffle(value, distance, width);
+}
+
+const char *cudaGetErrorString(cudaError_t status);
+cudaError_t cudaGetLastError();
+cudaError_t cudaGetDeviceCount(int *count);
+cudaError_t cudaSetDevice(int index);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index);
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int index);
+cudaError_t cudaDriverGetVersion(int *version);
+cudaError_t cudaRuntimeGetVersion(int *version);
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)());
+cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
+cudaError_t cudaMalloc(double **memory, size_t bytes);
+cudaError_t cudaFree(double *memory);
+cudaError_t cudaMallocHost(double **memory, size_t bytes);
+cudaError_t cudaFreeHost(double *memory);
+cudaError_t cudaMemset(void *memory, int value, size_t bytes);
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind);
+cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaEventCreate(cudaEvent_t *event);
+cudaError_t cudaEventRecord(cudaEvent_t event);
+cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
+
+template <typename Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel kernel, cudaFuncAttribute, int bytes) {
+  return emulator::allow_shared((const void *)kernel, bytes);
+}

@@ -1,0 +1,60 @@
+#include "verify/verifier.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NPB_CLASS(name, nx, ny, nz, steps, dt, r1, r2, r3, r4, r5, e1, e2, e3, e4, e5) \
+  {#name, {{nx, ny, nz}, steps, dt}, {{{r1, r2, r3, r4, r5}, {e1, e2, e3, e4, e5}}}},
+
+static const Class classes[] = {
+#include "npb_classes.inc"  // made from npb-classes.csv
+};
+
+const Class *class_named(const char *name) {
+  for (int n = 0; n < COUNT_OF(classes); n++) {
+    if (strcmp(classes[n].name, name) == 0) return &classes[n];
+  }
+  return NULL;
+}
+
+const Class *class_of_size(const Problem *problem) {
+  for (int n = 0; n < COUNT_OF(classes); n++) {
+    const Problem *standard = &classes[n].problem;
+    if (standard->steps == problem->steps &&
+        memcmp(standard->grid, problem->grid, sizeof problem->grid) == 0) {
+      return &classes[n];
+    }
+  }
+  return NULL;
+}
+
+const Class *class_of(const Problem *problem) {
+  const Class *found = class_of_size(problem);
+  return found && fabs(problem->dt - found->problem.dt) <= VERIFICATION_TOLERANCE ? found : NULL;
+}
+
+const char *class_name_of(const Problem *problem) {
+  const Class *found = class_of(problem);
+  return found ? found->name : "U";
+}
+
+double relative_difference(double computed, double reference) {
+  return fabs((computed - reference) / reference);
+}
+
+bool norm_passes(double computed, double reference) {
+  return relative_difference(computed, reference) <= VERIFICATION_TOLERANCE;  // false for NaN
+}
+
+Verdict verify(const Problem *problem, const Norms *norms) {
+  const Class *found = class_of(problem);
+  for (int kind = 0; kind < NORM_KINDS; kind++) {
+    for (int m = 0; m < COMPONENTS; m++) {
+      double norm = norms->of[kind][m];
+      if (found ? !norm_passes(norm, found->norms.of[kind][m]) : !isfinite(norm)) {
+        return UNSUCCESSFUL;
+      }
+    }
+  }
+  return found ? SUCCESSFUL : NOT_PERFORMED;
+}
