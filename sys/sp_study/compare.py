@@ -44,7 +44,9 @@ def _by_case(path: Path) -> dict[tuple[Setting, Variant], Sample]:
     cases = grouped(findings.samples, lambda sample: (sample.setting, sample.variant))
     for first, *others in cases.values():
         if others:
-            raise StudyError(f"{path} holds several builds of {_name(first)}; give one study")
+            raise StudyError(
+                f"{path} holds several builds or launchers of {_name(first)}; give one study"
+            )
     return {key: samples[0] for key, samples in cases.items()}
 
 

@@ -39,6 +39,7 @@ def _case(sample: Sample) -> Row:
         "rank_grid": variant.rank_grid,
         "isa": variant.isa,
         "build": sample.build,
+        "launcher": sample.launcher,
     }
 
 

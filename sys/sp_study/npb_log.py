@@ -68,7 +68,7 @@ class Report:
             return CLASSES[name]
         if dt := re.search(r"\bdt: ?(\d*\.\d+)", self.head):
             return Problem((nx, ny, nz), steps, float(dt[1]))
-        raise StudyError("truncated: class U needs the 'dt:' line of the report's header")
+        raise StudyError("truncated or damaged: class U needs a number after the header's 'dt:'")
 
     @property
     def norms(self) -> dict[str, list[float | None]] | None:

@@ -31,12 +31,12 @@ class Ranking:
         if not others:
             return "One case: nothing to compare it with."
         if not all(sample.time.has_interval for sample in self.samples):
-            return f"Undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions or more."
+            return f"The fastest is undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions."
         close = [s.label for s in others if verdict(first.time, s.time) != "faster"]
         if not close:
             return f"Fastest: {first.label}."
         listed = "; ".join(close[:5]) + (f"; {len(close) - 5} more" if len(close) > 5 else "")
-        return f"Undecided: the interval of {first.label} overlaps that of {listed}."
+        return f"The fastest is undecided: the interval of {first.label} overlaps that of {listed}."
 
 
 def rank(samples: list[Sample], baseline: str | None) -> list[Ranking]:

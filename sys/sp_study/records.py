@@ -57,6 +57,7 @@ class Stamp(BaseModel):
 
     name: str
     machine: str | None = None
+    launcher: str | None = None
     binary_sha256: str
 
 
@@ -64,7 +65,7 @@ class Record(BaseModel):
     npb_class: str = Field(alias="class")
     grid: tuple[Positive, Positive, Positive]
     steps: Positive
-    dt: Amount
+    dt: Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
     backend: Literal["cpu", "cuda"]
     transpose: str | None
     tile: int | None = None

@@ -123,6 +123,7 @@ def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> Record:
     stamp = Stamp(
         name=manifest.name,
         machine=manifest.machine,
+        launcher=manifest.launcher,
         binary_sha256=manifest.binaries[run.case.binary],
     )
     if run.file(".json").exists():

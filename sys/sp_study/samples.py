@@ -93,6 +93,7 @@ class Sample:
     setting: Setting
     variant: Variant
     build: str
+    launcher: str
     records: list[Record]
     label: str = ""
     marks: list[str] = field(default_factory=list)
@@ -136,14 +137,19 @@ class Sample:
 
 def pool(records: list[Record]) -> list[Sample]:
     own = {_platform(record) for record in records if not record.program}
-    groups = grouped(records, lambda r: (_setting(r, own), _variant(r), build_id(r)))
+    groups = grouped(records, lambda r: (_setting(r, own), _variant(r), _build(r), _launcher(r)))
     samples = [Sample(*key, runs) for key, runs in sorted(groups.items())]
     for rivals in grouped(samples, lambda sample: sample.setting).values():
         _label(rivals)
     return samples
 
 
-def build_id(record: Record) -> str:
+def _launcher(record: Record) -> str:
+    """A study's own launcher may bind threads otherwise, and so change the time."""
+    return (record.study and record.study.launcher) or ""
+
+
+def _build(record: Record) -> str:
     return fingerprint([record.build, record.study and record.study.binary_sha256])[:8]
 
 
@@ -178,7 +184,9 @@ def _variant(record: Record) -> Variant:
 def _label(rivals: list[Sample]) -> None:
     """Name the tile and the exchange always, and the rest where it tells samples apart."""
     for label, twins in grouped(rivals, lambda sample: sample.variant.label).items():
-        details = [(s.variant.rank_grid, s.variant.isa, f"build {s.build}") for s in twins]
+        details = [
+            (s.variant.rank_grid, s.variant.isa, f"build {s.build}", s.launcher) for s in twins
+        ]
         telling = [len(set(column)) > 1 for column in zip(*details, strict=True)]
         for sample, detail in zip(twins, details, strict=True):
             extra = [text for text, tells in zip(detail, telling, strict=True) if tells and text]

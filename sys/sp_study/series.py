@@ -65,15 +65,17 @@ def _scaling_sweeps(samples: list[Sample], axis: str, weak: bool) -> Iterator[Sw
 
 def _curves(samples: list[Sample], axis: str) -> list[Curve]:
     curves = []
-    kinds = grouped(samples, lambda s: (s.variant._replace(exchange="", rank_grid=""), s.source))
-    for (variant, source), alike in kinds.items():
-        twins = sum(other.label == variant.label for other, _ in kinds)
+    kinds = grouped(
+        samples, lambda s: (s.variant._replace(exchange="", rank_grid=""), s.source, s.launcher)
+    )
+    for (variant, source, launcher), alike in kinds.items():
+        twins = sum(other.label == variant.label for other, _, _ in kinds)
         # A single rank exchanges nothing, so it starts the curve of every exchange.
         for exchange in sorted({s.variant.exchange for s in alike} - {""}) or [""]:
             members = [s for s in alike if s.variant.exchange in ("", exchange)]
             parts = [variant.label, exchange]
             if twins > 1:
-                parts += [variant.isa, f"source {source}"]
+                parts += [variant.isa, f"source {source}", launcher]
             if len({position(sample, axis) for sample in members}) > 1:
                 members.sort(key=lambda sample: position(sample, axis))
                 curves.append(Curve(", ".join(filter(None, parts)), members))

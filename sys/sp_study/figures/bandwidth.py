@@ -20,7 +20,9 @@ def draw_bandwidth(ranking: Ranking) -> Sheet:
     most = max(MOST_KERNELS // max(len(sample.phases) for sample in measured), 1)
     samples, notes = first_few(measured, most)
     notes += [timer_note(samples), "Bytes that a kernel must move, over its time."]
-    sheet = new_sheet(f"Kernel bandwidth: {ranking.title}", samples, notes, 3.7)
+    kinds = {phase.kind for sample in samples for phase in sample.phases if phase.gb_per_s}
+    key = [*kind_legend(kinds), Line2D([], [], linestyle="--", color=INK, label="measured copy")]
+    sheet = new_sheet(f"Kernel bandwidth: {ranking.title}", samples, notes, 3.6, key)
     names: dict[float, str] = {}
     centres = []
     for sample in samples:
@@ -56,7 +58,3 @@ def _label(
     top.set_xticks(centres, [sample.label.replace(", ", "\n") for sample in samples], fontsize=8)
     top.tick_params(length=0)
     top.spines["top"].set_visible(False)
-    kinds = {phase.kind for sample in samples for phase in sample.phases if phase.gb_per_s}
-    ceiling = Line2D([], [], linestyle="--", color=INK, label="measured copy")
-    handles = [*kind_legend(kinds), ceiling]
-    axes.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, -0.24), ncols=3)

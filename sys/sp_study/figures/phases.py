@@ -41,14 +41,13 @@ def timer_note(samples: list[Sample]) -> str:
 def draw_phases(ranking: Ranking) -> Sheet:
     samples, notes = first_few([s for s in ranking.samples if s.phases], MOST_BARS)
     title = f"Where the time goes: {ranking.title}"
-    sheet = new_sheet(title, samples, [*notes, timer_note(samples)], 1.25 + 0.42 * len(samples))
+    key = kind_legend({phase.kind for sample in samples for phase in sample.phases})
+    sheet = new_sheet(title, samples, [*notes, timer_note(samples)], 1 + 0.42 * len(samples), key)
     longest = max(sum(phase.seconds for phase in sample.phases) for sample in samples)
     for row, sample in enumerate(samples):
         _stack(sheet, row, sample, longest)
     label_rows(sheet.axes, samples, [_shares(sample) for sample in samples])
     sheet.axes.set_xlabel("seconds")
-    kinds = {phase.kind for sample in samples for phase in sample.phases}
-    sheet.axes.legend(handles=kind_legend(kinds), loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     return sheet
 
 

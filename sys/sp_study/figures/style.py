@@ -2,9 +2,11 @@
 
 import textwrap
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -56,16 +58,23 @@ class Sheet:
     title: str
 
 
-def new_sheet(title: str, samples: list[Sample], notes: list[str], height: float) -> Sheet:
+def new_sheet(
+    title: str, samples: list[Sample], notes: list[str], height: float, key: Sequence[Artist] = ()
+) -> Sheet:
     """The small print travels with the figure, which readers will meet without its page."""
     platform = samples[0].setting.platform.title
     lines = textwrap.wrap(" ".join([f"{platform}.", *notes, *_caveats(samples)]), 135)
-    footer = 0.125 * len(lines) + 0.08
-    figure = Figure(figsize=(WIDTH, height + footer))
-    share = footer / (height + footer)
-    figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share), h_pad=0.08, w_pad=0.08)
+    small_print = 0.125 * len(lines) + 0.08
+    foot = small_print + (0.3 if key else 0)
+    total = height + foot
+    figure = Figure(figsize=(WIDTH, total))
+    plot_area = (0, foot / total, 1, height / total)
+    figure.set_layout_engine("constrained", rect=plot_area, h_pad=0.08, w_pad=0.08)
     figure.suptitle(textwrap.fill(title, 78), x=0.01, ha="left", fontsize=11.5)
-    figure.text(0.01, share, "\n".join(lines), va="top", fontsize=7, color="#444444")
+    figure.text(0.01, small_print / total, "\n".join(lines), va="top", fontsize=7, color="#444444")
+    if key:
+        anchor = (0.5, small_print / total)
+        figure.legend(handles=key, loc="lower center", bbox_to_anchor=anchor, ncols=len(key))
     return Sheet(figure, figure.add_subplot(), f"{title}; {platform}")
 
 

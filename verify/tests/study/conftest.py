@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from study_helpers import ROOT, Result, succeed
+from study_helpers import AWKWARD, ROOT, Result, succeed
 
 os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
@@ -22,6 +22,11 @@ def installed(tmp_path_factory):
 def strategies(installed):
     listing = succeed([installed / "sp.S.x", "--list", "--backend", "cpu"])
     return [line.split()[0] for line in listing.splitlines()]
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / AWKWARD
 
 
 @pytest.fixture(scope="module")

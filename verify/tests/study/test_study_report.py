@@ -62,7 +62,7 @@ def test_no_winner_is_named_without_separate_intervals(tmp_path, times, words):
     text, rows = report(tmp_path)
     assert column(rows, "verdict")["fused"] == "undecided"
     assert words in text
-    assert "Undecided" in text
+    assert "The fastest is undecided" in text
     assert "Fastest" not in text
 
 
@@ -125,6 +125,15 @@ def test_two_builds_are_two_rows(tmp_path):
     text, rows = report(tmp_path)
     assert [row["n"] for row in rows] == ["7", "7"]
     assert all(f"none, build {row['build']}" in text for row in rows)
+
+
+def test_two_launchers_are_two_rows(tmp_path):
+    for launcher in (None, "numactl -i all"):
+        stamp = {"name": "s", "launcher": launcher, "binary_sha256": "1"}
+        write_records(tmp_path, around(1.0), study=stamp)
+    text, rows = report(tmp_path)
+    assert [row["n"] for row in rows] == ["7", "7"]
+    assert "none, numactl -i all" in text
 
 
 def test_runs_with_timers_stay_out_of_the_times(tmp_path):

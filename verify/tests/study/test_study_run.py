@@ -1,0 +1,252 @@
+"""sp-study run, with the real benchmark."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+
+import pytest
+from study_helpers import (
+    DATA,
+    ROOT,
+    SP_STUDY,
+    gate_launcher,
+    records_in,
+    report,
+    sp_study,
+    succeed,
+    wait_until,
+    write_script,
+    write_study,
+)
+
+
+@pytest.fixture
+def run(tmp_path, out, installed):
+    def run_study(*tables, bindir=installed, **settings):
+        study = write_study(tmp_path, *tables, **settings)
+        return sp_study("run", study, "--out", out, "--bindir", bindir)
+
+    return run_study
+
+
+def case_names(out):
+    return sorted(path.name for path in (out / "runs").iterdir())
+
+
+def test_the_quick_study_builds_and_verifies_every_strategy(tmp_path, strategies):
+    result = sp_study("run", ROOT / "config/studies/quick.toml", "--out", tmp_path)
+    assert result.status == 0, result.out + result.err
+    assert {r["verification"] for r in records_in(tmp_path).values()} == {"successful"}
+    _, rows = report(tmp_path)
+    assert {row["strategy"]: row["n"] for row in rows} == dict.fromkeys(strategies, "6")
+    for path in [*tmp_path.glob("runs/*/*"), *tmp_path.glob("report/*.*"), tmp_path / "study.json"]:
+        assert str(tmp_path) not in path.read_text()
+        assert str(ROOT) not in path.read_text()
+
+
+def test_make_compare_ends_with_the_table_and_figures(strategies, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    printed = succeed(["make", "--no-print-directory", "compare", "CLASS=s"], cwd=ROOT)
+    figures = [ROOT / line.split()[1] for line in printed.splitlines() if line[:7] == "Figure:"]
+    kinds = [figure.name.split("-")[0] for figure in figures if figure.is_file()]
+    shutil.rmtree(figures[0].parents[2])
+    assert kinds == ["time", "phases", "bandwidth"]
+    table = printed[printed.index("median s") :]
+    assert all(f"\n{name}" in table for name in strategies)
+
+
+def test_settings_without_effect_make_no_extra_cases(run, out):
+    matrix = {
+        "grids": [12],
+        "strategies": ["none", "tiled"],
+        "tiles": [8, 16],
+        "ranks": [1, "1x2"],
+        "exchanges": ["interface", "alltoall"],
+    }
+    result = run(matrix)
+    assert result.status == 0, result.out
+    ran = [
+        (r["transpose"], r["tile"] or 0, r["exchange"] if r["ranks"] == 2 else "")
+        for r in records_in(out).values()
+    ]
+    assert sorted(ran) == [
+        (*variant, exchange)
+        for variant in [("none", 0), ("tiled", 8), ("tiled", 16)]
+        for exchange in ["", "alltoall", "interface"]
+    ]
+    assert {row["notes"] for row in report(out)[1]} == {"no reference, norms agree"}
+
+
+def test_weak_scaling_grows_the_grid_with_the_ranks(run, out):
+    assert run({"weak": True, "grids": ["8x9x10"], "ranks": [1, 2]}).status == 0
+    grids = {r["ranks"]: r["grid"] for r in records_in(out).values()}
+    assert grids == {1: [8, 9, 10], 2: [8, 9, 20]}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "words"),
+    [
+        ({"strategies": ["all", "tilde"]}, ["'tilde'", "tiled, chained"]),
+        ({"strategies": ["none", "tiled"], "tiles": [7]}, ["tile7", "16"]),
+        ({"exchanges": ["ring"]}, ["ring", "alltoall"]),
+        ({"ranks": [1, 64]}, ["ranks64"]),
+        ({"classes": ["W"], "steps": None}, ["no sp.W.x", "make install CLASS=W"]),
+    ],
+)
+def test_a_bad_value_stops_the_study_before_anything_runs(run, out, matrix, words):
+    result = run(matrix)
+    assert result.status == 2
+    assert all(word in result.err for word in words), result.err
+    assert not (out / "runs").exists()
+
+
+def test_each_round_runs_every_case_in_a_process_of_its_own(run, tmp_path):
+    spy = write_script(tmp_path / "spy", f'echo "$$ $*" >>{tmp_path}/calls; exec "$@"')
+    matrix = {"strategies": ["none", "naive", "fused"]}
+    assert run(matrix, {"launcher": str(spy)}, repetitions=4).status == 0
+    calls = [line.split() for line in (tmp_path / "calls").read_text().splitlines()]
+    order = [words[words.index("--transpose") + 1] for words in calls]
+    rounds = [tuple(order[start : start + 3]) for start in range(0, 12, 3)]
+    assert [sorted(names) for names in rounds] == [["fused", "naive", "none"]] * 4
+    assert len(set(rounds)) > 1
+    assert len({words[0] for words in calls}) == 12
+
+
+def test_stray_files_and_variables_change_nothing(run, out, monkeypatch):
+    out.mkdir()
+    (out / "inputsp.data").write_text("not even valid\n")
+    (out / "timer.flag").touch()
+    monkeypatch.chdir(out)
+    monkeypatch.setenv("NPB_TIMER_FLAG", "1")
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert run({"classes": ["S"], "grids": None, "steps": None}, timer_runs=1).status == 0
+    facts = [(r["class"], r["threads"], "phases" in r) for r in records_in(out).values()]
+    assert facts == [("S", 1, False), ("S", 1, True)]
+
+
+def test_a_crash_is_kept_stops_nothing_and_is_tried_again(run, out, tmp_path):
+    flaky = write_script(
+        tmp_path / "flaky",
+        f'[[ $* = *naive* && ! -e {tmp_path}/mended ]] && echo node on fire && exit 9\nexec "$@"',
+    )
+    study = {"strategies": ["naive", "none"]}, {"launcher": str(flaky)}
+    result = run(*study, repetitions=2)
+    assert result.status == 1
+    assert "exit status 9, no record: node on fire" in result.out
+    assert "1 done, 1 failed, 0 queued, 0 missing" in sp_study("status", out).out
+    assert "2 failed: exit status 9" in report(out)[0]
+    before = records_in(out)
+
+    (tmp_path / "mended").touch()
+    assert run(*study, repetitions=2).status == 0
+    assert len(records_in(out)) == 4
+    assert before.items() < records_in(out).items()
+    assert "node on fire" in next(out.glob("runs/*naive*/run-001.log")).read_text()
+
+
+def test_a_wrong_result_is_kept_and_never_run_again(run, out):
+    blows_up = {"dt": 1e308, "steps": 20}
+    assert run(blows_up).status == 1
+    before = records_in(out)
+    assert [record["verification"] for record in before.values()] == ["unsuccessful"]
+    assert run(blows_up).status == 1
+    assert records_in(out) == before
+    assert report(out)[1] == []
+
+
+def test_a_launcher_that_changes_the_case_fails_it(run, out):
+    result = run({}, {"launcher": "env OMP_NUM_THREADS=2"})
+    assert result.status == 1
+    assert "asked for threads 1 but got 2" in result.out
+    assert records_in(out) == {}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_after_a_signal_the_same_command_finishes_what_is_missing(tmp_path, out, installed, number):
+    study = write_study(tmp_path, {}, {"launcher": str(gate_launcher(tmp_path, 2))}, repetitions=4)
+    command = ["run", study, "--out", out, "--bindir", installed]
+    with subprocess.Popen(
+        [*SP_STUDY, *command],
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        wait_until(lambda: (tmp_path / "held").exists() or process.poll() is not None)
+        os.killpg(process.pid, number)
+    assert process.returncode == (-9 if number == signal.SIGKILL else 128 + number)
+    before = records_in(out)
+    status = sp_study("status", out)
+    assert (status.status, status.out.split("\n")[2].split()[1:]) == (1, ["missing", "2/4"])
+    assert "2 of 4 runs have no record" in report(out)[0]
+
+    assert sp_study(*command).status == 0
+    assert before.items() < records_in(out).items()
+    assert (tmp_path / "started").read_text().count("run") == 5
+
+
+def test_a_damaged_record_is_put_aside_and_a_newer_one_left_alone(run, out):
+    run(repetitions=2)
+    first, second = records_in(out)
+    first.write_text('{"schema": 1, "cla')
+    assert run(repetitions=2).status == 0
+    assert first.with_suffix(".damaged").read_text() == '{"schema": 1, "cla'
+
+    second.write_text('{"schema": 2}')
+    assert "upgrade sp-study" in run(repetitions=2).err
+    assert second.read_text() == '{"schema": 2}'
+
+
+def test_a_rebuild_cannot_reach_a_study(run, out, tmp_path, installed):
+    bindir = shutil.copytree(installed, tmp_path / "bin")
+    matrix = {"grids": [13], "backends": ["auto"]}
+    run(matrix, bindir=bindir)
+    for name in ("sp.S.x", "sp.W.x"):
+        write_script(bindir / name, "exit 1")
+    result = run(matrix, bindir=bindir, repetitions=2)
+    assert result.status == 0
+    assert "its own binaries" in result.err
+    assert report(out)[1][0]["n"] == "2"
+
+    with (out / "binaries/sp.S.x").open("ab") as copy:
+        copy.write(b"changed")
+    result = run(matrix, bindir=bindir, repetitions=3)
+    assert result.status == 2
+    assert "not the binary that this study began with" in result.err
+
+
+def test_classes_of_two_builds_are_refused(run, tmp_path, installed):
+    bindir = shutil.copytree(installed, tmp_path / "bin")
+    rewrite = """sed -i -E 's/("commit": *")/\\1other-/' plan.json"""
+    write_script(bindir / "sp.W.x", f'{installed}/sp.S.x "$@" && {rewrite}')
+    result = run({"grids": [8, 20]}, bindir=bindir)
+    assert result.status == 2
+    assert "sp.S.x and sp.W.x are different builds (commit" in result.err
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [(({"strategies": ["naive"]},), "not in this study"), (({}, {"launcher": "nice"}), "launcher")],
+)
+def test_a_folder_with_results_refuses_another_study(run, other, words):
+    run()
+    result = run(*other)
+    assert result.status == 2
+    assert words in result.err
+
+
+def test_a_study_file_of_version_1_still_runs(tmp_path, installed):
+    arguments = [DATA / "version-1.toml", "--out", tmp_path, "--bindir", installed]
+    assert sp_study("run", *arguments).status == 0
+    assert case_names(tmp_path) == case_names(DATA / "version-1")
+
+
+def test_a_folder_of_version_1_still_reads(tmp_path):
+    folder = shutil.copytree(DATA / "version-1", tmp_path / "copy")
+    assert "2 done, 0 failed" in sp_study("status", folder).out
+    text, rows = report(folder)
+    stored = [json.loads(path.read_text()) for path in folder.rglob("*.json")]
+    plain = [record["seconds"][0] for record in stored if record.keys() >= {"seconds"}]
+    assert len(rows) == 3
+    assert all(float(row["median_seconds"]) in plain for row in rows)
+    assert "skipped" not in text

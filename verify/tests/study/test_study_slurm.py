@@ -1,0 +1,93 @@
+"""End to end on a real, private Slurm."""
+
+import json
+
+import pytest
+from study_helpers import (
+    AWKWARD,
+    ROOT,
+    SP_STUDY,
+    gate_launcher,
+    records_in,
+    report,
+    wait_until,
+    write_script,
+    write_study,
+)
+
+
+@pytest.fixture
+def submit(slurm, out, installed):
+    common = ["--out", out, "--bindir", installed, "--scheduler", "slurm"]
+    return lambda study, *options: slurm(*SP_STUDY, "submit", study, *common, *options)
+
+
+def test_the_quick_study_completes(submit, out, strategies):
+    result = submit(ROOT / "config/studies/quick.toml", "--wait")
+    assert result.status == 0, result.out + result.err
+    records = records_in(out).values()
+    assert {record["verification"] for record in records} == {"successful"}
+    assert all(record["job_id"] for record in records)
+    assert {row["strategy"]: row["n"] for row in report(out)[1]} == dict.fromkeys(strategies, "6")
+
+
+def test_a_job_with_several_ranks_verifies(submit, out, tmp_path):
+    matrix = {"classes": ["S"], "grids": None, "steps": None, "ranks": [2]}
+    site = {"partition": "debug", "exclusive": True}
+    result = submit(write_study(tmp_path, matrix, site, name=AWKWARD), "--wait")
+    assert result.status == 0, result.out + result.err
+    (record,) = records_in(out).values()
+    assert (record["ranks"], record["verification"]) == (2, "successful")
+
+
+def test_slurm_reads_the_gpus_and_an_awkward_account_as_meant(submit, slurm, tmp_path):
+    account = 'a b\'s "$x" #1 \\n'
+    site = {"account": account, "gpus_per_node": 2, "directives": ["--hold"]}
+    matrix = {"grids": [12], "backends": ["auto"], "ranks": [2]}
+    job = submit(write_study(tmp_path, matrix, site)).out.split()[-1]
+    shown = slurm("squeue", "--noheader", "--jobs", job, "--format=%a|%b|%l").out
+    slurm("scancel", job)
+    assert shown.replace("gres/", "gres:") == f"{account}|gres:gpu:2|1:00:00\n"
+
+
+def test_a_refusal_is_passed_on(submit, tmp_path):
+    result = submit(write_study(tmp_path, site={"partition": "absent"}))
+    assert result.status == 2
+    assert "invalid partition" in result.err.lower()
+
+
+def test_a_job_that_exits_0_without_records_has_failed(submit, tmp_path):
+    write_script(tmp_path / "body.sh.j2", "exit 0")
+    result = submit(write_study(tmp_path, site={"templates": "."}), "--wait")
+    assert result.status == 1
+    assert "0 done" in result.out
+
+
+@pytest.mark.parametrize("interruption", [["scancel"], ["scontrol", "requeue"]], ids=" ".join)
+def test_an_interrupted_job_keeps_its_runs(submit, slurm, out, tmp_path, interruption):
+    study = write_study(tmp_path, site={"launcher": str(gate_launcher(tmp_path, 1))}, repetitions=3)
+    job = submit(study).out.split()[-1]
+    wait_until((tmp_path / "held").exists)
+    before = records_in(out)
+    assert "1 queued" in slurm(*SP_STUDY, "status", out).out
+
+    assert slurm(*interruption, job).status == 0
+    wait_until(lambda: not slurm("squeue", "--noheader", "--states=running,completing").out)
+    result = submit(study, "--wait")
+    assert result.status == 0, result.out + result.err
+    assert len(before) == 1
+    assert before.items() < records_in(out).items()
+    assert (tmp_path / "started").read_text().count("run") == 4
+    jobs = {record["job_id"] for record in records_in(out).values()}
+    assert len(jobs) == (2 if interruption == ["scancel"] else 1)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_the_plain_script_runs_without_python(slurm, installed, tmp_path, ranks):
+    script = ROOT / "config/jobs/single-run.sbatch"
+    options = [installed / "sp.S.x", "--backend", "cpu", "--transpose", "naive"]
+    job = slurm("sbatch", "--parsable", f"--ntasks={ranks}", script, *options, cwd=tmp_path).out
+    wait_until(lambda: not slurm("squeue", "--noheader").out)
+    record = json.loads((tmp_path / f"sp-{job.strip()}.json").read_text())
+    facts = record["ranks"], record["transpose"], record["verification"]
+    assert facts == (ranks, "naive", "successful")
