@@ -17,9 +17,13 @@ bin/sp-study: $(VENV)/ready
 	@mkdir -p bin
 	ln -sf ../$(VENV)/bin/sp-study $@
 
+# sp-study would build this itself; as a prerequisite it compiles while pip installs.
+.PHONY: compare compare-binary
+compare-binary:
+	+@$(MAKE) --no-print-directory sp CLASS=$(or $(CLASS),W)
+
 # Each call gets a folder of its own: an old one would be resumed, and time nothing.
-.PHONY: compare
-compare: bin/sp-study ## time every strategy here; print the table and write the figures [CLASS=…]
+compare: bin/sp-study compare-binary ## time every strategy here; print the table and write the figures [CLASS=…]
 	@out=results/local/compare-$$(date +%Y%m%d-%H%M%S); \
 	bin/sp-study run config/studies/compare.toml --out $$out $(if $(CLASS),--class '$(CLASS)'); \
 	status=$$?; [ $$status -le 1 ] && bin/sp-study report $$out && exit $$status
