@@ -1,0 +1,41 @@
+# Set-up, tests and linters. The tests build the variants that they need.
+
+.PHONY: setup test test-gpu lint lint-format lint-scripts format
+
+setup: ## install what the tests need: Debian packages and a local virtual environment
+	sh sys/install-packages.sh
+	+$(MAKE) --no-print-directory $(VENV)/dev-ready bin/sp-study
+
+PYTEST = $(if $(wildcard $(VENV)/bin/pytest),$(VENV)/bin/pytest,$(PYTHON) -m pytest)
+
+test: ## run every test that can run here [ARGS='pytest options']
+	$(PYTEST) $(ARGS)
+
+test-gpu: ## run the tests that need a GPU, and fail without one
+	REQUIRE_GPU=1 $(PYTEST) verify/tests/test_gpu.py $(ARGS)
+
+CODE = $(shell find common sp verify -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh')
+TIDY_TARGETS = $(addprefix tidy/,$(filter %.c %.cu,$(CODE)))
+TIDY = clang-tidy --quiet $(@:tidy/%=%) -- -I. -Wall -Wextra -DCLASS_POINTS=162
+
+lint: lint-format lint-scripts $(TIDY_TARGETS) ## run the linters and the type checker
+
+lint-format:
+	@clang-format --dry-run --Werror $(CODE)
+
+lint-scripts:
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	shellcheck .ci/run $(shell find config sys verify -name '*.sh' -o -name '*.sbatch')
+
+# clang-tidy reads the CUDA sources as the emulator does.
+tidy/%.c: $(C_DIR)/npb_classes.inc
+	@$(TIDY) -std=c11 -fopenmp -D_GNU_SOURCE -DISA=baseline -I$(C_DIR) \
+	  $(patsubst -I%,-isystem %,$(shell $(MPICC) --showme:compile))
+tidy/%.cu:
+	@$(TIDY) -x c++ -std=c++17 -Iverify/emulator
+
+format: ## format the C, CUDA and Python sources
+	clang-format -i $(CODE)
+	$(VENV)/bin/ruff format .

@@ -2,9 +2,8 @@
 
 quote = '$(subst ','\'',$1)'
 comma := ,
-# $(call choose,NAME,value,choices)
-choose = $(if $(filter 1,$(words $2)),$(filter $2,$3))
-one_of = $(or $(filter $3,$(choose)),$(error $1='$2' is not one of: $3))
+# $(call one_of,NAME,value,choices)
+one_of = $(or $(if $(word 2,$2),,$(filter $3,$2)),$(error $1='$2' is not one of: $3))
 
 # Parallel by default, except beside a goal that others must not race with.
 ifeq ($(MAKELEVEL)$(filter clean veryclean setup,$(MAKECMDGOALS)),0)
@@ -35,9 +34,12 @@ CFLAGS ?= -O3
 ifneq ($(filter -ffast-math -Ofast -funsafe-math-optimizations -ffinite-math-only %use_fast_math,$(CFLAGS) $(CLINKFLAGS) $(NVCCFLAGS)),)
   $(error fast-math changes the arithmetic and hides NaN from the verification; use -O3)
 endif
-C_FLAGS := -std=c11 -Wall -Wextra $(CFLAGS) -fopenmp -fno-math-errno -ffp-contract=fast -D_GNU_SOURCE
-C_INCLUDES := $(strip -I. $(C_INC))
 CC_VERSION := $(shell $(CC) --version 2>/dev/null | head -n 1)
+# By default GCC copies the kernels' structs of vectors through memory, at twice the run time.
+SCALARISE := --param=sra-max-scalarization-size-Ospeed=2048
+SCALARISE_IF_GCC := $(shell $(CC) -Werror $(SCALARISE) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(SCALARISE))
+C_FLAGS := -std=c11 -Wall -Wextra $(CFLAGS) -fopenmp -fno-math-errno -ffp-contract=fast -D_GNU_SOURCE $(SCALARISE_IF_GCC)
+C_INCLUDES := $(strip -I. $(C_INC))
 
 ISAS := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx512 avx2) baseline
 AVX512_FLAGS ?= -mavx512f -mfma

@@ -5,7 +5,7 @@
 
 static DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-// Vectors run along axis 0 on both sides; load_five() and store_five() shuffle the structs.
+// Vectors run along axis 0. load_five() and store_five() shuffle structs into and out of them.
 static void move_rows(const Move *shared, Box tile) {
   const Move move = *shared;
   for (int b = tile.lo[1]; b < tile.hi[1]; b++) {
@@ -37,14 +37,25 @@ static void move_squares(const Move *move, Box tile) {
 
 static void move_tile(const Move *move, Box tile) {
   const Order swapped = {{1, 0, 2}};
-  if (move->from.layout.stride[1] != 1) {
+  if (move->from.layout.stride[1] != 1) {  // from structs
     move_rows(move, tile);
   } else if (is_dense(&move->to)) {
     move_squares(move, tile);
-  } else {
+  } else {  // to structs
     Move turned = {field_turned(move->from, swapped), field_turned(move->to, swapped),
                    move->components};
     move_rows(&turned, box_turned(tile, swapped));
+  }
+}
+
+// Where both layouts run along the same axis there is nothing to turn, and whole rows are best.
+static void move_band(const Move *move, Box band, int side) {
+  if (move->from.layout.stride[0] < move->from.layout.stride[1]) {
+    move_rows(move, band);
+    return;
+  }
+  for (int a = band.lo[0]; a < band.hi[0]; a += side) {
+    move_tile(move, box_with(band, 0, a, min_int(a + side, band.hi[0])));
   }
 }
 
@@ -53,13 +64,8 @@ static void copy_tiles(const CopyJob *job) {
 #pragma omp parallel for collapse(2) schedule(static)
   for (int c = box.lo[2]; c < box.hi[2]; c++) {
     for (int b = box.lo[1]; b < box.hi[1]; b += job->tile) {
-      for (int n = 0; n < job->count; n++) {
-        for (int a = box.lo[0]; a < box.hi[0]; a += job->tile) {
-          Box tile = {{a, b, c},
-                      {min_int(a + job->tile, box.hi[0]), min_int(b + job->tile, box.hi[1]), c + 1}};
-          move_tile(&job->moves[n], tile);
-        }
-      }
+      Box band = box_with(box_with(box, 2, c, c + 1), 1, b, min_int(b + job->tile, box.hi[1]));
+      for (int n = 0; n < job->count; n++) move_band(&job->moves[n], band, job->tile);
     }
   }
 }

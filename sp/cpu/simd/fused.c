@@ -5,6 +5,7 @@
 // the plane is still in cache. The second pass solves along z and updates the state.
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/simd/kernels.h"
+#include "sp/cpu/simd/prefetch.h"
 #include "sp/kernels/point_kernels.h"
 #include "sp/formulas/elimination.h"
 
@@ -17,6 +18,7 @@ enum { DIFFUSION = COMPONENTS, DRIFT, SOUND };
 
 static void stage_line(const PointJob *job, int j, int k, int line, Staged *staged) {
   for (int i = 0; i < job->box.hi[X]; i += LANES, staged++) {
+    prefetch_next_line(job, i, j, k);
     Site site = site_in(&job->box, i, j, k, true);
     Flow here = flow_of(load_five(&job->state, site));
     Five w = solver_variables(residual_at(job, site, &here), &here, job->constants.dt);

@@ -1,8 +1,15 @@
 #include "sp/cpu/simd/kernels.h"
+#include "sp/cpu/simd/prefetch.h"
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/point_kernels.h"
 
-#define AS_WALK(name, function) static DEFINE_WALK(walk_##function, PointJob, function)
+INLINE void visit(PointKernel kernel, const PointJob *job, Site site) {
+  if (kernel == RIGHT_SIDE) prefetch_next_line(job, site.at[X], site.at[Y], site.at[Z]);
+}
+
+#define AS_WALK(name, function) \
+  INLINE void visit_##function(const PointJob *job, Site site) { visit(name, job, site); function(job, site); } \
+  static DEFINE_WALK(walk_##function, PointJob, visit_##function)
 POINT_KERNELS(AS_WALK)
 
 void IN_ISA(each_point)(PointKernel kernel, const PointJob *job) {

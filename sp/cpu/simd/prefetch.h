@@ -1,0 +1,27 @@
+// The right-hand side reads some thirty short runs at once, which is more than the processor's
+// own prefetchers follow.
+#pragma once
+
+#include "sp/formulas/real.h"
+#include "sp/kernels/jobs.h"
+
+enum { CACHE_LINE_DOUBLES = 8 };
+
+INLINE void prefetch_run(const double *first, int doubles) {
+  UNROLL for (int n = 0; n < doubles; n += CACHE_LINE_DOUBLES) __builtin_prefetch(first + n);
+}
+
+// In rows and in structs alike, the five components of an x line are one run of memory.
+INLINE void prefetch_line_part(const Field *field, int i, int j, int k) {
+  const double *line = address(field, (Site){{0, j, k}, LANES, true}, 0);
+  prefetch_run(line + (ptrdiff_t)COMPONENTS * i, COMPONENTS * LANES);
+}
+
+// While a thread is at i on line j, asks for the same share of what line j + 1 will be first to use.
+INLINE void prefetch_next_line(const PointJob *job, int i, int j, int k) {
+  prefetch_line_part(&job->forcing, i, j + 1, k);
+  prefetch_line_part(&job->rhs, i, j + 1, k);
+  UNROLL for (int dk = -HALO; dk <= HALO; dk++) {
+    prefetch_line_part(&job->state, i, j + 1 + (dk ? 0 : HALO), k + dk);
+  }
+}

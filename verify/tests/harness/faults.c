@@ -1,0 +1,59 @@
+// Faults for the tests to find. The linker's --wrap plants them, so the product has no hooks.
+//
+//   PLANTED_FAULT="step i j k component amount"  adds to one value after that step
+//   FAILING_RANK="rank step"                     that rank fails there; step 0 is the set-up
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/fail.h"
+#include "common/team.h"
+#include "sp/solver.h"
+
+void __real_solver_set_up(Solver *solver);
+void __real_solver_reset(Solver *solver);
+void __real_solver_step(Solver *solver);
+
+static int step;
+
+static bool read_numbers(const char *variable, double *numbers, int count) {
+  char *text = getenv(variable);
+  for (int n = 0; text && n < count; n++) numbers[n] = strtod(text, &text);
+  return text != NULL;
+}
+
+static void fail_if_asked(void) {
+  double when[2];
+  if (read_numbers("FAILING_RANK", when, 2) && when[0] == team_rank() && when[1] == step) {
+    fail(EXIT_MACHINE, "planted failure");
+  }
+}
+
+static void add_if_asked(Solver *solver) {
+  double fault[6], value;
+  if (!read_numbers("PLANTED_FAULT", fault, 6) || fault[0] != step) return;
+  int at[AXES] = {(int)fault[1] - 1, (int)fault[2] - 1, (int)fault[3] - 1};
+  double *target = solver->state.data + layout_offset(&solver->state.layout, (int)fault[4] - 1, at);
+  const Runtime *runtime = solver->backend.runtime;
+  runtime->copy(&value, target, 1);
+  runtime->finish();
+  value += fault[5];
+  runtime->copy(target, &value, 1);
+  runtime->finish();
+}
+
+void __wrap_solver_set_up(Solver *solver) {
+  fail_if_asked();
+  __real_solver_set_up(solver);
+}
+
+void __wrap_solver_reset(Solver *solver) {
+  step = 0;
+  __real_solver_reset(solver);
+}
+
+void __wrap_solver_step(Solver *solver) {
+  step++;
+  fail_if_asked();
+  __real_solver_step(solver);
+  add_if_asked(solver);
+}

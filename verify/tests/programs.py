@@ -1,0 +1,145 @@
+"""Builds variants of the program with make, and runs them as a user would."""
+
+import csv
+import functools
+import json
+import os
+import platform
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+IS_X86 = platform.machine() == "x86_64"
+
+HARNESS = [
+    "TEST_SOURCES=verify/tests/harness/faults.c verify/tests/harness/units.c",
+    "C_LIB=-Wl,--wrap=main,--wrap=solver_set_up,--wrap=solver_reset,--wrap=solver_step",
+]
+# Few test machines have AVX-512, so these builds make its 8-lane kernels from baseline code.
+EIGHT_LANES = "AVX512_FLAGS=-DLANES=8"
+SANITIZED = "CFLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+VARIANTS = {
+    "product": ["MPI=1"],
+    "bare": ["CUDA=0", "MPI=0", EIGHT_LANES],
+    "harness": ["MPI=1", *HARNESS],
+    "emulated": ["MPI=1", "EMULATE_CUDA=1", SANITIZED, EIGHT_LANES, *HARNESS],
+    "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CLINKFLAGS=-static"],
+}
+
+ENVIRONMENT = {
+    **{
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("OMP_", "NPB_", "MAKE", "MFLAGS"))
+    },
+    "OMP_WAIT_POLICY": "passive",  # tests run more threads than there are cores
+    "ASAN_OPTIONS": "detect_leaks=0:exitcode=99",
+    "UBSAN_OPTIONS": "exitcode=99",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",  # shared memory alone: no search for networks
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+}
+
+
+def make(*arguments, cwd=ROOT):
+    return subprocess.run(
+        ["make", *map(str, arguments)], cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True
+    )
+
+
+@functools.cache
+def binary(variant, letter="S"):
+    folder = ROOT / "build" / "tests" / variant
+    built = make("sp", f"CLASS={letter}", f"BINDIR=../build/tests/{variant}", *VARIANTS[variant])
+    assert built.returncode == 0, built.stdout + built.stderr
+    assert "warning:" not in built.stderr or variant == "arm", built.stderr
+    return folder / f"sp.{letter}.x"
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+    record: dict | None
+
+    def summary(self, label):
+        return re.search(rf"^ {re.escape(label)} *= +(.*)$", self.out, re.MULTILINE)[1]
+
+    def assert_refused(self, status, *words):
+        """One message, which has all the words, and no time step before it."""
+        (message,) = re.findall(r"^sp: .*", self.err, re.MULTILINE)
+        assert self.status == status, self.err
+        assert all(word in message for word in words), message
+        assert "Time step" not in self.out
+
+    def assert_norms(self, case, tolerance=1e-10):
+        assert self.status == 0, self.out + self.err
+        for kind in ("residual", "error"):
+            expected = [float(case[f"{kind}{m}"]) for m in range(1, 6)]
+            assert self.record["norms"][kind] == pytest.approx(expected, rel=tolerance, abs=0)
+
+
+def run(program, *arguments, files=None, ranks=None, before=(), record=True, **environment):
+    """Runs in an empty folder, plus `files`. Keywords in capitals go to the environment."""
+    if ranks:
+        before = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", ranks, *before]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for file, content in (files or {}).items():
+            (folder / file).write_bytes(content if isinstance(content, bytes) else content.encode())
+        path = folder / "record.json"
+        done = subprocess.run(
+            list(map(str, [*before, program, *(["--json", path] if record else []), *arguments])),
+            cwd=folder,
+            env=ENVIRONMENT | {key: str(value) for key, value in environment.items()},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+        )
+        written = json.loads(path.read_text()) if path.exists() else None
+    return Outcome(done.returncode, done.stdout, done.stderr, written)
+
+
+def read_cases(name, key):
+    with (ROOT / "verify" / name).open() as file:
+        return {row[key]: row for row in csv.DictReader(file)}
+
+
+CLASSES = read_cases("npb-classes.csv", "class")
+OFF_CLASS = read_cases("off-class.csv", "case")
+
+
+def problem(case):
+    grid = "x".join(case[axis] for axis in ("nx", "ny", "nz"))
+    return ["--grid", grid, "--steps", case["iterations"], "--dt", case["dt"]]
+
+
+@functools.cache
+def strategies():
+    listed = run(binary("bare"), "--list", record=False)
+    return [line.split()[0] for line in listed.out.splitlines()]
+
+
+def assert_checked(outcome):
+    """--check passed: every value of every step agrees with the reference solver."""
+    assert outcome.status == 0, outcome.out + outcome.err
+    assert outcome.record["check"]["passed"]
+    assert outcome.record["check"]["step"] == outcome.record["steps"] > 0
+
+
+def thin_grid(length, axis):
+    """Lines of `length` points along one axis, and odd and even numbers of them."""
+    sides = [7, 6]
+    sides.insert(axis, length)
+    return "x".join(map(str, sides))

@@ -1,0 +1,74 @@
+"""The CPU back end's numbers, in each instruction set and strategy."""
+
+import random
+from pathlib import Path
+
+import pytest
+from programs import CLASSES, IS_X86, OFF_CLASS, assert_checked, binary, problem, run, strategies
+
+FLAGS = Path("/proc/cpuinfo").read_text().split()
+NATIVE = ["baseline"] + [isa for isa, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in FLAGS]
+KERNELS = [("product", isa) for isa in NATIVE] + [("bare", "avx512")] * IS_X86
+
+
+def run_cpu(variant, isa, *arguments, **environment):
+    outcome = run(binary(variant), "--backend", "cpu", "--isa", isa, *arguments, **environment)
+    assert outcome.record and outcome.record["machine"]["isa"] == isa, outcome.err
+    return outcome
+
+
+@pytest.mark.parametrize(("variant", "isa"), KERNELS)
+@pytest.mark.parametrize("letter", "SW")
+def test_classes(variant, isa, letter):
+    outcome = run_cpu(variant, isa, *problem(CLASSES[letter]))
+    outcome.assert_norms(CLASSES[letter])
+    assert (outcome.record["class"], outcome.record["verification"]) == (letter, "successful")
+
+
+@pytest.mark.parametrize(("variant", "isa"), KERNELS)
+def test_off_class_cases(variant, isa, strategy):
+    for case in OFF_CLASS.values():
+        run_cpu(variant, isa, "--transpose", strategy, *problem(case)).assert_norms(case)
+
+
+@pytest.mark.parametrize("isa", ["baseline"] + ["avx2", "avx512"] * ("avx2" in FLAGS))
+def test_random_grids_against_the_reference_solver_under_sanitizers(isa, strategy):
+    chance = random.Random(f"{isa} {strategy}")
+    for _ in range(4):
+        grid = "x".join(str(chance.randint(6, 23)) for _ in range(3))
+        arguments = ["--grid", grid, "--steps", 2, "--dt", chance.uniform(1e-4, 4e-3), "--check"]
+        arguments += ["--transpose", strategy, "--tile", chance.choice([8, 16, 32, 64, 128])]
+        assert_checked(run_cpu("emulated", isa, *arguments, OMP_NUM_THREADS=chance.randint(1, 5)))
+
+
+@pytest.mark.parametrize("grid", ["3001x6x7", "7x3001x6", "6x7x3001", "150x140x6", "150x6x140"])
+def test_long_lines_and_several_strips(grid, strategy):
+    arguments = ["--grid", grid, "--steps", 1, "--dt", 1e-5, "--transpose", strategy, "--check"]
+    assert_checked(run_cpu("product", NATIVE[-1], *arguments))
+
+
+def test_the_thread_count_changes_no_bit():
+    case = problem(OFF_CLASS["primes"])
+    norms = [run_cpu("product", NATIVE[-1], *case, OMP_NUM_THREADS=n).record["norms"] for n in (1, 3, 7)]
+    assert norms[0] == norms[1] == norms[2]
+
+
+def test_the_best_instruction_set_is_the_default():
+    assert run(binary("product"), "--backend", "cpu").record["machine"]["isa"] == NATIVE[-1]
+
+
+def test_arm():
+    case = OFF_CLASS["two-steps"]
+    for name in strategies():
+        run(binary("arm"), "--transpose", name, *problem(case), before=["qemu-aarch64"]).assert_norms(case)
+
+
+if IS_X86:
+
+    def test_an_old_processor_runs_the_same_binary():
+        old = ["qemu-x86_64", "-cpu", "Nehalem"]
+        outcome = run(binary("product"), "--backend", "cpu", before=old)
+        outcome.assert_norms(CLASSES["S"])
+        assert outcome.record["machine"]["isa"] == "baseline"
+        refused = run(binary("product"), "--backend", "cpu", "--isa", "avx2", before=old)
+        refused.assert_refused(3, "cannot run the avx2")
