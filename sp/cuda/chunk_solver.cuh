@@ -79,30 +79,36 @@ struct ChunkSolver {
     return {second, next};
   }
 
-  // What the next chunk's head adds to this chunk's tail, for one right-hand side of that chunk.
   template <typename Rhs>
-  __device__ __forceinline__ Pair through_next(Block coupling, Pair end, Rhs rhs) {
-    return pair_times(coupling, from_chunk(substitute(end, rhs, [](int, real) {}), 1));
+  __device__ __forceinline__ Pair head_for(Pair end, Rhs rhs) {
+    return substitute(end, rhs, [](int, real) {});
   }
 
+  // The heads come before any shuffle, while the eliminated waves are still in registers.
   __device__ __forceinline__ void solve_tails() {
     constexpr int INNER = CHUNK_ROWS - 2, OUTER = CHUNK_ROWS - 1;
-    Block coupling = chunk < CHUNKS - 1 ? coupling_across(upper[INNER], upper[OUTER]) : Block{};
-    // tail = value + earlier (a tail before) + later (a tail after) + loop (itself)
-    Block earlier, later, loop;
-    UNROLL for (int c = 0; c < 2; c++) {
-      earlier.column[c] = chunk > 0 ? end_of(upper[INNER], spike[c][INNER], spike[c][OUTER]) : Pair{};
-      loop.column[c] = through_next(coupling, {}, [&](int k) { return spike[c][k]; });
-      later.column[c] = through_next(coupling, {1. - c, 0. + c}, [](int) { return 0.; });
+    // head = value + from_previous (the previous tail) + from_own (this tail)
+    Pair head[WAVES];
+    Block from_previous, from_own, earlier;
+    UNROLL for (int wave = 0; wave < WAVES; wave++) {
+      head[wave] = head_for({}, [&](int k) { return y(wave, k); });
     }
+    UNROLL for (int c = 0; c < 2; c++) {
+      from_previous.column[c] = head_for({}, [&](int k) { return spike[c][k]; });
+      from_own.column[c] = head_for({1. - c, 0. + c}, [](int) { return 0.; });
+      earlier.column[c] = chunk > 0 ? end_of(upper[INNER], spike[c][INNER], spike[c][OUTER]) : Pair{};
+    }
+    Block across = chunk < CHUNKS - 1 ? coupling_across(upper[INNER], upper[OUTER]) : Block{};
     UNROLL for (int wave = 0; wave < WAVES; wave++) {
       Pair own = end_of(upper[INNER], tail[wave].first, tail[wave].second);
-      Pair added = through_next(coupling, {}, [&](int k) { return y(wave, k); });
-      tail[wave] = {own.first + added.first, own.second + added.second};
+      tail[wave] = pair_plus(own, across, from_chunk(head[wave], 1));
     }
-    reduce(earlier, later, loop);
+    reduce(earlier, block_times(across, from_chunk(from_own, 1)),
+           block_times(across, from_chunk(from_previous, 1)));
   }
 
+  // Solves  tail = value + earlier (the tail before) + later (the tail after) + loop (itself).
+  // Each round doubles the distance to those two.
   __device__ __forceinline__ void reduce(Block earlier, Block later, Block loop) {
     UNROLL for (int reach = 1; reach <= CHUNKS; reach *= 2) {
       Block feedback = block_feedback(loop);

@@ -11,25 +11,36 @@ struct Tile {
   // An odd row spreads a column over the banks. 13 is the inverse of 5 modulo 16, so the doubles
   // of successive structs fall in different banks too.
   static constexpr int ROW = SIDE + 1, PLANE = SIDE * ROW + 13;
-  static constexpr int THREADS = SIDE < 16 ? 64 : 256, ROUNDS = COMPONENTS * SIDE * SIDE / THREADS;
+  static constexpr int THREADS = SIDE < 16 ? 64 : 256, RUNS_AT_ONCE = THREADS / SIDE;
+  static constexpr int TURNS = SIDE / RUNS_AT_ONCE, ROUNDS = COMPONENTS * TURNS;
 
   // Calls visit(round, address, place in the tile) for this thread's share of the tile, such that
-  // successive threads get successive addresses of `field`.
+  // successive threads get successive addresses of `field`. A line of the tile is five runs of
+  // SIDE doubles: one for each component, or else the fifths of SIDE structs.
   template <typename Visit>
   static __device__ __forceinline__ void in_memory_order(const Field &field, int components,
                                                          const Box &box, Site corner, Visit visit) {
     const Layout &layout = field.layout;
-    bool is_interleaved = layout_is_interleaved(&layout), along_0 = layout.stride[0] < layout.stride[1];
-    double *first = address(&field, corner, 0);
-    UNROLL for (int round = 0; round < ROUNDS; round++) {
-      unsigned element = round * THREADS + threadIdx.x;
-      int m = is_interleaved ? element % COMPONENTS : element / (SIDE * SIDE);
-      unsigned point = is_interleaved ? element / COMPONENTS : element % (SIDE * SIDE);
-      int a = along_0 ? point % SIDE : point / SIDE, b = along_0 ? point / SIDE : point % SIDE;
-      if (m < components && corner.at[0] + a < box.hi[0] && corner.at[1] + b < box.hi[1]) {
-        visit(round, first + (m * layout.component + a * layout.stride[0] + b * layout.stride[1]),
-              m * PLANE + b * ROW + a);
+    const bool is_interleaved = layout_is_interleaved(&layout);
+    const bool along_0 = layout.stride[0] < layout.stride[1];
+    const int extent_0 = box.hi[0] - corner.at[0], extent_1 = box.hi[1] - corner.at[1];
+    const int points = along_0 ? extent_0 : extent_1, lines = along_0 ? extent_1 : extent_0;
+    const int point_pitch = along_0 ? 1 : ROW, line_pitch = along_0 ? ROW : 1;
+    const ptrdiff_t line_stride = along_0 ? layout.stride[1] : layout.stride[0];
+    const int lane = threadIdx.x % SIDE, line = threadIdx.x / SIDE;
+    double *first = address(&field, corner, 0) + line * line_stride + lane;
+    UNROLL for (int run = 0; run < COMPONENTS; run++) {
+      if (run == components) break;
+      int m = is_interleaved ? (run * SIDE + lane) % COMPONENTS : run;
+      int point = is_interleaved ? (run * SIDE + lane) / COMPONENTS : lane;
+      int end = point < points ? lines : 0;
+      UNROLL for (int turn = 0; turn < TURNS; turn++) {
+        int further = turn * RUNS_AT_ONCE;
+        if (line + further >= end) continue;
+        visit(run * TURNS + turn, first + further * line_stride,
+              m * PLANE + point * point_pitch + (line + further) * line_pitch);
       }
+      first += is_interleaved ? SIDE : layout.component;
     }
   }
 };

@@ -70,7 +70,11 @@ INLINE void substitute_line(const LineJob *job, Site line, Factors factors) {
   }
 }
 
-__global__ void __launch_bounds__(LINE_BLOCK) solve_kernel(const __grid_constant__ LineJob job) {
+// Stored coefficients come with plain strides. Saying so takes the bricks out of every address.
+template <bool HAS_COEFFICIENTS>
+__global__ void __launch_bounds__(LINE_BLOCK) solve_kernel(LineJob job) {
+  job.has_coefficients = HAS_COEFFICIENTS;
+  if (HAS_COEFFICIENTS) job.rhs.layout.brick = job.velocity.layout.brick = job.medium.layout.brick = 0;
   size_t thread = (size_t)blockIdx.x * LINE_BLOCK + threadIdx.x, threads = (size_t)gridDim.x * LINE_BLOCK;
   Factors factors = {job.scratch + thread, threads};
   for (size_t number = thread; number < line_count(job.box); number += threads) {
@@ -101,7 +105,7 @@ __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(const __grid_const
 
 void cuda_solve_lines(const LineJob *job) {
   size_t per_block = (size_t)LINE_BLOCK * FACTOR_DOUBLES * box_extent(&job->box, LINE_AXIS);
-  launch(solve_kernel, job->scratch_size / per_block, LINE_BLOCK, 0, *job);
+  launch(job->has_coefficients ? solve_kernel<true> : solve_kernel<false>, job->scratch_size / per_block, LINE_BLOCK, 0, *job);
 }
 
 void cuda_condense(const CondenseJob *job) {

@@ -78,12 +78,10 @@ INLINE Five updated_state(Five u, Five w) {
 // Exchanges the momentum along `axis` with the one along z. It has no variable index, so the
 // values stay in registers even where the axis is known only at run time.
 INLINE Five normal_last(Five v, int axis) {
-  UNROLL for (int a = X; a < Z; a++) {
-    if (a != axis) continue;
-    real normal = v.c[MOMENTUM + a];
-    v.c[MOMENTUM + a] = v.c[MOMENTUM + Z];
-    v.c[MOMENTUM + Z] = normal;
-  }
+  real x = v.c[MOMENTUM + X], y = v.c[MOMENTUM + Y], z = v.c[MOMENTUM + Z];
+  v.c[MOMENTUM + X] = axis == X ? z : x;
+  v.c[MOMENTUM + Y] = axis == Y ? z : y;
+  v.c[MOMENTUM + Z] = axis == X ? x : (axis == Y ? y : z);
   return v;
 }
 
