@@ -80,16 +80,17 @@ static int read_tile(const char *text, int largest_tile) {
   refuse_tile(text, largest_tile);
 }
 
-void options_check_tile(int tile, int largest_tile) {
+int options_tile(const Options *options, int largest_tile) {
+  if (!options->tile) return largest_tile;
   char text[16];
-  snprintf(text, sizeof text, "%d", tile);
-  read_tile(text, largest_tile);
+  snprintf(text, sizeof text, "%d", options->tile);
+  return read_tile(text, largest_tile);
 }
 
 #define OPTIONS(ROW)                                                                              \
   ROW(BACKEND, "--backend", "auto|cuda|cpu", "auto takes a GPU if there is one; cuda never falls back") \
   ROW(STRATEGY, "--transpose", "NAME", "the strategy, from the list below")                       \
-  ROW(TILE, "--tile", "N", "side of a transpose's tile: 8, 16, 32; on a CPU also 64, 128")        \
+  ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)")        \
   ROW(GRID, "--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side")      \
   ROW(STEPS, "--steps", "N", "another number of time steps")                                      \
   ROW(DT, "--dt", "X", "another time step")                                                       \
@@ -186,7 +187,6 @@ Options options_read(int argc, char **argv) {
   Options options = {.problem.steps = -1,
                      .strategy = choose(strategy_names, build_info.transpose, "TRANSPOSE"),
                      .isa = -1,
-                     .tile = DEFAULT_TILE,
                      .repeats = 1,
                      .timers = timers_are_requested()};
   read_arguments(&options, argc, argv);
@@ -210,7 +210,7 @@ void options_print_help(void) {
     int width = printf("  %s %s", table[n].name, table[n].value ? table[n].value : "");
     printf("%*s%s\n", 27 - width, "", table[n].help);
   }
-  printf("\nStrategies (default %s, tile %d):\n", build_info.transpose, DEFAULT_TILE);
+  printf("\nStrategies (default %s):\n", build_info.transpose);
   options_print_strategies();
   printf("\nExchanges (default %s):\n", exchange_at(0)->name);
   for (int n = 0; exchange_at(n); n++) {

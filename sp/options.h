@@ -6,7 +6,7 @@
 typedef enum { RUN, DRY_RUN, HELP, VERSION, LIST } Action;
 typedef enum { AUTO_BACKEND, CUDA_BACKEND, CPU_BACKEND } BackendChoice;
 
-enum { DEFAULT_TILE = 32, MOST_REPEATS = 1000 };
+enum { MOST_REPEATS = 1000 };
 
 // Rank 0 reads these and sends them to the others as bytes, so choices are indices into tables.
 typedef struct {
@@ -16,7 +16,8 @@ typedef struct {
   BackendChoice backend;
   int strategy, exchange;
   int isa;  // -1 for the best
-  int tile, repeats;
+  int tile;  // 0 for the default
+  int repeats;
   int ranks[AXES];  // 0 until chosen
   bool timers, check, stage_buffers;
   bool has_json;
@@ -27,5 +28,5 @@ Options options_read(int argc, char **argv);
 void options_print_help(void);
 void options_print_strategies(void);
 
-// Fails, listing the choices, unless the tile is one that the back end has.
-void options_check_tile(int tile, int largest_tile);
+// The tile asked for, or else the back end's largest. Fails, listing the choices, if it is too large.
+int options_tile(const Options *options, int largest_tile);

@@ -71,7 +71,6 @@ static int rank_on_node(const Place *places) {
 Placement placement_choose(const Options *options) {
   Placement placement = {0};
   int gpus = choose_backend(&placement, options);
-  options_check_tile(options->tile, placement.backend.largest_tile);
   Place own = {.node = team_node(), .cpus = machine_cpus(), .threads = 1};
   machine_host(own.host, sizeof own.host);
   Place *places = team_gather(&own, sizeof own);

@@ -72,7 +72,7 @@ INLINE bool is_whole_structs(const Field *field, Site site, int components) {
 }
 
 // Structs become vectors through square transposes, as far as whole squares fit in five.
-enum { IN_SQUARES = COMPONENTS / LANES * LANES };
+enum { IN_SQUARES = COMPONENTS / HEAD * HEAD };
 
 INLINE Five load_components(const Field *field, Site site, int first, int components) {
   const Layout *layout = &field->layout;
@@ -81,7 +81,7 @@ INLINE Five load_components(const Field *field, Site site, int first, int compon
   if (site.is_dense || is_dense(field)) {
     UNROLL for (int m = 0; m < components; m++) v.c[m] = load_vector(from + m * layout->component);
   } else if (is_whole_structs(field, site, components)) {
-    UNROLL for (int m = 0; m < IN_SQUARES; m += LANES) load_transposed(&v.c[m], from + m, layout->stride[0]);
+    UNROLL for (int m = 0; m < IN_SQUARES; m += HEAD) load_heads(&v.c[m], from + m, layout->stride[0]);
     UNROLL for (int m = IN_SQUARES; m < COMPONENTS; m++) v.c[m] = gather(from + m, layout->stride[0]);
   } else {
     Five in_memory;  // so that `v` can stay in registers
@@ -97,7 +97,7 @@ INLINE void store_components(const Field *field, Site site, int first, int compo
   if ((site.is_dense || is_dense(field)) && site.count == LANES) {
     UNROLL for (int m = 0; m < components; m++) store_vector(to + m * layout->component, v.c[m]);
   } else if (is_whole_structs(field, site, components)) {
-    UNROLL for (int m = 0; m < IN_SQUARES; m += LANES) store_transposed(to + m, layout->stride[0], &v.c[m]);
+    UNROLL for (int m = 0; m < IN_SQUARES; m += HEAD) store_heads(to + m, layout->stride[0], &v.c[m]);
     UNROLL for (int m = IN_SQUARES; m < COMPONENTS; m++) scatter(to + m, layout->stride[0], v.c[m]);
   } else {
     Five in_memory;

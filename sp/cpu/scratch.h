@@ -8,8 +8,8 @@
 enum { WIDEST_VECTOR = 8, ROW_DOUBLES = 11, STAGED_DOUBLES = 8 };
 
 // Lines are solved in strips. Wide strips read memory in long runs; narrow ones keep their
-// eliminated rows in the level 2 cache.
-enum { WIDEST_STRIP = 128, STRIP_POINTS = 16384 };
+// eliminated rows, and the next strip, in the level 2 cache.
+enum { WIDEST_STRIP = 128, STRIP_POINTS = 4096 };
 
 static inline int strip_width(int lines, int rows) {
   int widest = min_int(max_int(STRIP_POINTS / rows, WIDEST_VECTOR), WIDEST_STRIP);

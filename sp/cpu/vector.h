@@ -66,21 +66,35 @@ INLINE void scatter(double *to, ptrdiff_t stride, real value) {
 #define HIGH_1(lane) KEEP_HIGH(1, lane)
 #define HIGH_2(lane) KEEP_HIGH(2, lane)
 #define HIGH_4(lane) KEEP_HIGH(4, lane)
-#define TRANSPOSE_ROUND(square, bit)                                      \
-  UNROLL for (int n = 0; n < LANES; n++) {                                \
+#define TRANSPOSE_ROUND(square, vectors, bit)                                    \
+  UNROLL for (int n = 0; n < (vectors); n++) { \
     if (n & (bit)) continue;                                              \
     real low = SHUFFLE((square)[n], (square)[n + (bit)], LOW_##bit);      \
     (square)[n + (bit)] = SHUFFLE((square)[n], (square)[n + (bit)], HIGH_##bit); \
     (square)[n] = low;                                                    \
   }
 
-INLINE void transpose(real square[LANES]) {
-  TRANSPOSE_ROUND(square, 1)
+// The head of a struct of five: as many of its components as a square transpose can turn.
+enum { HEAD = LANES < 4 ? LANES : 4 };
+typedef double Head __attribute__((vector_size(HEAD * sizeof(double)), aligned(sizeof(double))));
+
+typedef union {
+  real whole;
+  Head head[LANES / HEAD];
+} Heads;
+
+// Transposes each of the squares of side HEAD that lie side by side in HEAD vectors.
+INLINE void transpose_heads(real square[HEAD]) {
+  TRANSPOSE_ROUND(square, HEAD, 1)
 #if LANES >= 4
-  TRANSPOSE_ROUND(square, 2)
+  TRANSPOSE_ROUND(square, HEAD, 2)
 #endif
+}
+
+INLINE void transpose(real square[LANES]) {
+  UNROLL for (int first = 0; first < LANES; first += HEAD) transpose_heads(square + first);
 #if LANES >= 8
-  TRANSPOSE_ROUND(square, 4)
+  TRANSPOSE_ROUND(square, LANES, 4)
 #endif
 }
 
@@ -89,7 +103,20 @@ INLINE void load_transposed(real *square, const double *from, ptrdiff_t stride) 
   transpose(square);
 }
 
-INLINE void store_transposed(double *to, ptrdiff_t stride, real *square) {
-  transpose(square);
-  UNROLL for (int n = 0; n < LANES; n++) store_vector(to + n * stride, square[n]);
+// Lane n of `parts` is the head of struct n. This may read a little past the last struct.
+INLINE void load_heads(real parts[HEAD], const double *from, ptrdiff_t stride) {
+  UNROLL for (int n = 0; n < HEAD; n++) {
+    parts[n] = load_vector(from + n * stride);
+#if LANES == 8
+    parts[n] = SHUFFLE(parts[n], load_vector(from + (n + HEAD) * stride), LOW_4);
+#endif
+  }
+  transpose_heads(parts);
+}
+
+INLINE void store_heads(double *to, ptrdiff_t stride, real parts[HEAD]) {
+  transpose_heads(parts);
+  UNROLL for (int n = 0; n < LANES; n++) {
+    *(Head *)(to + n * stride) = (Heads){parts[n % HEAD]}.head[n / HEAD];
+  }
 }

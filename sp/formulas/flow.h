@@ -13,9 +13,8 @@ typedef struct {
   Five u;
   real inverse_density;
   real velocity[AXES];
-  real kinetic;  // rho q
-  real pressure;
-  real heat;  // (1 - kappa) q + kappa E / rho
+  real twice_kinetic;  // 2 rho q
+  real internal;       // E - rho q, which is the pressure over gamma - 1
 } Flow;
 
 // The compiler drops whatever a caller does not use.
@@ -26,15 +25,17 @@ INLINE Flow flow_of(Five u) {
   UNROLL for (int a = 0; a < AXES; a++) flow.velocity[a] = u.c[MOMENTUM + a] * flow.inverse_density;
   real squares = u.c[MOMENTUM + X] * u.c[MOMENTUM + X] + u.c[MOMENTUM + Y] * u.c[MOMENTUM + Y] +
                  u.c[MOMENTUM + Z] * u.c[MOMENTUM + Z];
-  flow.kinetic = (0.5 * squares) * flow.inverse_density;
-  flow.pressure = GAMMA_LESS_1 * (u.c[ENERGY] - flow.kinetic);
-  flow.heat =
-      flow.inverse_density * (CONDUCTIVITY * u.c[ENERGY] + (1 - CONDUCTIVITY) * flow.kinetic);
+  flow.twice_kinetic = squares * flow.inverse_density;
+  flow.internal = u.c[ENERGY] - 0.5 * flow.twice_kinetic;
   return flow;
 }
 
+INLINE real specific_kinetic(const Flow *flow) {
+  return 0.5 * flow->inverse_density * flow->twice_kinetic;
+}
+
 INLINE real sound_squared(const Flow *flow) {
-  return GAMMA * flow->inverse_density * flow->pressure;
+  return (GAMMA * GAMMA_LESS_1) * flow->inverse_density * flow->internal;
 }
 
 INLINE real sound_speed(const Flow *flow) { return square_root(sound_squared(flow)); }
@@ -43,7 +44,7 @@ INLINE real sound_speed(const Flow *flow) { return square_root(sound_squared(flo
 INLINE Five solver_variables(Five residual, const Flow *flow, double dt) {
   real inverse_sound = inverse_square_root(sound_squared(flow));
   real scale = dt * flow->inverse_density;
-  real work = residual.c[ENERGY] + flow->kinetic * flow->inverse_density * residual.c[DENSITY];
+  real work = residual.c[ENERGY] + specific_kinetic(flow) * residual.c[DENSITY];
   Five w;
   UNROLL for (int a = 0; a < AXES; a++) {
     work -= flow->velocity[a] * residual.c[MOMENTUM + a];
@@ -63,7 +64,7 @@ INLINE Five updated_state(Five u, Five w) {
   real acoustic = u.c[DENSITY] * w.c[ENERGY] * inverse_square_root(squared);
   real density = w.c[DENSITY] + acoustic;
   real energy =
-      flow.kinetic * flow.inverse_density * density + (1 / GAMMA_LESS_1) * squared * acoustic;
+      specific_kinetic(&flow) * density + (1 / GAMMA_LESS_1) * squared * acoustic;
   Five next;
   UNROLL for (int a = 0; a < AXES; a++) {
     energy += u.c[MOMENTUM + a] * w.c[MOMENTUM + a];

@@ -19,16 +19,26 @@ INLINE Dissipation dissipation_at(real row, int rows) {
   return weights;
 }
 
+// Adds `weight` times a point's state, and its velocities and heat as the stencil diffuses them.
+// A velocity is a momentum over the density, so it only changes that momentum's weight.
+INLINE Five add_diffused(Five sum, const Flow *flow, const Stencil *stencil, real weight) {
+  sum.c[DENSITY] += weight * flow->u.c[DENSITY];
+  UNROLL for (int a = 0; a < AXES; a++) {
+    sum.c[MOMENTUM + a] += (weight + stencil->shear[a] * flow->inverse_density) * flow->u.c[MOMENTUM + a];
+  }
+  real heat = stencil->heat_of_energy * flow->u.c[ENERGY] + stencil->heat_of_motion * flow->twice_kinetic;
+  sum.c[ENERGY] += weight * flow->u.c[ENERGY];
+  sum.c[ENERGY] += heat * flow->inverse_density;
+  return sum;
+}
+
 // Adds a nearest neighbour's share: its diffused quantities, and `convection` times its flux.
 INLINE Five add_neighbour(Five sum, const Flow *flow, const Stencil *stencil, int axis,
                           double convection, real dissipation) {
   real normal = flow->velocity[axis];
-  real weight = (dissipation + stencil->damping) + convection * normal;
-  real push = convection * flow->pressure;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) sum.c[m] += weight * flow->u.c[m];
-  UNROLL for (int a = 0; a < AXES; a++) sum.c[MOMENTUM + a] += stencil->shear[a] * flow->velocity[a];
+  real push = (convection * GAMMA_LESS_1) * flow->internal;
+  sum = add_diffused(sum, flow, stencil, (dissipation + stencil->damping) + convection * normal);
   sum.c[MOMENTUM + axis] += push;
-  sum.c[ENERGY] += stencil->conduction * flow->heat;
   sum.c[ENERGY] += normal * (push + stencil->normal_work * normal);
   return sum;
 }
@@ -40,14 +50,10 @@ INLINE Five add_far_neighbour(Five sum, Five u, real dissipation) {
 
 // Adds the point's own share for all three axes at once.
 INLINE Five add_centre(Five sum, const Flow *flow, const Constants *constants, real dissipation) {
-  const Stencil *centre = &constants->centre;
-  real weight = dissipation + centre->damping, work = splat(0);
-  UNROLL for (int m = 0; m < COMPONENTS; m++) sum.c[m] += weight * flow->u.c[m];
+  sum = add_diffused(sum, flow, &constants->centre, dissipation + constants->centre.damping);
   UNROLL for (int a = 0; a < AXES; a++) {
-    sum.c[MOMENTUM + a] += centre->shear[a] * flow->velocity[a];
-    work += constants->stencil[a].normal_work * flow->velocity[a] * flow->velocity[a];
+    sum.c[ENERGY] -= (2 * constants->stencil[a].normal_work * flow->velocity[a]) * flow->velocity[a];
   }
-  sum.c[ENERGY] += centre->conduction * flow->heat - 2 * work;
   return sum;
 }
 

@@ -74,3 +74,4 @@ def test_only_tiled_strategies_record_a_tile():
         return run(binary("bare"), "--transpose", name, "--tile", 16).record["tile"]
 
     assert [tile(name) for name in PHASES] == [None, None, None, 16, 16]
+    assert run(binary("bare"), "--transpose", "tiled").record["tile"] == 128

@@ -19,6 +19,9 @@ INLINE void condense_strip(const CondenseJob *job, Strip strip) {
     for (int v = 0; v < strip.vectors; v++) {
       Site line = strip_line(lines, strip, v);
       prefetch_row(lines, line, row + direction * PREFETCH_ROWS);
+      Site ahead = at_row(strip_line_ahead(lines, strip, v), row);
+      prefetch_field(&lines->rhs, ahead, COMPONENTS, true);
+      prefetch_coefficients(lines, ahead, true);
       Column after = load_column(lines, line, row + direction), *oldest = &columns[v].of[~row & 1];
       condense_row(job, line, row, &last[v][row & 1], &last[v][~row & 1], *oldest,
                    columns[v].of[row & 1], after);

@@ -1,5 +1,6 @@
 // The line solver. A thread takes a strip of neighbouring lines and advances all of it a row at a
-// time, so memory is read in runs and the vectors' chains of divisions overlap.
+// time, so memory is read in runs and the vectors' chains of divisions overlap. Each of the two
+// sweeps fetches half of the next strip, which keeps memory busy throughout.
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/strip.h"
@@ -22,6 +23,7 @@ INLINE void eliminate_strip(const LineJob *job, Strip strip, Row *rows) {
     for (int v = 0; v < strip.vectors; v++, out++) {
       Site line = strip_line(job, strip, v);
       prefetch_row(job, line, row + PREFETCH_ROWS);
+      prefetch_field(&job->rhs, at_row(strip_line_ahead(job, strip, v), row), COMPONENTS, true);
       Column after = load_column(job, line, row + 1), *oldest = &columns[v].of[~row & 1];
       const Row *two_back = out - 2 * width, *one_back = out - width;
       Pivots pivots =
@@ -32,9 +34,18 @@ INLINE void eliminate_strip(const LineJob *job, Strip strip, Row *rows) {
   }
 }
 
+// The fused y solve leaves memory idle, so it fetches the plane of the state that the next
+// right-hand side is first to read. A larger plane would be evicted before its use.
+INLINE bool precedes_right_side(const LineJob *job) {
+  enum { CACHED_PLANE_POINTS = 200 * 200 };
+  return job->axis == Y && !job->has_coefficients &&
+         box_extent(&job->box, LANE_AXIS) <= CACHED_PLANE_POINTS / job->band.rows;
+}
+
 INLINE void substitute_strip(const LineJob *job, Strip strip, Row *rows) {
   const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];
   const ptrdiff_t width = strip.vectors;
+  const bool fetches_stencil = precedes_right_side(job);
   Row *current = rows + (hi - lo + 2) * width;
   for (int v = 0; v < strip.vectors; v++) {
     current[v].y = load_beyond(job, strip_line(job, strip, v), 1);
@@ -43,9 +54,14 @@ INLINE void substitute_strip(const LineJob *job, Strip strip, Row *rows) {
   for (int row = hi - 1; row >= lo; row--) {
     current -= width;
     for (int v = 0; v < strip.vectors; v++) {
+      Site line = strip_line(job, strip, v);
       Five x = backward_rows(&current[v], &current[width + v].y, &current[2 * width + v].y);
       current[v].y = x;
-      store_solution(job, strip_line(job, strip, v), row, x);
+      prefetch_coefficients(job, at_row(strip_line_ahead(job, strip, v), row), true);
+      if (fetches_stencil) {
+        prefetch_coefficients(job, site_moved(at_row(line, row), ACROSS_AXIS, HALO + 1), true);
+      }
+      store_solution(job, line, row, x);
     }
   }
 }

@@ -1,5 +1,5 @@
-// The right-hand side reads some thirty short runs at once, which is more than the processor's
-// own prefetchers follow.
+// The kernels read many short runs at once, which is more than the processor's own prefetchers
+// follow.
 #pragma once
 
 #include "sp/formulas/real.h"
@@ -7,8 +7,12 @@
 
 enum { CACHE_LINE_DOUBLES = 8 };
 
+// Only as far as level 2: a request for level 1 holds one of its few miss buffers for the whole
+// trip to memory, and the loads of the work in hand then wait for one.
+INLINE void prefetch_early(const double *address) { __builtin_prefetch(address, 0, 2); }
+
 INLINE void prefetch_run(const double *first, int doubles) {
-  UNROLL for (int n = 0; n < doubles; n += CACHE_LINE_DOUBLES) __builtin_prefetch(first + n);
+  UNROLL for (int n = 0; n < doubles; n += CACHE_LINE_DOUBLES) prefetch_early(first + n);
 }
 
 // In rows and in structs alike, the five components of an x line are one run of memory.

@@ -2,19 +2,23 @@
 #pragma once
 
 #include "sp/cpu/scratch.h"
+#include "sp/cpu/simd/prefetch.h"
 #include "sp/kernels/line_rows.h"
 
-enum { STRIP_VECTORS = WIDEST_STRIP / LANES, PREFETCH_ROWS = 3 };
+enum { STRIP_VECTORS = WIDEST_STRIP / LANES, PREFETCH_ROWS = 2 };
 
 typedef struct {
   int first, across, vectors;
+  int widest;  // lines in the plane's widest strip
   bool is_dense;
 } Strip;
 
+// What is left of the plane is shared evenly: a last, narrow strip would wait on its divisions.
 INLINE Strip strip_from(const LineJob *job, int first, int across, bool dense) {
   int width = strip_width(box_extent(&job->box, LANE_AXIS), box_extent(&job->box, LINE_AXIS));
-  int lines = min_int(width, job->box.hi[LANE_AXIS] - first);
-  return (Strip){first, across, divide_up(lines, LANES), dense};
+  int left = max_int(job->box.hi[LANE_AXIS] - first, 0);
+  int vectors = divide_up(left, LANES * max_int(divide_up(left, width), 1));
+  return (Strip){first, across, vectors, width, dense};
 }
 
 #define FOR_EACH_STRIP(strip, job, across, dense)                                              \
@@ -36,19 +40,43 @@ INLINE void start_columns(Columns *columns, const LineJob *job, Site line, int r
   }
 }
 
-INLINE void prefetch_field(const Field *field, Site site, int components) {
-  UNROLL for (int m = 0; m < components; m++) __builtin_prefetch(address(field, site, m));
+INLINE void prefetch_field(const Field *field, Site site, int components, bool is_early) {
+  const Layout *layout = &field->layout;
+  bool is_structs = !site.is_dense && layout_is_interleaved(layout);
+  // Where the lanes lie far apart, each takes its turn and gets enough for LANES rows.
+  if (!site.is_dense && layout->stride[LANE_AXIS] > COMPONENTS) {
+    site.at[LANE_AXIS] += site.at[LINE_AXIS] % LANES;
+  }
+  UNROLL for (int m = 0; m < components; m++) {
+    const double *part = address(field, site, is_structs ? m * LANES : m);
+    if (is_early) {
+      prefetch_early(part);
+    } else {
+      __builtin_prefetch(part);
+    }
+  }
+}
+
+INLINE void prefetch_coefficients(const LineJob *job, Site site, bool is_early) {
+  if (job->has_coefficients) {
+    prefetch_field(&job->velocity, site, 1, is_early);
+    prefetch_field(&job->medium, site, MEDIUM_COMPONENTS, is_early);
+  } else {
+    prefetch_field(&job->state, site, COMPONENTS, is_early);
+  }
 }
 
 // Successive rows lie far apart, which the processor does not foresee.
 INLINE void prefetch_row(const LineJob *job, Site line, int row) {
   if (row < job->box.lo[LINE_AXIS] || row >= job->box.hi[LINE_AXIS]) return;
-  Site site = at_row(line, row);
-  prefetch_field(&job->rhs, site, COMPONENTS);
-  if (job->has_coefficients) {
-    prefetch_field(&job->velocity, site, 1);
-    prefetch_field(&job->medium, site, MEDIUM_COMPONENTS);
-  } else {
-    prefetch_field(&job->state, site, COMPONENTS);
-  }
+  prefetch_field(&job->rhs, at_row(line, row), COMPONENTS, false);
+  prefetch_coefficients(job, at_row(line, row), false);
+}
+
+// The lines that the thread comes to one strip later, which may be in the next plane.
+INLINE Site strip_line_ahead(const LineJob *job, Strip strip, int vector) {
+  Site line = site_moved(strip_line(job, strip, vector), LANE_AXIS, strip.widest);
+  if (line.at[LANE_AXIS] < job->box.hi[LANE_AXIS]) return line;
+  line.at[LANE_AXIS] -= (int)round_up((size_t)box_extent(&job->box, LANE_AXIS), LANES);
+  return site_moved(line, ACROSS_AXIS, 1);
 }
