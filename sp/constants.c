@@ -9,7 +9,7 @@ static Stencil stencil_for(int points, int axis) {
                      .convection = cells / 2,
                      .damping = second_order_dissipation[axis] * second,
                      .heat_of_energy = CONDUCTIVITY * VISCOSITY * second,
- .heat_of_motion = (1 - CONDUCTIVITY) * VISCOSITY * second / 2,
+                     .heat_of_motion = (1 - CONDUCTIVITY) * VISCOSITY * second / 2,
                      .normal_work = VISCOSITY * second / 6};
   for (int a = 0; a < AXES; a++) stencil.shear[a] = VISCOSITY * second * (a == axis ? 4. / 3 : 1);
   return stencil;

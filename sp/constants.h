@@ -11,14 +11,14 @@
 
 // Weights of the explicit operator along one axis.
 typedef struct {
-  int rows;             // interior points
-  double spacing;       // h
-  double convection;    // 1 / 2h
-  double damping;       // sigma / h^2
-  double shear[AXES];   // for each velocity: mu / h^2, and 4/3 of it for the normal one
+  int rows;               // interior points
+  double spacing;         // h
+  double convection;      // 1 / 2h
+  double damping;         // sigma / h^2
+  double shear[AXES];     // for each velocity: mu / h^2, and 4/3 of it for the normal one
   double heat_of_energy;  // kappa mu / h^2
   double heat_of_motion;  // (1 - kappa) mu / 2h^2
-  double normal_work;   // mu / 6h^2
+  double normal_work;     // mu / 6h^2
 } Stencil;
 
 // Weights of the pentadiagonal matrices along one axis.

@@ -8,7 +8,7 @@ enum { MOST_RANKS = 65536 };
 typedef struct {
   int ranks[AXES];  // 1 along x
   int place[AXES];
-  Box whole, own;   // interior points
+  Box whole, own;  // interior points
 } Decomposition;
 
 // Keeps `ranks` if it is set and workable, or else chooses it for `count` ranks. Fails, saying

@@ -38,7 +38,8 @@ enum { BRICK_POINTS = 8 };
 
 HOST_INLINE ptrdiff_t layout_offset(const Layout *layout, int m, const int at[AXES]) {
   ptrdiff_t offset = layout->origin + m * layout->component;
-  UNROLL for (int axis = 0; axis < AXES; axis++) {
+  UNROLL
+  for (int axis = 0; axis < AXES; axis++) {
     offset += (at[axis] >> layout->brick) * layout->stride[axis] +
               (ptrdiff_t)((at[axis] & layout->brick) * layout->within[axis]);
   }

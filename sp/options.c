@@ -50,7 +50,8 @@ static void read_grid(int grid[AXES], const char *text) {
   if (count != 1 && count != AXES) {
     fail(EXIT_BAD_INPUT, "--grid: write N or NXxNYxNZ, as in 64x32x32, not '%.80s'", text);
   }
-  for (int axis = 0; axis < AXES; axis++) grid[axis] = read_side(parts[axis % count].text, "--grid");
+  for (int axis = 0; axis < AXES; axis++)
+    grid[axis] = read_side(parts[axis % count].text, "--grid");
 }
 
 static void read_ranks(int ranks[AXES], const char *text) {
@@ -88,9 +89,10 @@ int options_tile(const Options *options, int largest_tile) {
 }
 
 #define OPTIONS(ROW)                                                                              \
-  ROW(BACKEND, "--backend", "auto|cuda|cpu", "auto takes a GPU if there is one; cuda never falls back") \
+  ROW(BACKEND, "--backend", "auto|cuda|cpu",                                                      \
+      "auto takes a GPU if there is one; cuda never falls back")                                  \
   ROW(STRATEGY, "--transpose", "NAME", "the strategy, from the list below")                       \
-  ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)")        \
+  ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)") \
   ROW(GRID, "--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side")      \
   ROW(STEPS, "--steps", "N", "another number of time steps")                                      \
   ROW(DT, "--dt", "X", "another time step")                                                       \
@@ -98,7 +100,8 @@ int options_tile(const Options *options, int largest_tile) {
   ROW(TIMERS, "--timers", NULL, "time, bytes and bandwidth of each phase")                        \
   ROW(JSON, "--json", "FILE", "also write the run's record")                                      \
   ROW(CHECK, "--check", NULL, "first compare every step with the slow reference solver")          \
-  ROW(EXCHANGE, "--exchange", "NAME", "how lines that cross ranks are solved, from the list below") \
+  ROW(EXCHANGE, "--exchange", "NAME",                                                             \
+      "how lines that cross ranks are solved, from the list below")                               \
   ROW(RANKS, "--ranks", "PYxPZ", "the rank grid")                                                 \
   ROW(STAGE, "--stage-buffers", NULL, "send through host memory even if MPI is CUDA-aware")       \
   ROW(ISA, "--isa", "NAME", "the CPU kernels: auto, avx512, avx2 or baseline")                    \
@@ -112,9 +115,7 @@ int options_tile(const Options *options, int largest_tile) {
 
 typedef enum { OPTIONS(AS_KEY) } Key;
 
-static const struct {
-  const char *name, *value, *help;
-} table[] = {OPTIONS(AS_ROW)};
+static const struct { const char *name, *value, *help; } table[] = {OPTIONS(AS_ROW)};
 
 static void apply(Options *options, Key key, const char *value) {
   const char *name = table[key].name;

@@ -15,7 +15,7 @@ typedef struct {
   bool read_file, has_problem_options;
   BackendChoice backend;
   int strategy, exchange;
-  int isa;  // -1 for the best
+  int isa;   // -1 for the best
   int tile;  // 0 for the default
   int repeats;
   int ranks[AXES];  // 0 until chosen
@@ -28,5 +28,6 @@ Options options_read(int argc, char **argv);
 void options_print_help(void);
 void options_print_strategies(void);
 
-// The tile asked for, or else the back end's largest. Fails, listing the choices, if it is too large.
+// The tile asked for, or else the back end's largest. Fails, listing the choices, if it is too
+// large.
 int options_tile(const Options *options, int largest_tile);

@@ -25,13 +25,15 @@ static int choose_backend(Placement *placement, const Options *options) {
   int lacking = 0;
   while (lacking < team_size() && all[lacking].count) lacking++;
   bool is_auto = options->backend == AUTO_BACKEND, all_have_one = lacking == team_size();
-  placement->backend = (is_auto ? all_have_one : options->backend == CUDA_BACKEND) ? cuda_backend
-                                                                                    : cpu_backend;
+  placement->backend =
+      (is_auto ? all_have_one : options->backend == CUDA_BACKEND) ? cuda_backend : cpu_backend;
   char *reason = placement->reason;
   append(reason, sizeof placement->reason, "%s", is_auto ? "auto: " : "requested");
-  if (is_auto && !all_have_one && lacking) append(reason, sizeof placement->reason, "rank %d: ", lacking);
+  if (is_auto && !all_have_one && lacking)
+    append(reason, sizeof placement->reason, "rank %d: ", lacking);
   if (is_auto) {
-    append(reason, sizeof placement->reason, "%s", all_have_one ? "found a GPU" : all[lacking].reason);
+    append(reason, sizeof placement->reason, "%s",
+           all_have_one ? "found a GPU" : all[lacking].reason);
   }
   free(all);
   return own.count;

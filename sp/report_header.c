@@ -8,7 +8,8 @@
 static void print_problem(const Run *run, bool has_ranks) {
   const Options *options = &run->options;
   const Problem *problem = &options->problem;
-  printf("\n\n NAS Parallel Benchmarks %s SP Benchmark\n\n", has_ranks ? "3.4 --" : "(NPB3.4-OMP) -");
+  printf("\n\n NAS Parallel Benchmarks %s SP Benchmark\n\n",
+         has_ranks ? "3.4 --" : "(NPB3.4-OMP) -");
   puts(" This is an independent implementation, version " SP_VERSION ", and not NASA's code.");
   puts(options->read_file ? " Reading from input file inputsp.data"
                           : " No input file inputsp.data. Using compiled defaults");
@@ -59,9 +60,11 @@ static void print_places(const Run *run) {
     const Place *place = &run->placement.places[rank];
     char cpus[1024];
     machine_cpus_text(&place->cpus, cpus, sizeof cpus);
-    printf(" Rank %d:%*s %s, cores %s, ", rank, 4 - (rank > 9) - (rank > 99), "", place->host, cpus);
+    printf(" Rank %d:%*s %s, cores %s, ", rank, 4 - (rank > 9) - (rank > 99), "", place->host,
+           cpus);
     if (run->placement.backend.uses_host_memory) {
-      printf("%d thread%s, %s%s\n", place->threads, place->threads > 1 ? "s" : "", place->device.isa,
+      printf("%d thread%s, %s%s\n", place->threads, place->threads > 1 ? "s" : "",
+             place->device.isa,
              place->threads > CPU_COUNT(&place->cpus) ? "; WARNING: more threads than cores" : "");
     } else {
       printf("GPU %d (%s, %s)\n", place->device.index, place->device.gpu, place->device.gpu_id);

@@ -56,5 +56,6 @@ void report_phases(const Run *run) {
   for (PhaseKind kind = COMPUTE; kind <= EXCHANGE; kind++) print_kind(run, kind);
   printf("  Copy bandwidth on arrays of this size: %.1f GB/s, read plus written\n",
          1e-9 * run->copy_bandwidth);
-  if (has_ranks) puts("  Times are means over the ranks, and bytes their sum; an exchange's are those sent.");
+  if (has_ranks)
+    puts("  Times are means over the ranks, and bytes their sum; an exchange's are those sent.");
 }

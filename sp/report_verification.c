@@ -28,7 +28,8 @@ static void print_heading(const Problem *problem) {
     puts(" Unknown class");
     return;
   }
-  printf(" Verification being performed for class %s\n accuracy setting for epsilon = ", sized->name);
+  printf(" Verification being performed for class %s\n accuracy setting for epsilon = ",
+         sized->name);
   print_norm(VERIFICATION_TOLERANCE);
   if (!class_of(problem)) {
     printf("\n DT does not match the reference value of ");
@@ -55,9 +56,11 @@ static void print_norms(const Norms *norms, const Class *class, int kind) {
 
 static void print_check(const Check *check) {
   if (check->differs) {
-    printf(" Check FAILED at step %d, point (%d, %d, %d), component %d: computed %.17g, reference %.17g\n",
-           check->step, check->point[X], check->point[Y], check->point[Z], check->component + 1,
-           check->computed, check->expected);
+    printf(
+        " Check FAILED at step %d, point (%d, %d, %d), component %d: computed %.17g, reference "
+        "%.17g\n",
+        check->step, check->point[X], check->point[Y], check->point[Z], check->component + 1,
+        check->computed, check->expected);
   } else {
     printf(" Check passed: %d steps match the reference solver within %.1e (limit %.0e)\n",
            check->step, check->largest, CHECK_TOLERANCE);

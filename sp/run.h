@@ -16,7 +16,7 @@ typedef struct {
   double setup_seconds, verify_seconds;
   double seconds[MOST_REPEATS];
   double fastest, median, slowest;
-  double phase_seconds;  // the time of the repetition that `phases` describes
+  double phase_seconds;   // the time of the repetition that `phases` describes
   double copy_bandwidth;  // bytes read and written a second, by all ranks together
   Norms norms;            // of the first repetition with the worst verdict
   Verdict verdict;

@@ -13,7 +13,8 @@ int run_ranks(const Run *run) { return run->options.ranks[Y] * run->options.rank
 static void choose_ranks(Run *run) {
   Options *options = &run->options;
   if (options->ranks[Y] && options->action == RUN && run_ranks(run) != team_size()) {
-    fail(EXIT_BAD_INPUT, "--ranks %dx%d needs %d ranks and this run has %d; use mpirun -n %d, or --dry-run",
+    fail(EXIT_BAD_INPUT,
+         "--ranks %dx%d needs %d ranks and this run has %d; use mpirun -n %d, or --dry-run",
          options->ranks[Y], options->ranks[Z], run_ranks(run), team_size(), run_ranks(run));
   }
   decomposition_choose(&options->problem, team_size(), options->ranks);
@@ -40,7 +41,8 @@ void run_plan(Run *run, const Options *options) {
                          .tile = options_tile(options, run->placement.backend.largest_tile),
                          .stages_messages = !run->placement.backend.uses_host_memory &&
                                             (options->stage_buffers || !team_takes_gpu_buffers())};
-  run->part = decomposition_for(&options->problem, run->options.ranks, team_rank() % run_ranks(run));
+  run->part =
+      decomposition_for(&options->problem, run->options.ranks, team_rank() % run_ranks(run));
 }
 
 static void note_memory(Run *run, double bytes, double staging_bytes) {
@@ -64,11 +66,14 @@ Solver *run_admit(Run *run) {
   Solver *solver = solver_plan(problem, run->part, run->placement.backend, run->method);
   struct {
     double fields, staging;
-  } own = {solver_bytes(solver), solver_staging_bytes(solver)}, *all = team_gather(&own, sizeof own);
-  for (int rank = 0; rank < team_size(); rank++) note_memory(run, all[rank].fields, all[rank].staging);
+  } own = {solver_bytes(solver), solver_staging_bytes(solver)},
+    *all = team_gather(&own, sizeof own);
+  for (int rank = 0; rank < team_size(); rank++)
+    note_memory(run, all[rank].fields, all[rank].staging);
   free(all);
   double gpu = run->placement.backend.uses_host_memory ? 0 : own.fields;
-  double host = own.fields - gpu + own.staging + (run->options.check ? check_bytes(problem, solver) : 0);
+  double host =
+      own.fields - gpu + own.staging + (run->options.check ? check_bytes(problem, solver) : 0);
   placement_require_memory(&run->placement, host, gpu);
   team_arrange(&run->options.ranks[Y]);
   return solver;

@@ -23,8 +23,10 @@ static void right_side_of_shell(Solver *solver, Box inner) {
   Box rest = solver->part.own;
   for (int axis = Z; axis >= Y; axis--) {
     if (!is_cut(&solver->part, axis)) continue;
-    solver->method.strategy->right_side(solver, box_with(rest, axis, rest.lo[axis], inner.lo[axis]));
-    solver->method.strategy->right_side(solver, box_with(rest, axis, inner.hi[axis], rest.hi[axis]));
+    solver->method.strategy->right_side(solver,
+                                        box_with(rest, axis, rest.lo[axis], inner.lo[axis]));
+    solver->method.strategy->right_side(solver,
+                                        box_with(rest, axis, inner.hi[axis], rest.hi[axis]));
     rest = box_with(rest, axis, inner.lo[axis], inner.hi[axis]);
   }
 }

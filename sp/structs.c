@@ -43,13 +43,15 @@ void structs_transpose_in(Solver *solver, const char *phase, Field rhs, Lines to
 }
 
 void structs_solve(Solver *solver, Lines lines) {
-  LineJob job = line_job(&solver->constants, solver->part.own, lines.axis, solver->state, lines.rhs);
+  LineJob job =
+      line_job(&solver->constants, solver->part.own, lines.axis, solver->state, lines.rhs);
   solver_solve_lines(solver, line_job_reading(job, lines.velocity, lines.medium));
 }
 
 void structs_transpose_out(Solver *solver, Lines from, int tile) {
   Move move = {from.rhs, solver->rhs, COMPONENTS};
-  solver_copy(solver, phase_name(from.axis, "out").text, copy_job(solver->part.own, &move, 1, tile));
+  solver_copy(solver, phase_name(from.axis, "out").text,
+              copy_job(solver->part.own, &move, 1, tile));
 }
 
 void structs_finish(Solver *solver, int last) {

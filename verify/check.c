@@ -21,7 +21,8 @@ static void compare(Check *check, const Problem *problem, Field state, const Ref
           check->component = m;
           check->computed = state.data[layout_offset(&state.layout, m, at)];
           check->expected = reference_state(reference, p)[m];
-          double difference = fabs(check->computed - check->expected) / fmax(fabs(check->expected), 1);
+          double difference =
+              fabs(check->computed - check->expected) / fmax(fabs(check->expected), 1);
           check->differs = !(difference <= CHECK_TOLERANCE);
           if (check->differs) return;
           check->largest = fmax(check->largest, difference);

@@ -22,9 +22,9 @@ struct Reference {
 };
 
 // Visits the points at least `margin` from the faces of the grid.
-#define FOR_POINTS(p, ref, margin)                                                 \
+#define FOR_POINTS(p, ref, margin)                                                     \
   for (int p[3] = {margin, margin, margin}; (p)[2] < (ref)->n[2] - (margin); (p)[2]++) \
-    for ((p)[1] = margin; (p)[1] < (ref)->n[1] - (margin); (p)[1]++)               \
+    for ((p)[1] = margin; (p)[1] < (ref)->n[1] - (margin); (p)[1]++)                   \
       for ((p)[0] = margin; (p)[0] < (ref)->n[0] - (margin); (p)[0]++)
 
 static ptrdiff_t index_of(const Reference *ref, const int p[3]) {
@@ -87,8 +87,8 @@ static Vector flux(Vector u, int d) {
 
 static Vector diffused(Vector u, int d) {
   Gas g = gas_of(u);
-  Vector result = {{0, 0, 0, 0,
-                    mu * ((1 - kappa) * g.q + g.v[d] * g.v[d] / 6 + kappa * u.c[4] / g.rho)}};
+  Vector result = {
+      {0, 0, 0, 0, mu * ((1 - kappa) * g.q + g.v[d] * g.v[d] / 6 + kappa * u.c[4] / g.rho)}};
   for (int a = 0; a < 3; a++) result.c[1 + a] = mu * (1 + (a == d) / 3.) * g.v[a];
   for (int k = 0; k < 5; k++) result.c[k] += sigma[d] * u.c[k];
   return result;
@@ -111,7 +111,8 @@ static Vector operator_at(const Reference *ref, const int p[3]) {
     Vector g[3] = {diffused(u[-s], d), diffused(u[0], d), diffused(u[s], d)};
     const double *q = q_row(p[d], ref->n[d]) + 2;
     for (int k = 0; k < 5; k++) {
-      l.c[k] += -(f[1].c[k] - f[0].c[k]) / (2 * h) + (g[2].c[k] - 2 * g[1].c[k] + g[0].c[k]) / (h * h);
+      l.c[k] +=
+          -(f[1].c[k] - f[0].c[k]) / (2 * h) + (g[2].c[k] - 2 * g[1].c[k] + g[0].c[k]) / (h * h);
       for (int j = -2; j <= 2; j++) {
         if (q[j] != 0) l.c[k] -= epsilon * q[j] * u[j * s].c[k];
       }
@@ -141,7 +142,8 @@ static Matrix matrix_x(Gas g) {
 
 static Matrix matrix_n(Gas g) {
   (void)g;
-  return (Matrix){{{0, -1}, {1}, {0, 0, 0, beta, -beta}, {0, 0, -beta, .5, .5}, {0, 0, beta, .5, .5}}};
+  return (Matrix){
+      {{0, -1}, {1}, {0, 0, 0, beta, -beta}, {0, 0, -beta, .5, .5}, {0, 0, beta, .5, .5}}};
 }
 
 static Matrix matrix_p(Gas g) {
@@ -181,7 +183,8 @@ static void build_line(Reference *ref, const Vector *u, int d, int sign) {
     for (int j = -2; j <= 2; j++) entry[j] = ref->dt * epsilon * q_row(i, n)[j + 2] + (j == 0);
     for (int j = -1; j <= 1; j++) {
       Gas g = gas_of(u[(i + j) * ref->stride[d]]);
-      double r = sigma[d] + fmax(fmax(4. / 3 * mu / g.rho, kappa * mu / g.rho), fmax(mu / g.rho, 0));
+      double r =
+          sigma[d] + fmax(fmax(4. / 3 * mu / g.rho, kappa * mu / g.rho), fmax(mu / g.rho, 0));
       entry[j] += j == 0 ? 2 * tau * r : -tau * r + j * theta * (g.v[d] + sign * g.c);
     }
   }

@@ -42,9 +42,9 @@ INLINE real coordinate(Site site, int axis) {
 // layout_offset() for layouts without bricks, which are all that this back end uses.
 INLINE double *address(const Field *field, Site site, int m) {
   const Layout *layout = &field->layout;
-  return field->data + (layout->origin + site.at[2] * layout->stride[2] +
-                        site.at[1] * layout->stride[1] + m * layout->component +
-                        site.at[0] * (site.is_dense ? 1 : layout->stride[0]));
+  return field->data +
+         (layout->origin + site.at[2] * layout->stride[2] + site.at[1] * layout->stride[1] +
+          m * layout->component + site.at[0] * (site.is_dense ? 1 : layout->stride[0]));
 }
 
 // Any stride and any count. These stay out of line: inlined, they triple the time of the build.
@@ -60,7 +60,8 @@ static __attribute__((noinline, unused)) void store_strided(double *to, const re
                                                             const Layout *layout, int components,
                                                             int count) {
   for (int m = 0; m < components; m++, to += layout->component) {
-    UNROLL for (int lane = 0; lane < LANES; lane++) {
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
       if (lane < count) to[lane * layout->stride[0]] = from[m][lane];
     }
   }
@@ -79,14 +80,18 @@ INLINE Five load_components(const Field *field, Site site, int first, int compon
   const double *from = address(field, site, first);
   Five v;
   if (site.is_dense || is_dense(field)) {
-    UNROLL for (int m = 0; m < components; m++) v.c[m] = load_vector(from + m * layout->component);
+    UNROLL
+    for (int m = 0; m < components; m++) v.c[m] = load_vector(from + m * layout->component);
   } else if (is_whole_structs(field, site, components)) {
-    UNROLL for (int m = 0; m < IN_SQUARES; m += HEAD) load_heads(&v.c[m], from + m, layout->stride[0]);
-    UNROLL for (int m = IN_SQUARES; m < COMPONENTS; m++) v.c[m] = gather(from + m, layout->stride[0]);
+    UNROLL
+    for (int m = 0; m < IN_SQUARES; m += HEAD) load_heads(&v.c[m], from + m, layout->stride[0]);
+    UNROLL
+    for (int m = IN_SQUARES; m < COMPONENTS; m++) v.c[m] = gather(from + m, layout->stride[0]);
   } else {
     Five in_memory;  // so that `v` can stay in registers
     load_strided(in_memory.c, from, layout, components, site.count);
-    UNROLL for (int m = 0; m < components; m++) v.c[m] = in_memory.c[m];
+    UNROLL
+    for (int m = 0; m < components; m++) v.c[m] = in_memory.c[m];
   }
   return v;
 }
@@ -95,13 +100,17 @@ INLINE void store_components(const Field *field, Site site, int first, int compo
   const Layout *layout = &field->layout;
   double *to = address(field, site, first);
   if ((site.is_dense || is_dense(field)) && site.count == LANES) {
-    UNROLL for (int m = 0; m < components; m++) store_vector(to + m * layout->component, v.c[m]);
+    UNROLL
+    for (int m = 0; m < components; m++) store_vector(to + m * layout->component, v.c[m]);
   } else if (is_whole_structs(field, site, components)) {
-    UNROLL for (int m = 0; m < IN_SQUARES; m += HEAD) store_heads(to + m, layout->stride[0], &v.c[m]);
-    UNROLL for (int m = IN_SQUARES; m < COMPONENTS; m++) scatter(to + m, layout->stride[0], v.c[m]);
+    UNROLL
+    for (int m = 0; m < IN_SQUARES; m += HEAD) store_heads(to + m, layout->stride[0], &v.c[m]);
+    UNROLL
+    for (int m = IN_SQUARES; m < COMPONENTS; m++) scatter(to + m, layout->stride[0], v.c[m]);
   } else {
     Five in_memory;
-    UNROLL for (int m = 0; m < components; m++) in_memory.c[m] = v.c[m];
+    UNROLL
+    for (int m = 0; m < components; m++) in_memory.c[m] = v.c[m];
     store_strided(to, in_memory.c, layout, components, site.count);
   }
 }

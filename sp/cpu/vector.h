@@ -29,7 +29,8 @@ INLINE real square_root(real x) {
 #if LANES == 4 && defined(__AVX__)
   return __builtin_ia32_sqrtpd256(x);
 #else
-  UNROLL for (int lane = 0; lane < LANES; lane++) x[lane] = sqrt(x[lane]);
+  UNROLL
+  for (int lane = 0; lane < LANES; lane++) x[lane] = sqrt(x[lane]);
   return x;
 #endif
 }
@@ -48,13 +49,14 @@ INLINE real load_vector(const double *from) { return *(const Unaligned *)from; }
 INLINE void store_vector(double *to, real value) { *(Unaligned *)to = value; }
 
 INLINE real gather(const double *from, ptrdiff_t stride) {
-#define POINT(lane) from[(lane) * stride]
+#define POINT(lane) from[(lane)*stride]
   return (real){EACH_LANE(POINT)};
 #undef POINT
 }
 
 INLINE void scatter(double *to, ptrdiff_t stride, real value) {
-  UNROLL for (int lane = 0; lane < LANES; lane++) to[lane * stride] = value[lane];
+  UNROLL
+  for (int lane = 0; lane < LANES; lane++) to[lane * stride] = value[lane];
 }
 
 // Round `bit` of a transpose swaps that bit of the vector's number with that bit of the lane's.
@@ -67,11 +69,12 @@ INLINE void scatter(double *to, ptrdiff_t stride, real value) {
 #define HIGH_2(lane) KEEP_HIGH(2, lane)
 #define HIGH_4(lane) KEEP_HIGH(4, lane)
 #define TRANSPOSE_ROUND(square, vectors, bit)                                    \
-  UNROLL for (int n = 0; n < (vectors); n++) { \
-    if (n & (bit)) continue;                                              \
-    real low = SHUFFLE((square)[n], (square)[n + (bit)], LOW_##bit);      \
+  UNROLL                                                                         \
+  for (int n = 0; n < (vectors); n++) {                                          \
+    if (n & (bit)) continue;                                                     \
+    real low = SHUFFLE((square)[n], (square)[n + (bit)], LOW_##bit);             \
     (square)[n + (bit)] = SHUFFLE((square)[n], (square)[n + (bit)], HIGH_##bit); \
-    (square)[n] = low;                                                    \
+    (square)[n] = low;                                                           \
   }
 
 // The head of a struct of five: as many of its components as a square transpose can turn.
@@ -92,20 +95,23 @@ INLINE void transpose_heads(real square[HEAD]) {
 }
 
 INLINE void transpose(real square[LANES]) {
-  UNROLL for (int first = 0; first < LANES; first += HEAD) transpose_heads(square + first);
+  UNROLL
+  for (int first = 0; first < LANES; first += HEAD) transpose_heads(square + first);
 #if LANES >= 8
   TRANSPOSE_ROUND(square, LANES, 4)
 #endif
 }
 
 INLINE void load_transposed(real *square, const double *from, ptrdiff_t stride) {
-  UNROLL for (int n = 0; n < LANES; n++) square[n] = load_vector(from + n * stride);
+  UNROLL
+  for (int n = 0; n < LANES; n++) square[n] = load_vector(from + n * stride);
   transpose(square);
 }
 
 // Lane n of `parts` is the head of struct n. This may read a little past the last struct.
 INLINE void load_heads(real parts[HEAD], const double *from, ptrdiff_t stride) {
-  UNROLL for (int n = 0; n < HEAD; n++) {
+  UNROLL
+  for (int n = 0; n < HEAD; n++) {
     parts[n] = load_vector(from + n * stride);
 #if LANES == 8
     parts[n] = SHUFFLE(parts[n], load_vector(from + (n + HEAD) * stride), LOW_4);
@@ -116,7 +122,8 @@ INLINE void load_heads(real parts[HEAD], const double *from, ptrdiff_t stride) {
 
 INLINE void store_heads(double *to, ptrdiff_t stride, real parts[HEAD]) {
   transpose_heads(parts);
-  UNROLL for (int n = 0; n < LANES; n++) {
+  UNROLL
+  for (int n = 0; n < LANES; n++) {
     *(Head *)(to + n * stride) = (Heads){parts[n % HEAD]}.head[n / HEAD];
   }
 }

@@ -39,8 +39,10 @@ struct ChunkSolver {
 
   // A line's first and last chunk read one of their own columns in place of a missing one.
   __device__ __forceinline__ Column column(int k) const {
-    if (k < 0) k = chunk > 0 ? CHUNK_ROWS - 1 - CHUNK_PITCH : 0;
-    else if (k == CHUNK_ROWS) k = chunk < CHUNKS - 1 ? CHUNK_PITCH : 0;
+    if (k < 0)
+      k = chunk > 0 ? CHUNK_ROWS - 1 - CHUNK_PITCH : 0;
+    else if (k == CHUNK_ROWS)
+      k = chunk < CHUNKS - 1 ? CHUNK_PITCH : 0;
     return {quantities[DIFFUSION_QUANTITY * QUANTITY_PITCH + k],
             quantities[DRIFT_QUANTITY * QUANTITY_PITCH + k],
             quantities[SOUND_QUANTITY * QUANTITY_PITCH + k]};
@@ -49,20 +51,25 @@ struct ChunkSolver {
   __device__ __forceinline__ void eliminate(const Band &band, int matrix) {
     Column before = column(-1), here = column(0);
     Pair symbols[2] = {{1, 0}, {0, 1}};
-    UNROLL for (int wave = 0; wave < WAVES; wave++) tail[wave] = {0, 0};
-    UNROLL for (int k = 0; k < CHUNK_ROWS; k++) {
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) tail[wave] = {0, 0};
+    UNROLL
+    for (int k = 0; k < CHUNK_ROWS; k++) {
       int row = chunk * CHUNK_ROWS + k;
       Column after = column(k + 1);
-      Pivot pivot = factor_row(band.outer, k > 1 ? upper[k - 2] : Upper{}, k > 0 ? upper[k - 1] : Upper{},
-                               entry_below(before, matrix), diagonal_entry(&band, here, row),
-                               entry_above(after, matrix), row >= band.rows);
+      Pivot pivot =
+          factor_row(band.outer, k > 1 ? upper[k - 2] : Upper{}, k > 0 ? upper[k - 1] : Upper{},
+                     entry_below(before, matrix), diagonal_entry(&band, here, row),
+                     entry_above(after, matrix), row >= band.rows);
       auto advance = [&](Pair &last, real rhs) {
         last = {last.second, forward(band.outer, pivot, rhs, last.first, last.second)};
         return last.second;
       };
       upper[k] = pivot.upper;
-      UNROLL for (int c = 0; c < 2; c++) spike[c][k] = advance(symbols[c], 0);
-      UNROLL for (int wave = 0; wave < WAVES; wave++) y(wave, k) = advance(tail[wave], y(wave, k));
+      UNROLL
+      for (int c = 0; c < 2; c++) spike[c][k] = advance(symbols[c], 0);
+      UNROLL
+      for (int wave = 0; wave < WAVES; wave++) y(wave, k) = advance(tail[wave], y(wave, k));
       before = here, here = after;
     }
   }
@@ -71,7 +78,8 @@ struct ChunkSolver {
   template <typename Rhs, typename Keep>
   __device__ __forceinline__ Pair substitute(Pair end, Rhs rhs, Keep keep) {
     real next = end.first, second = end.second;
-    UNROLL for (int k = CHUNK_ROWS - 3; k >= 0; k--) {
+    UNROLL
+    for (int k = CHUNK_ROWS - 3; k >= 0; k--) {
       real x = backward(upper[k], rhs(k), next, second);
       keep(k, x);
       second = next, next = x;
@@ -90,16 +98,20 @@ struct ChunkSolver {
     // head = value + from_previous (the previous tail) + from_own (this tail)
     Pair head[WAVES];
     Block from_previous, from_own, earlier;
-    UNROLL for (int wave = 0; wave < WAVES; wave++) {
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) {
       head[wave] = head_for({}, [&](int k) { return y(wave, k); });
     }
-    UNROLL for (int c = 0; c < 2; c++) {
+    UNROLL
+    for (int c = 0; c < 2; c++) {
       from_previous.column[c] = head_for({}, [&](int k) { return spike[c][k]; });
       from_own.column[c] = head_for({1. - c, 0. + c}, [](int) { return 0.; });
-      earlier.column[c] = chunk > 0 ? end_of(upper[INNER], spike[c][INNER], spike[c][OUTER]) : Pair{};
+      earlier.column[c] =
+          chunk > 0 ? end_of(upper[INNER], spike[c][INNER], spike[c][OUTER]) : Pair{};
     }
     Block across = chunk < CHUNKS - 1 ? coupling_across(upper[INNER], upper[OUTER]) : Block{};
-    UNROLL for (int wave = 0; wave < WAVES; wave++) {
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) {
       Pair own = end_of(upper[INNER], tail[wave].first, tail[wave].second);
       tail[wave] = pair_plus(own, across, from_chunk(head[wave], 1));
     }
@@ -110,12 +122,15 @@ struct ChunkSolver {
   // Solves  tail = value + earlier (the tail before) + later (the tail after) + loop (itself).
   // Each round doubles the distance to those two.
   __device__ __forceinline__ void reduce(Block earlier, Block later, Block loop) {
-    UNROLL for (int reach = 1; reach <= CHUNKS; reach *= 2) {
+    UNROLL
+    for (int reach = 1; reach <= CHUNKS; reach *= 2) {
       Block feedback = block_feedback(loop);
-      UNROLL for (int wave = 0; wave < WAVES; wave++) tail[wave] = pair_times(feedback, tail[wave]);
+      UNROLL
+      for (int wave = 0; wave < WAVES; wave++) tail[wave] = pair_times(feedback, tail[wave]);
       if (reach == CHUNKS) break;
       earlier = block_times(feedback, earlier), later = block_times(feedback, later);
-      UNROLL for (int wave = 0; wave < WAVES; wave++) {
+      UNROLL
+      for (int wave = 0; wave < WAVES; wave++) {
         Pair value = pair_plus(tail[wave], earlier, from_chunk(tail[wave], -reach));
         tail[wave] = pair_plus(value, later, from_chunk(tail[wave], reach));
       }
@@ -127,14 +142,17 @@ struct ChunkSolver {
   }
 
   __device__ __forceinline__ void finish() {
-    UNROLL for (int wave = 0; wave < WAVES; wave++) {
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) {
       Pair previous = from_chunk(tail[wave], -1);
       if (chunk == 0) previous = {};
       y(wave, CHUNK_ROWS - 2) = tail[wave].first;
       y(wave, CHUNK_ROWS - 1) = tail[wave].second;
       substitute(
           tail[wave],
-          [&](int k) { return y(wave, k) + spike[0][k] * previous.first + spike[1][k] * previous.second; },
+          [&](int k) {
+            return y(wave, k) + spike[0][k] * previous.first + spike[1][k] * previous.second;
+          },
           [&](int k, real x) { y(wave, k) = x; });
     }
   }
@@ -142,7 +160,8 @@ struct ChunkSolver {
 
 // Whole warps must call this together.
 template <int WAVES>
-INLINE void solve_chunk(const Band &band, double *quantities, int chunk, int matrix, int first_wave) {
+INLINE void solve_chunk(const Band &band, double *quantities, int chunk, int matrix,
+                        int first_wave) {
   ChunkSolver<WAVES> solver;
   solver.quantities = quantities;
   solver.waves = quantities + first_wave * QUANTITY_PITCH;

@@ -29,12 +29,14 @@ struct Tile {
     const ptrdiff_t line_stride = along_0 ? layout.stride[1] : layout.stride[0];
     const int lane = threadIdx.x % SIDE, line = threadIdx.x / SIDE;
     double *first = address(&field, corner, 0) + line * line_stride + lane;
-    UNROLL for (int run = 0; run < COMPONENTS; run++) {
+    UNROLL
+    for (int run = 0; run < COMPONENTS; run++) {
       if (run == components) break;
       int m = is_interleaved ? (run * SIDE + lane) % COMPONENTS : run;
       int point = is_interleaved ? (run * SIDE + lane) / COMPONENTS : lane;
       int end = point < points ? lines : 0;
-      UNROLL for (int turn = 0; turn < TURNS; turn++) {
+      UNROLL
+      for (int turn = 0; turn < TURNS; turn++) {
         int further = turn * RUNS_AT_ONCE;
         if (line + further >= end) continue;
         visit(run * TURNS + turn, first + further * line_stride,
@@ -46,7 +48,8 @@ struct Tile {
 };
 
 template <int SIDE>
-__global__ void __launch_bounds__(Tile<SIDE>::THREADS) tile_kernel(const __grid_constant__ CopyJob job) {
+__global__ void __launch_bounds__(Tile<SIDE>::THREADS)
+    tile_kernel(const __grid_constant__ CopyJob job) {
   using T = Tile<SIDE>;
   SHARED_DOUBLES(tile);
   const Move &move = job.moves[blockIdx.x % job.count];

@@ -15,8 +15,8 @@ double *allocate(size_t doubles) {
   double *memory;
   cudaError_t status = cudaMalloc(&memory, doubles * sizeof(double));
   if (status != cudaSuccess) {
-    fail(EXIT_MACHINE, "CUDA: %s, while allocating %zu bytes on the GPU", cudaGetErrorString(status),
-         doubles * sizeof(double));
+    fail(EXIT_MACHINE, "CUDA: %s, while allocating %zu bytes on the GPU",
+         cudaGetErrorString(status), doubles * sizeof(double));
   }
   CHECK(cudaMemset(memory, 0, doubles * sizeof(double)));
   return memory;
@@ -55,11 +55,11 @@ double seconds_between(int earlier, int later) {
   return 1e-3 * milliseconds;
 }
 
-const Runtime runtime = {allocate, release, allocate_staging, release_staging,
-                         copy,     finish,  mark,             seconds_between};
+const Runtime runtime = {allocate, release, allocate_staging, release_staging, copy,
+                         finish,   mark,    seconds_between};
 
-const Kernels kernels = {cuda_each_point, cuda_copy,            cuda_solve_lines,
-                         cuda_condense,   cuda_solve_interface, cuda_fused};
+const Kernels kernels = {cuda_each_point,      cuda_copy, cuda_solve_lines, cuda_condense,
+                         cuda_solve_interface, cuda_fused};
 
 __global__ void probe_kernel() {}
 
@@ -71,7 +71,8 @@ void require_kernel_image(const Device &device) {
     fail(EXIT_MACHINE,
          "this binary has kernels for CUDA_ARCH='%s', and the %s is sm_%d; rebuild it with: "
          "make sp CLASS=%s CUDA_ARCH=%d",
-         build_info.cuda_arch, device.gpu, device.capability, build_info.class_name, device.capability);
+         build_info.cuda_arch, device.gpu, device.capability, build_info.class_name,
+         device.capability);
   }
   CHECK(status);
 }

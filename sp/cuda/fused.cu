@@ -42,8 +42,10 @@ struct Tile {
     wanted.at[AXIS] = (int)row;
     wanted.at[FAST] = (box.lo[FAST] & ~1) + (int)(number % across * 2 + line % 2);
     wanted.at[SLOW] = (box.lo[SLOW] & ~1) + (int)(number / across * 2 + line / 2);
-    Point p = {{}, (int)(line * LINE_PITCH + row / CHUNK_ROWS * CHUNK_PITCH + row % CHUNK_ROWS), false};
-    UNROLL for (int a = 0; a < AXES; a++) {
+    Point p = {
+        {}, (int)(line * LINE_PITCH + row / CHUNK_ROWS * CHUNK_PITCH + row % CHUNK_ROWS), false};
+    UNROLL
+    for (int a = 0; a < AXES; a++) {
       p.site.at[a] = min_int(max_int(wanted.at[a], box.lo[a]), box.hi[a] - 1);
       p.is_padding |= p.site.at[a] != wanted.at[a];
     }
@@ -53,7 +55,8 @@ struct Tile {
   // Calls visit(round, point) for this thread's points.
   template <typename Visit>
   __device__ __forceinline__ void each_point(Visit visit) const {
-    UNROLL for (int round = 0; round < ROUNDS; round++) {
+    UNROLL
+    for (int round = 0; round < ROUNDS; round++) {
       unsigned index = round * THREADS + threadIdx.x;
       if ((round + 1) * THREADS <= TILE_POINTS || index < TILE_POINTS) visit(round, point(index));
     }
@@ -65,14 +68,16 @@ INLINE Field as_bricks(double *data, Layout layout) {
   layout.brick = 1;
   layout.component = BRICK_POINTS;
   layout.stride[X] = COMPONENTS * BRICK_POINTS;
-  UNROLL for (int a = 0; a < AXES; a++) layout.within[a] = 1 << a;
+  UNROLL
+  for (int a = 0; a < AXES; a++) layout.within[a] = 1 << a;
   return {data, layout};
 }
 
 INLINE void stage(double *place, Five w, const Flow &flow, const Band &band, int axis) {
   Five waves = split_waves(w, axis);
   Column column = column_of_flow(&band, &flow, axis);
-  UNROLL for (int m = 0; m < COMPONENTS; m++) place[m * QUANTITY_PITCH] = waves.c[m];
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) place[m * QUANTITY_PITCH] = waves.c[m];
   place[DIFFUSION_QUANTITY * QUANTITY_PITCH] = column.diffusion;
   place[DRIFT_QUANTITY * QUANTITY_PITCH] = column.drift;
   place[SOUND_QUANTITY * QUANTITY_PITCH] = column.sound;
@@ -80,7 +85,8 @@ INLINE void stage(double *place, Five w, const Flow &flow, const Band &band, int
 
 INLINE Five unstage(const double *place, int axis) {
   Five waves;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) waves.c[m] = place[m * QUANTITY_PITCH];
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) waves.c[m] = place[m * QUANTITY_PITCH];
   return merge_waves(waves, axis);
 }
 
@@ -96,7 +102,8 @@ INLINE void solve_tile(const Band &band, double *shared) {
 }
 
 template <int AXIS>
-__global__ void __launch_bounds__(THREADS, BLOCKS) fused_kernel(const __grid_constant__ PointJob job) {
+__global__ void __launch_bounds__(THREADS, BLOCKS)
+    fused_kernel(const __grid_constant__ PointJob job) {
   SHARED_DOUBLES(shared);
   const Band &band = job.constants.band[AXIS];
   const Field state = as_bricks(job.state.data, job.state.layout);
@@ -110,19 +117,24 @@ __global__ void __launch_bounds__(THREADS, BLOCKS) fused_kernel(const __grid_con
     _Pragma("unroll 1") for (unsigned index = threadIdx.x; index < TILE_POINTS; index += THREADS) {
       auto p = tile.point(index);
       Flow here = flow_of(load_five(&state, p.site));
-      Five residual = add_operator(load_five(&forcing, p.site), &job.constants, &state, p.site, &here);
-      stage(shared + p.place, solver_variables(residual, &here, job.constants.dt), here, band, AXIS);
+      Five residual =
+          add_operator(load_five(&forcing, p.site), &job.constants, &state, p.site, &here);
+      stage(shared + p.place, solver_variables(residual, &here, job.constants.dt), here, band,
+            AXIS);
     }
   } else {
     Five w[ROUNDS];  // all loads are in flight before the first is needed
-    tile.each_point([&](int n, auto p) { u[n] = load_five(&state, p.site), w[n] = load_five(&rhs, p.site); });
-    tile.each_point([&](int n, auto p) { stage(shared + p.place, w[n], flow_of(u[n]), band, AXIS); });
+    tile.each_point(
+        [&](int n, auto p) { u[n] = load_five(&state, p.site), w[n] = load_five(&rhs, p.site); });
+    tile.each_point(
+        [&](int n, auto p) { stage(shared + p.place, w[n], flow_of(u[n]), band, AXIS); });
   }
   __syncthreads();  // a chunk's rows were staged by many threads
 
   solve_tile(band, shared);
   // Reading the state again is cheaper than holding it in registers through the solve.
-  if constexpr (AXIS == Z) tile.each_point([&](int n, auto p) { u[n] = load_five(&state, p.site); });
+  if constexpr (AXIS == Z)
+    tile.each_point([&](int n, auto p) { u[n] = load_five(&state, p.site); });
   __syncthreads();  // a point's waves were solved by three threads, and padding reads the state
 
   tile.each_point([&](int n, auto p) {

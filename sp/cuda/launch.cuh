@@ -39,7 +39,8 @@ INLINE Site patch_corner(const Box &box, int width, int height, unsigned patch) 
 constexpr int WARP = 32, POINT_BLOCK_ROWS = 4;
 
 template <typename Job, void (*visit)(const Job *, Site)>
-__global__ void __launch_bounds__(WARP *POINT_BLOCK_ROWS) walk_kernel(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(WARP *POINT_BLOCK_ROWS)
+    walk_kernel(const __grid_constant__ Job job) {
   Site site = patch_corner(job.box, WARP, POINT_BLOCK_ROWS, blockIdx.x);
   site.at[0] += (int)threadIdx.x % WARP;
   site.at[1] += (int)threadIdx.x / WARP;

@@ -32,7 +32,9 @@ static size_t fused_scratch(const FusedJob *job) {
   LineJob lines = fused_line_job(job);
   if (cuda_solves_on_chip(lines.band.rows)) return 0;
   size_t count = line_count(&lines);
-  return scratch_for(&lines, count <= FEW_LINES ? count : count / 4 < FEW_LINES ? FEW_LINES : count / 4);
+  return scratch_for(&lines, count <= FEW_LINES      ? count
+                             : count / 4 < FEW_LINES ? FEW_LINES
+                                                     : count / 4);
 }
 
 static const char *fused_path(int rows) {

@@ -25,7 +25,9 @@ INLINE real reciprocal(real x) {
 INLINE real inverse_square_root(real x) { return rsqrt(x); }
 INLINE real square_root(real x) { return x * rsqrt(x); }
 INLINE real positive_part(real x) { return fmax(x, 0.); }
-INLINE real value_from(real x, double threshold, double value) { return x >= threshold ? value : 0; }
+INLINE real value_from(real x, double threshold, double value) {
+  return x >= threshold ? value : 0;
+}
 INLINE real coordinate(Site site, int axis) { return site.at[axis]; }
 
 INLINE double *address(const Field *field, Site site, int m) {
@@ -40,10 +42,12 @@ INLINE void store(const Field *field, Site site, int m, real value) {
 
 INLINE Five load_five(const Field *field, Site site) {
   Five v;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) v.c[m] = load(field, site, m);
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) v.c[m] = load(field, site, m);
   return v;
 }
 
 INLINE void store_five(const Field *field, Site site, Five v) {
-  UNROLL for (int m = 0; m < COMPONENTS; m++) store(field, site, m, v.c[m]);
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) store(field, site, m, v.c[m]);
 }

@@ -10,7 +10,8 @@ typedef struct {
 } Cargo;
 
 static const Cargo rhs_cargo = {COMPONENTS, MESSAGE_ARRAY, MESSAGE_ARRAY + 1};
-static const Cargo coefficient_cargo = {COEFFICIENT_COMPONENTS, MESSAGE_ARRAY + 2, MESSAGE_ARRAY + 3};
+static const Cargo coefficient_cargo = {COEFFICIENT_COMPONENTS, MESSAGE_ARRAY + 2,
+                                        MESSAGE_ARRAY + 3};
 
 // This rank's points that `peer` solves.
 static Box block_for(const Solver *solver, int axis, int peer) {

@@ -28,9 +28,9 @@ static int list_faces(Solver *solver, Face faces[MOST_FACES]) {
       if (!has_neighbour(&solver->part, axis, side)) continue;
       int first = side < 0 ? solver->part.own.lo[axis] : solver->part.own.hi[axis] - HALO;
       int array = MESSAGE_ARRAY + 2 * count;
-      faces[count++] = (Face){axis, solver->part.place[axis] + side,
-                              layers_from(solver, array, axis, first),
-                              layers_from(solver, array + 1, axis, first + side * HALO)};
+      faces[count++] =
+          (Face){axis, solver->part.place[axis] + side, layers_from(solver, array, axis, first),
+                 layers_from(solver, array + 1, axis, first + side * HALO)};
     }
   }
   return count;

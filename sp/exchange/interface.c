@@ -11,7 +11,8 @@ typedef struct {
 } Channel;
 
 static const Channel tail_relations = {+1, RELATION_COMPONENTS, MESSAGE_ARRAY, MESSAGE_ARRAY + 1},
-                     head_relations = {-1, RELATION_COMPONENTS, MESSAGE_ARRAY + 2, MESSAGE_ARRAY + 3},
+                     head_relations = {-1, RELATION_COMPONENTS, MESSAGE_ARRAY + 2,
+                                       MESSAGE_ARRAY + 3},
                      // An end's values go to the rank on the other side of its cut.
     tails = {-1, END_COMPONENTS, MESSAGE_ARRAY + 4, MESSAGE_ARRAY + 5},
                      heads = {+1, END_COMPONENTS, MESSAGE_ARRAY + 6, MESSAGE_ARRAY + 7};
@@ -46,11 +47,13 @@ static void transfer(Solver *solver, int axis, Channel channel, Way way) {
   size_t own[peers], gathered[peers], components = (size_t)channel.components;
   size_t solved_here = box_points(lines_of(solver, axis, part->place[axis]));
   for (int peer = 0; peer < peers; peer++) {
-    own[peer] = part->place[axis] == absent ? 0 : components * box_points(lines_of(solver, axis, peer));
+    own[peer] =
+        part->place[axis] == absent ? 0 : components * box_points(lines_of(solver, axis, peer));
     gathered[peer] = peer == absent ? 0 : components * solved_here;
   }
   Runs runs[] = {{channel.own_array, own}, {channel.gathered_array, gathered}};
-  message_all_to_all(solver, axis, box_extent(&part->own, X), runs[way == RETURN], runs[way == GATHER]);
+  message_all_to_all(solver, axis, box_extent(&part->own, X), runs[way == RETURN],
+                     runs[way == GATHER]);
 }
 
 static void condense(Solver *solver, LineJob lines, Channel channel) {

@@ -61,5 +61,6 @@ INLINE Pair end_of(Upper inner, real inner_y, real outer_y) {
 
 // What the end across the cut adds to that.
 INLINE Block coupling_across(Upper inner, Upper outer) {
-  return block_of(end_of(inner, splat(0), -outer.second), end_of(inner, -inner.second, -outer.next));
+  return block_of(end_of(inner, splat(0), -outer.second),
+                  end_of(inner, -inner.second, -outer.next));
 }

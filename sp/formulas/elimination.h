@@ -95,7 +95,8 @@ typedef struct {
 // The row of an unknown whose value is already known.
 INLINE Row known_row(Five value) {
   Row row;
-  UNROLL for (int n = 0; n < MATRICES; n++) row.upper[n].next = row.upper[n].second = splat(0);
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) row.upper[n].next = row.upper[n].second = splat(0);
   row.y = value;
   return row;
 }
@@ -104,7 +105,8 @@ INLINE Pivots factor_rows(const Band *band, int row, const Row *two_back, const 
                           Column before, Column here, Column after) {
   real diagonal = diagonal_entry(band, here, row);
   Pivots pivots;
-  UNROLL for (int n = 0; n < MATRICES; n++) {
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) {
     pivots.of[n] = factor_row(band->outer, two_back->upper[n], one_back->upper[n],
                               entry_below(before, n), diagonal, entry_above(after, n), false);
   }
@@ -114,8 +116,10 @@ INLINE Pivots factor_rows(const Band *band, int row, const Row *two_back, const 
 INLINE Row forward_rows(const Band *band, const Pivots *pivots, Five waves, const Row *two_back,
                         const Row *one_back) {
   Row row;
-  UNROLL for (int n = 0; n < MATRICES; n++) row.upper[n] = pivots->of[n].upper;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) row.upper[n] = pivots->of[n].upper;
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) {
     row.y.c[m] = forward(band->outer, pivots->of[matrix_of_wave(m)], waves.c[m], two_back->y.c[m],
                          one_back->y.c[m]);
   }
@@ -124,7 +128,8 @@ INLINE Row forward_rows(const Band *band, const Pivots *pivots, Five waves, cons
 
 INLINE Five backward_rows(const Row *row, const Five *next, const Five *second) {
   Five x;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) {
     x.c[m] = backward(row->upper[matrix_of_wave(m)], row->y.c[m], next->c[m], second->c[m]);
   }
   return x;

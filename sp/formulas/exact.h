@@ -10,7 +10,8 @@ typedef struct {
 
 INLINE Position position_of(const Constants *constants, Site site) {
   Position position;
-  UNROLL for (int a = 0; a < AXES; a++) {
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
     position.x[a] = (coordinate(site, a) + 1) * constants->stencil[a].spacing;
   }
   return position;
@@ -26,7 +27,8 @@ INLINE real exact_component(Position position, int m) {
       {5, 4, 3, 2, 0.1, 0.4, 0.3, 0.05, 0.04, 0.03, 0.1, 0.3, 0.2}};
   const double *f = factors[m];
   real value = splat(f[0]);
-  UNROLL for (int a = 0; a < AXES; a++) {
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
     real x = position.x[a];
     value += x * (f[1 + a] + x * (f[4 + a] + x * (f[7 + a] + x * f[10 + a])));
   }
@@ -35,18 +37,21 @@ INLINE real exact_component(Position position, int m) {
 
 INLINE Five exact_state(Position position) {
   Five u;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) u.c[m] = exact_component(position, m);
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) u.c[m] = exact_component(position, m);
   return u;
 }
 
 // Blends each pair of opposite faces, then combines the blends B as 1 - prod(1 - B).
 INLINE Five initial_state(Position position) {
   Five u = five_zeros();
-  UNROLL for (int a = 0; a < AXES; a++) {
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
     Position low = position, high = position;
     low.x[a] = splat(0);
     high.x[a] = splat(1);
-    UNROLL for (int m = 0; m < COMPONENTS; m++) {
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) {
       real blend =
           (1 - position.x[a]) * exact_component(low, m) + position.x[a] * exact_component(high, m);
       u.c[m] += blend - u.c[m] * blend;

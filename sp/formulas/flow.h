@@ -22,7 +22,8 @@ INLINE Flow flow_of(Five u) {
   Flow flow;
   flow.u = u;
   flow.inverse_density = reciprocal(u.c[DENSITY]);
-  UNROLL for (int a = 0; a < AXES; a++) flow.velocity[a] = u.c[MOMENTUM + a] * flow.inverse_density;
+  UNROLL
+  for (int a = 0; a < AXES; a++) flow.velocity[a] = u.c[MOMENTUM + a] * flow.inverse_density;
   real squares = u.c[MOMENTUM + X] * u.c[MOMENTUM + X] + u.c[MOMENTUM + Y] * u.c[MOMENTUM + Y] +
                  u.c[MOMENTUM + Z] * u.c[MOMENTUM + Z];
   flow.twice_kinetic = squares * flow.inverse_density;
@@ -46,7 +47,8 @@ INLINE Five solver_variables(Five residual, const Flow *flow, double dt) {
   real scale = dt * flow->inverse_density;
   real work = residual.c[ENERGY] + specific_kinetic(flow) * residual.c[DENSITY];
   Five w;
-  UNROLL for (int a = 0; a < AXES; a++) {
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
     work -= flow->velocity[a] * residual.c[MOMENTUM + a];
     w.c[MOMENTUM + a] =
         scale * (residual.c[MOMENTUM + a] - flow->velocity[a] * residual.c[DENSITY]);
@@ -63,10 +65,10 @@ INLINE Five updated_state(Five u, Five w) {
   real squared = sound_squared(&flow);
   real acoustic = u.c[DENSITY] * w.c[ENERGY] * inverse_square_root(squared);
   real density = w.c[DENSITY] + acoustic;
-  real energy =
-      specific_kinetic(&flow) * density + (1 / GAMMA_LESS_1) * squared * acoustic;
+  real energy = specific_kinetic(&flow) * density + (1 / GAMMA_LESS_1) * squared * acoustic;
   Five next;
-  UNROLL for (int a = 0; a < AXES; a++) {
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
     energy += u.c[MOMENTUM + a] * w.c[MOMENTUM + a];
     next.c[MOMENTUM + a] =
         u.c[MOMENTUM + a] + (flow.velocity[a] * density + u.c[DENSITY] * w.c[MOMENTUM + a]);

@@ -18,6 +18,7 @@ INLINE Site site_moved(Site site, int axis, int distance) {
 
 INLINE Five five_zeros(void) {
   Five zeros;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) zeros.c[m] = splat(0);
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) zeros.c[m] = splat(0);
   return zeros;
 }

@@ -23,10 +23,13 @@ INLINE Dissipation dissipation_at(real row, int rows) {
 // A velocity is a momentum over the density, so it only changes that momentum's weight.
 INLINE Five add_diffused(Five sum, const Flow *flow, const Stencil *stencil, real weight) {
   sum.c[DENSITY] += weight * flow->u.c[DENSITY];
-  UNROLL for (int a = 0; a < AXES; a++) {
-    sum.c[MOMENTUM + a] += (weight + stencil->shear[a] * flow->inverse_density) * flow->u.c[MOMENTUM + a];
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
+    sum.c[MOMENTUM + a] +=
+        (weight + stencil->shear[a] * flow->inverse_density) * flow->u.c[MOMENTUM + a];
   }
-  real heat = stencil->heat_of_energy * flow->u.c[ENERGY] + stencil->heat_of_motion * flow->twice_kinetic;
+  real heat =
+      stencil->heat_of_energy * flow->u.c[ENERGY] + stencil->heat_of_motion * flow->twice_kinetic;
   sum.c[ENERGY] += weight * flow->u.c[ENERGY];
   sum.c[ENERGY] += heat * flow->inverse_density;
   return sum;
@@ -44,15 +47,18 @@ INLINE Five add_neighbour(Five sum, const Flow *flow, const Stencil *stencil, in
 }
 
 INLINE Five add_far_neighbour(Five sum, Five u, real dissipation) {
-  UNROLL for (int m = 0; m < COMPONENTS; m++) sum.c[m] += dissipation * u.c[m];
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) sum.c[m] += dissipation * u.c[m];
   return sum;
 }
 
 // Adds the point's own share for all three axes at once.
 INLINE Five add_centre(Five sum, const Flow *flow, const Constants *constants, real dissipation) {
   sum = add_diffused(sum, flow, &constants->centre, dissipation + constants->centre.damping);
-  UNROLL for (int a = 0; a < AXES; a++) {
-    sum.c[ENERGY] -= (2 * constants->stencil[a].normal_work * flow->velocity[a]) * flow->velocity[a];
+  UNROLL
+  for (int a = 0; a < AXES; a++) {
+    sum.c[ENERGY] -=
+        (2 * constants->stencil[a].normal_work * flow->velocity[a]) * flow->velocity[a];
   }
   return sum;
 }
@@ -61,7 +67,8 @@ INLINE Five add_centre(Five sum, const Flow *flow, const Constants *constants, r
 INLINE Five add_operator(Five sum, const Constants *constants, const Field *state, Site site,
                          const Flow *here) {
   real centre = splat(0);
-  UNROLL for (int axis = 0; axis < AXES; axis++) {
+  UNROLL
+  for (int axis = 0; axis < AXES; axis++) {
     const Stencil *stencil = &constants->stencil[axis];
     Dissipation weights = dissipation_at(coordinate(site, axis), stencil->rows);
     Flow before = flow_of(load_five(state, site_moved(site, axis, -1)));

@@ -28,7 +28,8 @@ INLINE Block load_block(const Field *relation, Site site, int matrix, int block)
 }
 
 INLINE void store_block(const Field *relation, Site site, int matrix, int block, Block value) {
-  UNROLL for (int c = 0; c < 2; c++) {
+  UNROLL
+  for (int c = 0; c < 2; c++) {
     store_pair(relation, site, first_pair_of(matrix, block) + c, value.column[c]);
   }
 }
@@ -51,8 +52,10 @@ INLINE bool condense_has_symbols(const CondenseJob *job) {
 INLINE SpikedRow symbol_row(const CondenseJob *job, int symbol) {
   SpikedRow start;
   start.row = known_row(five_zeros());
-  UNROLL for (int n = 0; n < MATRICES; n++) {
-    UNROLL for (int c = 0; c < 2; c++) {
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) {
+    UNROLL
+    for (int c = 0; c < 2; c++) {
       start.spike[n][c] = splat(c == symbol && condense_has_symbols(job));
     }
   }
@@ -67,8 +70,10 @@ INLINE void condense_row(const CondenseJob *job, Site line, int row, SpikedRow *
   two_back->row = forward_rows(band, &pivots, load_waves(&job->lines, line, row), &two_back->row,
                                &one_back->row);
   if (!condense_has_symbols(job)) return;
-  UNROLL for (int n = 0; n < MATRICES; n++) {
-    UNROLL for (int c = 0; c < 2; c++) {
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) {
+    UNROLL
+    for (int c = 0; c < 2; c++) {
       two_back->spike[n][c] = forward(band->outer, pivots.of[n], splat(0), two_back->spike[n][c],
                                       one_back->spike[n][c]);
     }
@@ -78,11 +83,13 @@ INLINE void condense_row(const CondenseJob *job, Site line, int row, SpikedRow *
 INLINE void store_relation(const CondenseJob *job, Site line, const SpikedRow *inner,
                            const SpikedRow *outer) {
   Site site = at_row(line, 0);
-  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) {
     store_pair(&job->relation, site, m,
                end_of(inner->row.upper[matrix_of_wave(m)], inner->row.y.c[m], outer->row.y.c[m]));
   }
-  UNROLL for (int n = 0; n < MATRICES; n++) {
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) {
     Upper in = inner->row.upper[n], out = outer->row.upper[n];
     store_block(&job->relation, site, n, FAR_BLOCK,
                 block_of(end_of(in, inner->spike[n][0], outer->spike[n][0]),

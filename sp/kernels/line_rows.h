@@ -47,7 +47,8 @@ INLINE Five load_beyond(const LineJob *job, Site line, int distance) {
     return value;
   }
   int nearest = distance == 1 || distance == -1;
-  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) {
     value.c[m] = load(is_before ? &job->before : &job->after, at_row(line, 0), 2 * m + nearest);
   }
   return value;

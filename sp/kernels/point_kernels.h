@@ -18,7 +18,8 @@ INLINE void set_initial(const PointJob *job, Site site) {
 INLINE void set_forcing(const PointJob *job, Site site) {
   Flow here = flow_of(load_five(&job->state, site));
   Five forcing = add_operator(five_zeros(), &job->constants, &job->state, site, &here);
-  UNROLL for (int m = 0; m < COMPONENTS; m++) forcing.c[m] = -forcing.c[m];
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) forcing.c[m] = -forcing.c[m];
   store_five(&job->forcing, site, forcing);
 }
 
@@ -34,13 +35,15 @@ INLINE void sum_squares(const PointJob *job, Site top) {
     Flow here = flow_of(load_five(&job->state, site));
     Five residual = residual_at(job, site, &here);
     Five exact = exact_state(position_of(&job->constants, site));
-    UNROLL for (int m = 0; m < COMPONENTS; m++) {
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) {
       real error = here.u.c[m] - exact.c[m];
       residuals.c[m] += residual.c[m] * residual.c[m];
       errors.c[m] += error * error;
     }
   }
-  UNROLL for (int m = 0; m < COMPONENTS; m++) {
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) {
     store(&job->out, top, m, residuals.c[m]);
     store(&job->out, top, COMPONENTS + m, errors.c[m]);
   }
@@ -56,7 +59,8 @@ INLINE void right_side(const PointJob *job, Site site) {
   Five residual = residual_at(job, site, &here);
   store_five(&job->rhs, site, solver_variables(residual, &here, job->constants.dt));
   if (!job->out.data) return;
-  UNROLL for (int a = 0; a < AXES; a++) store(&job->out, site, a, here.velocity[a]);
+  UNROLL
+  for (int a = 0; a < AXES; a++) store(&job->out, site, a, here.velocity[a]);
   store_medium(&job->out, site, AXES, &here);
 }
 
@@ -80,7 +84,8 @@ INLINE void move_site(const Move *move, Site site) {
 }
 
 INLINE void copy_site(const CopyJob *job, Site site) {
-  UNROLL for (int n = 0; n < COUNT_OF(job->moves); n++) {
+  UNROLL
+  for (int n = 0; n < COUNT_OF(job->moves); n++) {
     if (n < job->count) move_site(&job->moves[n], site);
   }
 }

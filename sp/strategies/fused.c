@@ -36,7 +36,8 @@ static const char *path(const Backend *backend, int rows) {
 const Strategy fused_strategy = {
     .name = "fused",
     .summary = "transposes on chip, inside the solves: no transpose kernels",
-    .solver = "its own resident layout and solver, so it differs from the others in more than layout",
+    .solver =
+        "its own resident layout and solver, so it differs from the others in more than layout",
     .layout = layout,
     .right_side = right_side,
     .sweep = sweep,

@@ -5,10 +5,11 @@ static void sweep(Solver *solver, int first, int last) {
   structs_round_trips(solver, first, last, solver->method.tile);
 }
 
-const Strategy tiled_strategy = {.name = "tiled",
-  .summary = "copies by tiles to solver-major and back: six transposes a step",
-  .solver = STRUCTS_SOLVER,
-  .uses_tile = true,
-  .layout = structs_layout,
-  .right_side = structs_right_side,
-  .sweep = sweep};
+const Strategy tiled_strategy = {
+    .name = "tiled",
+    .summary = "copies by tiles to solver-major and back: six transposes a step",
+    .solver = STRUCTS_SOLVER,
+    .uses_tile = true,
+    .layout = structs_layout,
+    .right_side = structs_right_side,
+    .sweep = sweep};

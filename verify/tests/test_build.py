@@ -60,7 +60,9 @@ def test_a_changed_header_rebuilds_its_users(tree):
 
 def test_run_suite_and_install(tree, tmp_path):
     assert "NOT PERFORMED" in succeed(tree, "run", "CLASS=S", "ARGS=--steps 1")
-    (tree / "config/suite.def").write_bytes(b"\xef\xbb\xbfsp\tw\r\n# sp E\r\n\r\nbt S\r\nsp\r\nSP B")
+    (tree / "config/suite.def").write_bytes(
+        b"\xef\xbb\xbfsp\tw\r\n# sp E\r\n\r\nbt S\r\nsp\r\nSP B"
+    )
     assert "skipping 'bt S'" in succeed(tree, "suite")
     succeed(tree, "install", f"DESTDIR={tmp_path}/a b", "PREFIX=/opt/sp")
     installed = {path.name for path in (tmp_path / "a b/opt/sp/bin").iterdir()}
@@ -86,7 +88,9 @@ def test_wrong_settings_name_the_right_ones(setting, words):
 
 
 def test_help_and_info():
-    assert all(f"make {name} " in make().stdout for name in ("sp", "run", "test", "lint", "compare"))
+    assert all(
+        f"make {name} " in make().stdout for name in ("sp", "run", "test", "lint", "compare")
+    )
     assert "162 points" in make("info", "CLASS=c").stdout
 
 

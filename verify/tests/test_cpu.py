@@ -7,7 +7,9 @@ import pytest
 from programs import CLASSES, IS_X86, OFF_CLASS, assert_checked, binary, problem, run, strategies
 
 FLAGS = Path("/proc/cpuinfo").read_text().split()
-NATIVE = ["baseline"] + [isa for isa, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in FLAGS]
+NATIVE = ["baseline"] + [
+    isa for isa, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in FLAGS
+]
 KERNELS = [("product", isa) for isa in NATIVE] + [("bare", "avx512")] * IS_X86
 
 
@@ -49,7 +51,9 @@ def test_long_lines_and_several_strips(grid, strategy):
 
 def test_the_thread_count_changes_no_bit():
     case = problem(OFF_CLASS["primes"])
-    norms = [run_cpu("product", NATIVE[-1], *case, OMP_NUM_THREADS=n).record["norms"] for n in (1, 3, 7)]
+    norms = [
+        run_cpu("product", NATIVE[-1], *case, OMP_NUM_THREADS=n).record["norms"] for n in (1, 3, 7)
+    ]
     assert norms[0] == norms[1] == norms[2]
 
 
@@ -60,7 +64,9 @@ def test_the_best_instruction_set_is_the_default():
 def test_arm():
     case = OFF_CLASS["two-steps"]
     for name in strategies():
-        run(binary("arm"), "--transpose", name, *problem(case), before=["qemu-aarch64"]).assert_norms(case)
+        run(
+            binary("arm"), "--transpose", name, *problem(case), before=["qemu-aarch64"]
+        ).assert_norms(case)
 
 
 if IS_X86:

@@ -22,14 +22,20 @@ def test_off_class_cases(strategy, reverse):
 
 
 def test_several_tiles_and_lines_a_thread(strategy):
-    assert_checked(run_cuda("--transpose", strategy, "--grid", "37x35x6", "--steps", 1, "--dt", 0.001, "--check"))
+    assert_checked(
+        run_cuda(
+            "--transpose", strategy, "--grid", "37x35x6", "--steps", 1, "--dt", 0.001, "--check"
+        )
+    )
 
 
 @both_orders
 @pytest.mark.parametrize("axis", range(3))
 @pytest.mark.parametrize("letter", TILE_CLASSES)
 def test_each_class_s_own_kernels(letter, axis, reverse):
-    outcome = run(binary("emulated", letter), *thin_arguments(letter, axis), EMULATED_REVERSE=reverse)
+    outcome = run(
+        binary("emulated", letter), *thin_arguments(letter, axis), EMULATED_REVERSE=reverse
+    )
     assert_checked(outcome)
     assert "on chip" in path_of(outcome, axis)
 
@@ -99,5 +105,7 @@ def test_auto_takes_a_gpu_and_says_why():
 def test_refusals():
     run_cuda(EMULATED_GPUS=0).assert_refused(3, "--backend cuda", "no usable GPU")
     run_cuda(EMULATED_NO_IMAGE=1).assert_refused(3, "'90'", "sm_89", "make sp CLASS=S CUDA_ARCH=89")
-    run_cuda("--grid", 100, EMULATED_FREE_BYTES=10**8).assert_refused(3, "on GPU 0", "100 MB is available")
+    run_cuda("--grid", 100, EMULATED_FREE_BYTES=10**8).assert_refused(
+        3, "on GPU 0", "100 MB is available"
+    )
     run_cuda("--transpose", "tiled", "--tile", 64).assert_refused(2, "'64'", "8, 16, 32 ")

@@ -53,7 +53,9 @@ def test_compute_sanitizer(tool, strategy):
     run_cuda("S", "--transpose", strategy, *problem(case), before=before).assert_norms(case)
     if strategy == "fused":
         for letter in "CD":
-            assert_checked(run(binary("product", letter), *thin_arguments(letter, 2), before=before))
+            assert_checked(
+                run(binary("product", letter), *thin_arguments(letter, 2), before=before)
+            )
 
 
 @pytest.mark.parametrize("exchange", ["interface", "alltoall"])

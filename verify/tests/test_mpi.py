@@ -27,10 +27,22 @@ def test_any_number_of_ranks(name, ranks, exchange):
 
 
 @each_exchange
-@pytest.mark.parametrize(("backend", "shape"), [("cpu", "2x3"), ("cpu", "3x1"), ("cuda", "1x4"), ("cuda", "3x2")])
-def test_every_strategy_under_sanitizers_with_the_thinnest_blocks(backend, shape, exchange, strategy):
+@pytest.mark.parametrize(
+    ("backend", "shape"), [("cpu", "2x3"), ("cpu", "3x1"), ("cuda", "1x4"), ("cuda", "3x2")]
+)
+def test_every_strategy_under_sanitizers_with_the_thinnest_blocks(
+    backend, shape, exchange, strategy
+):
     case = OFF_CLASS["one-step"]
-    arguments = ["--backend", backend, "--exchange", exchange, "--transpose", strategy, *problem(case)]
+    arguments = [
+        "--backend",
+        backend,
+        "--exchange",
+        exchange,
+        "--transpose",
+        strategy,
+        *problem(case),
+    ]
     run_shape("emulated", shape, *arguments).assert_norms(case)
 
 
@@ -39,21 +51,36 @@ def test_every_strategy_under_sanitizers_with_the_thinnest_blocks(backend, shape
 def test_gpu_buffers_staged_and_direct(exchange, is_aware):
     case = OFF_CLASS["two-steps"]  # its ranks start on odd planes, in the middle of bricks
     arguments = ["--backend", "cuda", "--exchange", exchange, *problem(case)]
-    outcome = run_shape("emulated", "2x3", *arguments, EMULATED_CUDA_AWARE=is_aware, EMULATED_GPUS=4, EMULATED_REVERSE=1)
+    outcome = run_shape(
+        "emulated",
+        "2x3",
+        *arguments,
+        EMULATED_CUDA_AWARE=is_aware,
+        EMULATED_GPUS=4,
+        EMULATED_REVERSE=1,
+    )
     outcome.assert_norms(case)
-    assert ("straight from the GPU" in outcome.out) == is_aware == (outcome.record["staging_bytes"] == 0)
+    assert (
+        ("straight from the GPU" in outcome.out)
+        == is_aware
+        == (outcome.record["staging_bytes"] == 0)
+    )
     assert [place["gpu"] for place in outcome.record["placement"]] == [0, 1, 2, 3, 0, 1]
     assert "up to 2 ranks share one GPU" in outcome.out
 
 
 def test_staging_can_be_forced():
-    outcome = run_shape("emulated", "1x2", "--steps", 1, "--stage-buffers", EMULATED_CUDA_AWARE=1, EMULATED_GPUS=2)
+    outcome = run_shape(
+        "emulated", "1x2", "--steps", 1, "--stage-buffers", EMULATED_CUDA_AWARE=1, EMULATED_GPUS=2
+    )
     assert outcome.status == 0 and outcome.record["staging_bytes"] > 0
     assert "share one GPU" not in outcome.out
 
 
 @each_exchange
-@pytest.mark.parametrize(("backend", "grid"), [("cpu", "6x6x16"), ("cuda", "6x6x16"), ("cpu", "140x9x16")])
+@pytest.mark.parametrize(
+    ("backend", "grid"), [("cpu", "6x6x16"), ("cuda", "6x6x16"), ("cpu", "140x9x16")]
+)
 def test_more_ranks_than_shares_and_more_lines_than_a_strip(backend, grid, exchange):
     arguments = ["--backend", backend, "--grid", grid, "--steps", 2, "--dt", 0.001]
     alone = run(binary("emulated"), *arguments).record["norms"]
@@ -85,7 +112,9 @@ def test_the_ledger_counts_the_documented_bytes(exchange):
     assert exchanged(outcome.record["phases"]) == {name: 3 * n for name, n in expected.items()}
     for phase in outcome.record["phases"]:
         assert 0 < phase["seconds_min"] <= phase["seconds"] <= phase["seconds_max"]
-    assert sum(phase["seconds"] for phase in outcome.record["phases"]) <= outcome.record["seconds"][0]
+    assert (
+        sum(phase["seconds"] for phase in outcome.record["phases"]) <= outcome.record["seconds"][0]
+    )
     assert "minimum     maximum" in outcome.out and "the strategy governs x\n" in outcome.out
     assert outcome.out.count("SP Benchmark Completed") == 1
 
@@ -110,7 +139,9 @@ def test_bad_input_is_reported_once():
     run(binary("product"), "--transpose", "x", ranks=3).assert_refused(2, "fused")
     run(binary("product"), "--check", ranks=2).assert_refused(2, "one rank")
     run(binary("product"), "--grid", 20_000, ranks=3).assert_refused(3, "is available")
-    run(binary("emulated"), "--backend", "cuda", ranks=3, EMULATED_GPUS=0).assert_refused(3, "no usable GPU")
+    run(binary("emulated"), "--backend", "cuda", ranks=3, EMULATED_GPUS=0).assert_refused(
+        3, "no usable GPU"
+    )
 
 
 @pytest.mark.parametrize("step", [0, 2])
@@ -133,7 +164,9 @@ def test_auto_takes_cpus_if_any_rank_lacks_a_gpu():
 
 def test_ranks_share_the_cores():
     def threads(ranks, **environment):
-        outcome = run(binary("product"), "--backend", "cpu", "--steps", 1, ranks=ranks, **environment)
+        outcome = run(
+            binary("product"), "--backend", "cpu", "--steps", 1, ranks=ranks, **environment
+        )
         return [place["threads"] for place in outcome.record["placement"]]
 
     cores = len(os.sched_getaffinity(0))

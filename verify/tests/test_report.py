@@ -15,7 +15,9 @@ SUMMARY = [
 
 @pytest.fixture(scope="module")
 def class_s():
-    return run(binary("product"), "--backend", "cpu", "--timers", OMP_NUM_THREADS=3, SLURM_JOB_ID='7"\\')
+    return run(
+        binary("product"), "--backend", "cpu", "--timers", OMP_NUM_THREADS=3, SLURM_JOB_ID='7"\\'
+    )
 
 
 def test_npb_s_lines(class_s):
@@ -33,8 +35,17 @@ def test_npb_s_lines(class_s):
         " Verification    =               SUCCESSFUL",
     ]:
         assert line in lines
-    assert re.findall(r"^ Time step +(\d+)$", class_s.out, re.M) == ["1", "20", "40", "60", "80", "100"]
-    assert re.search(r"^ {11}1 0\.27470315451\d\dE-01 0\.2747031545134E-01 0\.\d{13}E.\d\d$", class_s.out, re.M)
+    assert re.findall(r"^ Time step +(\d+)$", class_s.out, re.M) == [
+        "1",
+        "20",
+        "40",
+        "60",
+        "80",
+        "100",
+    ]
+    assert re.search(
+        r"^ {11}1 0\.27470315451\d\dE-01 0\.2747031545134E-01 0\.\d{13}E.\d\d$", class_s.out, re.M
+    )
     assert "independent implementation" in class_s.out and "nasa.gov" not in class_s.out
 
 
@@ -43,7 +54,10 @@ def test_the_summary_keeps_its_columns(class_s):
     assert [line[1:17].strip() for line in lines] == SUMMARY
     assert all(len(line) == 43 and line[17] == "=" for line in lines)
     assert re.fullmatch(r"\d\d [A-Z][a-z]{2} \d{4}", class_s.summary("Compile date"))
-    assert [line[:7] for line in class_s.out.splitlines() if line.startswith(" M")] == [" Mop/s ", " Mop/s/"]
+    assert [line[:7] for line in class_s.out.splitlines() if line.startswith(" M")] == [
+        " Mop/s ",
+        " Mop/s/",
+    ]
 
 
 def test_the_rate_follows_npb_s_formula(class_s):
@@ -52,7 +66,9 @@ def test_the_rate_follows_npb_s_formula(class_s):
     assert class_s.record["mops"] == pytest.approx(mops, rel=1e-12)
     assert float(class_s.summary("Mop/s total")) == pytest.approx(mops, abs=0.006)
     assert float(class_s.summary("Mop/s/thread")) == pytest.approx(mops / 3, abs=0.006)
-    assert float(re.search(r"Time in seconds\s*=\s*([\d.]+)", class_s.out)[1]) == pytest.approx(seconds, rel=1e-3)
+    assert float(re.search(r"Time in seconds\s*=\s*([\d.]+)", class_s.out)[1]) == pytest.approx(
+        seconds, rel=1e-3
+    )
 
 
 def key_paths(value, path=""):
@@ -102,15 +118,29 @@ def test_another_time_step_is_class_u():
     assert outcome.summary("Verification") == "NOT PERFORMED"
 
 
-@pytest.mark.parametrize("arguments", [["--grid", "200x9x11", "--steps", 1, "--dt", 5e-4], ["--steps", 0]])
+@pytest.mark.parametrize(
+    "arguments", [["--grid", "200x9x11", "--steps", 1, "--dt", 5e-4], ["--steps", 0]]
+)
 def test_no_rate_where_the_formula_is_not_positive(arguments):
     outcome = run(binary("bare"), *arguments)
-    assert (outcome.status, outcome.record["mops"], outcome.summary("Mop/s total")) == (0, None, "n/a")
+    assert (outcome.status, outcome.record["mops"], outcome.summary("Mop/s total")) == (
+        0,
+        None,
+        "n/a",
+    )
 
 
 @pytest.mark.parametrize(
     ("flag", "has_file", "is_on"),
-    [(None, 0, 0), (None, 1, 1), ("", 0, 1), ("2x", 0, 1), ("YES", 0, 1), ("Yes", 1, 0), ("0", 1, 0)],
+    [
+        (None, 0, 0),
+        (None, 1, 1),
+        ("", 0, 1),
+        ("2x", 0, 1),
+        ("YES", 0, 1),
+        ("Yes", 1, 0),
+        ("0", 1, 0),
+    ],
 )
 def test_npb_s_timer_switches(flag, has_file, is_on):
     environment = {} if flag is None else {"NPB_TIMER_FLAG": flag}
@@ -121,7 +151,15 @@ def test_npb_s_timer_switches(flag, has_file, is_on):
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
 @pytest.mark.parametrize("letter", "CDEF")
 def test_three_fields_and_little_else(letter, backend):
-    plan = run(binary("product", "C"), "--backend", backend, "--grid", CLASSES[letter]["nx"], "--dry-run", OMP_NUM_THREADS=16)
+    plan = run(
+        binary("product", "C"),
+        "--backend",
+        backend,
+        "--grid",
+        CLASSES[letter]["nx"],
+        "--dry-run",
+        OMP_NUM_THREADS=16,
+    )
     assert 120 < plan.record["memory_bytes"] / int(CLASSES[letter]["nx"]) ** 3 <= 140
 
 

@@ -13,7 +13,16 @@ PHASES = {
     "chained": ["rhs", *CHAIN, "update"],
 }
 # Doubles read plus written a point, by the end of the phase's name.
-DOUBLES = {"rhs": 20, "in": 16, "to-y": 16, "to-z": 16, "solve": 13, "out": 10, "update": 15, "x+y": 15}
+DOUBLES = {
+    "rhs": 20,
+    "in": 16,
+    "to-y": 16,
+    "to-z": 16,
+    "solve": 13,
+    "out": 10,
+    "update": 15,
+    "x+y": 15,
+}
 
 
 def unit(*arguments, **environment):
@@ -37,7 +46,9 @@ def test_tiles_need_their_barrier_in_reverse_order_too():
 @pytest.mark.parametrize("name", PHASES)
 def test_the_ledger(name):
     steps = 600  # enough marks to be read in several batches
-    outcome = run(binary("bare"), "--transpose", name, "--grid", "9x8x7", "--steps", steps, "--timers")
+    outcome = run(
+        binary("bare"), "--transpose", name, "--grid", "9x8x7", "--steps", steps, "--timers"
+    )
     phases = outcome.record["phases"]
     assert [phase["name"] for phase in phases] == PHASES[name]
     for phase in phases:

@@ -5,8 +5,8 @@
 
 static DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-// Vectors run along axis 0. load_five() and store_five() shuffle structs into and out of them.
-static void move_rows(const Move *shared, Box tile) {
+    // Vectors run along axis 0. load_five() and store_five() shuffle structs into and out of them.
+    static void move_rows(const Move *shared, Box tile) {
   const Move move = *shared;
   for (int b = tile.lo[1]; b < tile.hi[1]; b++) {
     for (int a = tile.lo[0]; a < tile.hi[0]; a += LANES) {
@@ -25,7 +25,8 @@ static void move_squares(const Move *move, Box tile) {
         Site corner = site_in(&tile, a, b, tile.lo[2], false);
         real square[LANES];
         load_transposed(square, address(&move->from, corner, m), move->from.layout.stride[0]);
-        UNROLL for (int n = 0; n < LANES; n++) {
+        UNROLL
+        for (int n = 0; n < LANES; n++) {
           store_vector(address(&move->to, site_moved(corner, 1, n), m), square[n]);
         }
       }

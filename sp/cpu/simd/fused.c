@@ -6,8 +6,8 @@
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/prefetch.h"
-#include "sp/kernels/point_kernels.h"
 #include "sp/formulas/elimination.h"
+#include "sp/kernels/point_kernels.h"
 
 // LANES points of LANES lines: the five waves, then the three parts of their Column.
 typedef struct {
@@ -24,7 +24,8 @@ static void stage_line(const PointJob *job, int j, int k, int line, Staged *stag
     Five w = solver_variables(residual_at(job, site, &here), &here, job->constants.dt);
     Five waves = split_waves(w, X);
     Column column = column_of_flow(&job->constants.band[X], &here, X);
-    UNROLL for (int m = 0; m < COMPONENTS; m++) staged->square[m][line] = waves.c[m];
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) staged->square[m][line] = waves.c[m];
     staged->square[DIFFUSION][line] = column.diffusion;
     staged->square[DRIFT][line] = column.drift;
     staged->square[SOUND][line] = column.sound;
@@ -40,14 +41,16 @@ INLINE Column staged_column(const Staged *staged, unsigned i) {
 static void solve_staged(const Band *shared, Staged *staged, Row *rows) {
   const Band band = *shared;
   for (int block = 0; block < divide_up(band.rows, LANES); block++) {
-    UNROLL for (int n = 0; n < STAGED_DOUBLES; n++) transpose(staged[block].square[n]);
+    UNROLL
+    for (int n = 0; n < STAGED_DOUBLES; n++) transpose(staged[block].square[n]);
   }
   rows[0] = rows[1] = known_row(five_zeros());
   for (unsigned i = 0; i < (unsigned)band.rows; i++) {
     Column before = staged_column(staged, i ? i - 1 : 0);
     Column after = staged_column(staged, min_int(i + 1, band.rows - 1));
     Five waves;
-    UNROLL for (int m = 0; m < COMPONENTS; m++) waves.c[m] = staged[i / LANES].square[m][i % LANES];
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) waves.c[m] = staged[i / LANES].square[m][i % LANES];
     Pivots pivots =
         factor_rows(&band, (int)i, &rows[i], &rows[i + 1], before, staged_column(staged, i), after);
     rows[i + 2] = forward_rows(&band, &pivots, waves, &rows[i], &rows[i + 1]);
@@ -55,7 +58,8 @@ static void solve_staged(const Band *shared, Staged *staged, Row *rows) {
   Five next = five_zeros(), second = five_zeros();
   for (unsigned i = (unsigned)band.rows; i-- > 0;) {
     Five x = backward_rows(&rows[i + 2], &next, &second), w = merge_waves(x, X);
-    UNROLL for (int m = 0; m < COMPONENTS; m++) staged[i / LANES].square[m][i % LANES] = w.c[m];
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) staged[i / LANES].square[m][i % LANES] = w.c[m];
     second = next;
     next = x;
   }
@@ -65,10 +69,12 @@ static void solve_staged(const Band *shared, Staged *staged, Row *rows) {
 static void store_staged(const PointJob *job, int j, int k, int lines, const Staged *staged) {
   const Field rhs = job->rhs;
   for (int i = 0; i < job->box.hi[X]; i += LANES, staged++) {
-    UNROLL for (int m = 0; m < COMPONENTS; m++) {
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) {
       real square[LANES];
       load_transposed(square, (const double *)staged->square[m], LANES);
-      UNROLL for (int line = 0; line < LANES; line++) {
+      UNROLL
+      for (int line = 0; line < LANES; line++) {
         if (line < lines) store(&rhs, (Site){{i, j + line, k}, LANES, true}, m, square[line]);
       }
     }

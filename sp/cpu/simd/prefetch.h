@@ -12,7 +12,8 @@ enum { CACHE_LINE_DOUBLES = 8 };
 INLINE void prefetch_early(const double *address) { __builtin_prefetch(address, 0, 2); }
 
 INLINE void prefetch_run(const double *first, int doubles) {
-  UNROLL for (int n = 0; n < doubles; n += CACHE_LINE_DOUBLES) prefetch_early(first + n);
+  UNROLL
+  for (int n = 0; n < doubles; n += CACHE_LINE_DOUBLES) prefetch_early(first + n);
 }
 
 // In rows and in structs alike, the five components of an x line are one run of memory.
@@ -21,11 +22,13 @@ INLINE void prefetch_line_part(const Field *field, int i, int j, int k) {
   prefetch_run(line + (ptrdiff_t)COMPONENTS * i, COMPONENTS * LANES);
 }
 
-// While a thread is at i on line j, asks for the same share of what line j + 1 will be first to use.
+// While a thread is at i on line j, asks for the same share of what line j + 1 will be first to
+// use.
 INLINE void prefetch_next_line(const PointJob *job, int i, int j, int k) {
   prefetch_line_part(&job->forcing, i, j + 1, k);
   prefetch_line_part(&job->rhs, i, j + 1, k);
-  UNROLL for (int dk = -HALO; dk <= HALO; dk++) {
+  UNROLL
+  for (int dk = -HALO; dk <= HALO; dk++) {
     prefetch_line_part(&job->state, i, j + 1 + (dk ? 0 : HALO), k + dk);
   }
 }

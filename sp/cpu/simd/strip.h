@@ -21,7 +21,7 @@ INLINE Strip strip_from(const LineJob *job, int first, int across, bool dense) {
   return (Strip){first, across, vectors, width, dense};
 }
 
-#define FOR_EACH_STRIP(strip, job, across, dense)                                              \
+#define FOR_EACH_STRIP(strip, job, across, dense)                                                 \
   for (Strip strip = strip_from(job, (job)->box.lo[LANE_AXIS], across, dense); strip.vectors > 0; \
        strip = strip_from(job, strip.first + strip.vectors * LANES, across, dense))
 
@@ -47,7 +47,8 @@ INLINE void prefetch_field(const Field *field, Site site, int components, bool i
   if (!site.is_dense && layout->stride[LANE_AXIS] > COMPONENTS) {
     site.at[LANE_AXIS] += site.at[LINE_AXIS] % LANES;
   }
-  UNROLL for (int m = 0; m < components; m++) {
+  UNROLL
+  for (int m = 0; m < components; m++) {
     const double *part = address(field, site, is_structs ? m * LANES : m);
     if (is_early) {
       prefetch_early(part);

@@ -53,7 +53,8 @@ static void test_each_norm_decides(void) {
   for (const char *name = "SWABCDEF"; *name; name++) {
     const Class *class = class_named((char[]){*name, '\0'});
     for (int n = 0; n < NORM_KINDS * COMPONENTS; n++) {
-      static const double factors[] = {1 + 0.9e-8, 1 - 0.9e-8, 1 + 1.1e-8, 1 - 1.1e-8, NAN, INFINITY};
+      static const double factors[] = {1 + 0.9e-8, 1 - 0.9e-8, 1 + 1.1e-8,
+                                       1 - 1.1e-8, NAN,        INFINITY};
       for (int f = 0; f < COUNT_OF(factors); f++) {
         Norms norms = class->norms;
         norms.of[n / COMPONENTS][n % COMPONENTS] *= factors[f];
@@ -92,7 +93,8 @@ static Field uploaded(const Backend *backend, Layout layout, Box box, double bac
 }
 
 static void expect_copy(const Backend *backend, Layout from, Layout to, Box box, int tile) {
-  Move move = {uploaded(backend, from, box, -1), uploaded(backend, to, (Box){.hi = {0}}, -2), COMPONENTS};
+  Move move = {uploaded(backend, from, box, -1), uploaded(backend, to, (Box){.hi = {0}}, -2),
+               COMPONENTS};
   CopyJob job = copy_job(box, &move, 1, tile);
   backend->kernels->copy(&job);
   double *expected = labelled(to, box, -2), *found = allocate_or_fail(to.size, sizeof *found);
@@ -134,7 +136,8 @@ int __wrap_main(int argc, char **argv) {
   } else {
     EXPECT(argc == 4 && strcmp(argv[2], "transposes") == 0);
     Device device = {0};
-    Backend backend = strcmp(argv[3], "cuda") == 0 ? cuda_open(0, &device) : cpu_open(argv[3], &device);
+    Backend backend =
+        strcmp(argv[3], "cuda") == 0 ? cuda_open(0, &device) : cpu_open(argv[3], &device);
     test_transposes(&backend);
   }
   puts("unit test passed");
