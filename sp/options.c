@@ -50,8 +50,9 @@ static void read_grid(int grid[AXES], const char *text) {
   if (count != 1 && count != AXES) {
     fail(EXIT_BAD_INPUT, "--grid: write N or NXxNYxNZ, as in 64x32x32, not '%.80s'", text);
   }
-  for (int axis = 0; axis < AXES; axis++)
+  for (int axis = 0; axis < AXES; axis++) {
     grid[axis] = read_side(parts[axis % count].text, "--grid");
+  }
 }
 
 static void read_ranks(int ranks[AXES], const char *text) {

@@ -29,8 +29,9 @@ static int choose_backend(Placement *placement, const Options *options) {
       (is_auto ? all_have_one : options->backend == CUDA_BACKEND) ? cuda_backend : cpu_backend;
   char *reason = placement->reason;
   append(reason, sizeof placement->reason, "%s", is_auto ? "auto: " : "requested");
-  if (is_auto && !all_have_one && lacking)
+  if (is_auto && !all_have_one && lacking) {
     append(reason, sizeof placement->reason, "rank %d: ", lacking);
+  }
   if (is_auto) {
     append(reason, sizeof placement->reason, "%s",
            all_have_one ? "found a GPU" : all[lacking].reason);
@@ -79,7 +80,7 @@ Placement placement_choose(const Options *options) {
   if (placement.backend.uses_host_memory) {
     own.threads = start_threads(places, &own);
     placement.backend = cpu_open(options->isa < 0 ? NULL : cpu_isa_name(options->isa), &own.device);
-  } else if (options->action == RUN) {
+  } else if (options->action == RUN && gpus) {
     placement.backend = cuda_open(rank_on_node(places) % gpus, &own.device);
   }
   free(places);

@@ -48,14 +48,15 @@ static void print_kind(const Run *run, PhaseKind kind) {
 
 void report_phases(const Run *run) {
   bool has_ranks = run_ranks(run) > 1;
-  printf("\n  SECTION   Time (secs)%s     share%s   calls     bytes     GB/s  of copy\n",
-         has_ranks ? "    " : "    ", has_ranks ? "     minimum     maximum" : "");
+  printf("\n  SECTION   Time (secs)         share%s   calls     bytes     GB/s  of copy\n",
+         has_ranks ? "     minimum     maximum" : "");
   print_time(run, "total", run->phase_seconds);
   puts("");
   for (int n = 0; n < run->phases.phases.count; n++) print_phase(run, n);
   for (PhaseKind kind = COMPUTE; kind <= EXCHANGE; kind++) print_kind(run, kind);
   printf("  Copy bandwidth on arrays of this size: %.1f GB/s, read plus written\n",
          1e-9 * run->copy_bandwidth);
-  if (has_ranks)
+  if (has_ranks) {
     puts("  Times are means over the ranks, and bytes their sum; an exchange's are those sent.");
+  }
 }

@@ -8,7 +8,7 @@
 #include "sp/methods.h"
 #include "sp/run.h"
 
-int run_ranks(const Run *run) { return run->options.ranks[Y] * run->options.ranks[Z]; }
+int run_ranks(const Run *run) { return max_int(run->options.ranks[Y] * run->options.ranks[Z], 1); }
 
 static void choose_ranks(Run *run) {
   Options *options = &run->options;
@@ -68,8 +68,9 @@ Solver *run_admit(Run *run) {
     double fields, staging;
   } own = {solver_bytes(solver), solver_staging_bytes(solver)},
     *all = team_gather(&own, sizeof own);
-  for (int rank = 0; rank < team_size(); rank++)
+  for (int rank = 0; rank < team_size(); rank++) {
     note_memory(run, all[rank].fields, all[rank].staging);
+  }
   free(all);
   double gpu = run->placement.backend.uses_host_memory ? 0 : own.fields;
   double host =

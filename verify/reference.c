@@ -22,9 +22,9 @@ struct Reference {
 };
 
 // Visits the points at least `margin` from the faces of the grid.
-#define FOR_POINTS(p, ref, margin)                                                     \
-  for (int p[3] = {margin, margin, margin}; (p)[2] < (ref)->n[2] - (margin); (p)[2]++) \
-    for ((p)[1] = margin; (p)[1] < (ref)->n[1] - (margin); (p)[1]++)                   \
+#define FOR_POINTS(p, ref, margin)                                                      \
+  for (int(p)[3] = {margin, margin, margin}; (p)[2] < (ref)->n[2] - (margin); (p)[2]++) \
+    for ((p)[1] = margin; (p)[1] < (ref)->n[1] - (margin); (p)[1]++)                    \
       for ((p)[0] = margin; (p)[0] < (ref)->n[0] - (margin); (p)[0]++)
 
 static ptrdiff_t index_of(const Reference *ref, const int p[3]) {

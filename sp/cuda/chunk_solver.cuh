@@ -39,10 +39,11 @@ struct ChunkSolver {
 
   // A line's first and last chunk read one of their own columns in place of a missing one.
   __device__ __forceinline__ Column column(int k) const {
-    if (k < 0)
+    if (k < 0) {
       k = chunk > 0 ? CHUNK_ROWS - 1 - CHUNK_PITCH : 0;
-    else if (k == CHUNK_ROWS)
+    } else if (k == CHUNK_ROWS) {
       k = chunk < CHUNKS - 1 ? CHUNK_PITCH : 0;
+    }
     return {quantities[DIFFUSION_QUANTITY * QUANTITY_PITCH + k],
             quantities[DRIFT_QUANTITY * QUANTITY_PITCH + k],
             quantities[SOUND_QUANTITY * QUANTITY_PITCH + k]};

@@ -15,7 +15,8 @@ constexpr int THREADS = MATRICES * TILE_LINES * CHUNKS;
 constexpr int TILE_POINTS = TILE_LINES * TILE_ROWS, ROUNDS = (TILE_POINTS + THREADS - 1) / THREADS;
 // A chunk's factors need this many registers. Fewer would spill, which costs more than the
 // occupancy gains.
-constexpr int REGISTERS = CHUNK_ROWS <= 8 ? 128 : 168, BLOCKS = 65536 / (THREADS * REGISTERS);
+constexpr int REGISTERS = CHUNK_ROWS <= 8 ? 128 : 168;
+[[maybe_unused]] constexpr int BLOCKS = 65536 / (THREADS * REGISTERS);  // unless emulated
 
 static_assert(TILE_LINES * CHUNKS % WARP == 0, "a warp works on one matrix");
 
@@ -133,8 +134,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
 
   solve_tile(band, shared);
   // Reading the state again is cheaper than holding it in registers through the solve.
-  if constexpr (AXIS == Z)
+  if constexpr (AXIS == Z) {
     tile.each_point([&](int n, auto p) { u[n] = load_five(&state, p.site); });
+  }
   __syncthreads();  // a point's waves were solved by three threads, and padding reads the state
 
   tile.each_point([&](int n, auto p) {

@@ -78,8 +78,9 @@ INLINE void substitute_line(const LineJob *job, Site line, Factors factors) {
 template <bool HAS_COEFFICIENTS>
 __global__ void __launch_bounds__(LINE_BLOCK) solve_kernel(LineJob job) {
   job.has_coefficients = HAS_COEFFICIENTS;
-  if (HAS_COEFFICIENTS)
+  if (HAS_COEFFICIENTS) {
     job.rhs.layout.brick = job.velocity.layout.brick = job.medium.layout.brick = 0;
+  }
   size_t thread = (size_t)blockIdx.x * LINE_BLOCK + threadIdx.x,
          threads = (size_t)gridDim.x * LINE_BLOCK;
   Factors factors = {job.scratch + thread, threads};

@@ -2,8 +2,9 @@
 #include "sp/structs.h"
 
 static void sweep(Solver *solver, int first, int last) {
-  for (int axis = first; axis <= last; axis++)
+  for (int axis = first; axis <= last; axis++) {
     structs_solve(solver, structs_resident(solver, axis));
+  }
   structs_finish(solver, last);
 }
 

@@ -3,15 +3,11 @@
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/point_kernels.h"
 
-INLINE void visit(PointKernel kernel, const PointJob *job, Site site) {
-  if (kernel == RIGHT_SIDE) prefetch_next_line(job, site.at[X], site.at[Y], site.at[Z]);
-}
-
-#define AS_WALK(name, function)                                  \
-  INLINE void visit_##function(const PointJob *job, Site site) { \
-    visit(name, job, site);                                      \
-    function(job, site);                                         \
-  }                                                              \
+#define AS_WALK(name, function)                                                            \
+  INLINE void visit_##function(const PointJob *job, Site site) {                           \
+    if ((name) == RIGHT_SIDE) prefetch_next_line(job, site.at[X], site.at[Y], site.at[Z]); \
+    function(job, site);                                                                   \
+  }                                                                                        \
   static DEFINE_WALK(walk_##function, PointJob, visit_##function)
 POINT_KERNELS(AS_WALK)
 

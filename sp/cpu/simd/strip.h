@@ -21,9 +21,11 @@ INLINE Strip strip_from(const LineJob *job, int first, int across, bool dense) {
   return (Strip){first, across, vectors, width, dense};
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `strip` is a name that the loop declares
 #define FOR_EACH_STRIP(strip, job, across, dense)                                                 \
   for (Strip strip = strip_from(job, (job)->box.lo[LANE_AXIS], across, dense); strip.vectors > 0; \
        strip = strip_from(job, strip.first + strip.vectors * LANES, across, dense))
+// NOLINTEND(bugprone-macro-parentheses)
 
 INLINE Site strip_line(const LineJob *job, Strip strip, int vector) {
   return site_in(&job->box, strip.first + vector * LANES, strip.across, 0, strip.is_dense);
