@@ -16,8 +16,8 @@ typedef struct {
 // What is left of the plane is shared evenly: a last, narrow strip would wait on its divisions.
 INLINE Strip strip_from(const LineJob *job, int first, int across, bool dense) {
   int width = strip_width(box_extent(&job->box, LANE_AXIS), box_extent(&job->box, LINE_AXIS));
-  int left = max_int(job->box.hi[LANE_AXIS] - first, 0);
-  int vectors = divide_up(left, LANES * max_int(divide_up(left, width), 1));
+  int left = job->box.hi[LANE_AXIS] - first;
+  int vectors = left > 0 ? divide_up(left, LANES * divide_up(left, width)) : 0;
   return (Strip){first, across, vectors, width, dense};
 }
 
