@@ -12,12 +12,24 @@ static _Noreturn void cannot_write(const char *path, const char *cause) {
   fail(EXIT_MACHINE, "cannot write %s: %s", path, cause);
 }
 
+static bool is_own_output(const struct stat *file) {
+  for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+    struct stat output;
+    if (fstat(descriptor, &output) != 0) continue;
+    if (output.st_dev == file->st_dev && output.st_ino == file->st_ino) return true;
+  }
+  return false;
+}
+
 void atomic_file_open(AtomicFile *file, const char *path) {
   // A rename would replace a device or a link, and not write through it.
   struct stat status;
   bool exists = stat(path, &status) == 0;
   if (!exists && errno != ENOENT) cannot_write(path, strerror(errno));
   if (exists && !S_ISREG(status.st_mode)) cannot_write(path, "it is not a regular file");
+  if (strcmp(path, "-") == 0 || (exists && is_own_output(&status))) {
+    cannot_write(path, "the report and the messages go there; name a file of its own");
+  }
   if (exists && access(path, W_OK) != 0) cannot_write(path, strerror(errno));
   if (!realpath(path, file->path)) snprintf(file->path, sizeof file->path, "%s", path);
 

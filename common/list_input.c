@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -80,8 +81,13 @@ const char *list_value(ListInput *input, const char *what) {
   return input->value;
 }
 
-bool list_has_comma_digits(const ListInput *input) {
-  return input->next[0] == ',' && isdigit((unsigned char)input->next[1]);
+const char *list_interruption(const ListInput *input) {
+  regex_t more;
+  regcomp(&more, "^([,/][0-9]| [0-9]{3}([[:space:]]|$)| [dDeE][+-]?[0-9])", REG_EXTENDED);
+  bool runs_on = regexec(&more, input->next, 0, NULL, 0) == 0;
+  regfree(&more);
+  if (!runs_on) return NULL;
+  return *input->next == ',' ? "comma" : (*input->next == '/' ? "slash" : "blank");
 }
 
 void list_end_record(ListInput *input) {

@@ -22,8 +22,9 @@ bool list_open(ListInput *input, const char *path);
 // The next value of the current record. `what` names it in the failure if there is none.
 const char *list_value(ListInput *input, const char *what);
 
-// True if the last value runs on as in 0,015 or 1,000, where Fortran would drop the rest.
-bool list_has_comma_digits(const ListInput *input);
+// If the last value runs on, as in 0,015 or 1/64 or 1 000, the name of the character at which
+// Fortran would drop the rest. Else null.
+const char *list_interruption(const ListInput *input);
 
 // Skips the rest of the line.
 void list_end_record(ListInput *input);

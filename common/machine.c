@@ -70,21 +70,6 @@ double machine_free_memory(void) {
   return fmin(1024 * read_limit("/proc/meminfo", "MemAvailable"), fmin(version_1, version_2));
 }
 
-// With OMP_PROC_BIND, the first thread is already bound to one place, so ask them all.
-cpu_set_t machine_cpus(void) {
-  cpu_set_t all;
-  CPU_ZERO(&all);
-#pragma omp parallel
-  {
-    cpu_set_t own;
-    if (sched_getaffinity(0, sizeof own, &own) == 0) {
-#pragma omp critical
-      CPU_OR(&all, &all, &own);
-    }
-  }
-  return all;
-}
-
 void machine_cpus_text(const cpu_set_t *cpus, char *text, size_t size) {
   text[0] = '\0';
   for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {

@@ -14,8 +14,5 @@ const char *machine_job_id(void);
 // Bytes that can be had without swapping, and within the limits of this process's control group.
 double machine_free_memory(void);
 
-// The logical CPUs on which any OpenMP thread of this process may run.
-cpu_set_t machine_cpus(void);
-
 // As in "0-3,8".
 void machine_cpus_text(const cpu_set_t *cpus, char *text, size_t size);

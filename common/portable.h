@@ -4,6 +4,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "fast-math changes the arithmetic and hides NaN from the verification; use -O3"
+#endif
+
 // Kernels rely on inlining to fold their constant arguments. Under the sanitizers it only makes
 // the build slow.
 #if defined(__CUDACC__)

@@ -63,11 +63,12 @@ static const char *next_value(InputFile *file, const char *what) {
 
 static const char *only_value(InputFile *file, const char *what) {
   const char *value = next_value(file, what);
-  if (list_has_comma_digits(&file->input)) {
+  const char *interruption = list_interruption(&file->input);
+  if (interruption) {
     fail(EXIT_BAD_INPUT,
-         "%s: a comma cuts %s short after '%s'; give one number on this line, with a decimal "
-         "point if it needs one and no commas",
-         file->where, what, value);
+         "%s: a %s cuts %s short after '%s'; give one number on this line, written as "
+         "1000, 0.015 or 1.5e-2",
+         file->where, interruption, what, value);
   }
   list_end_record(&file->input);
   return value;

@@ -31,7 +31,7 @@ static void put_case(Json *json, const Run *run) {
   }
   json_close(json, ']');
   char kernels[512];
-  run_describe_kernels(run, kernels, sizeof kernels);
+  report_describe_kernels(run, kernels, sizeof kernels);
   json_string(json, "kernels", kernels);
   json_number(json, "memory_bytes", run->memory_bytes);
   json_number(json, "staging_bytes", run->staging_bytes);

@@ -13,6 +13,9 @@ void report_results(const Run *run);
 void report_verification(const Run *run);
 void report_phases(const Run *run);
 
+// The kernels that solve each direction.
+void report_describe_kernels(const Run *run, char *text, size_t size);
+
 // At least four digits and two decimals, and never an exponent.
 ShortText seconds_text(double seconds);
 

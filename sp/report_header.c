@@ -25,6 +25,20 @@ static void print_problem(const Run *run, bool has_ranks) {
   }
 }
 
+void report_describe_kernels(const Run *run, char *text, size_t size) {
+  text[0] = '\0';
+  for (int axis = X; axis <= Z; axis++) {
+    const Backend *backend = &run->placement.backend;
+    bool is_exchanged = is_cut(&run->part, axis);
+    append(text, size, "%s%c: %s", axis ? "; " : "", axis_letter(axis),
+           is_exchanged ? run->method.exchange->name : run->method.strategy->name);
+    if (!is_exchanged && run->method.strategy->path) {
+      const char *path = run->method.strategy->path(backend, run->part.whole.hi[axis]);
+      if (path) append(text, size, " (%s)", path);
+    }
+  }
+}
+
 static void print_method(const Run *run) {
   const Strategy *strategy = run->method.strategy;
   printf(" Back end:   %s (%s)\n", run->placement.backend.name, run->placement.reason);
@@ -32,7 +46,7 @@ static void print_method(const Run *run) {
   if (strategy->uses_tile) printf(", tile %d", run->method.tile);
   printf(", with %s\n", strategy->solver);
   char kernels[512];
-  run_describe_kernels(run, kernels, sizeof kernels);
+  report_describe_kernels(run, kernels, sizeof kernels);
   printf(" Directions: %s\n", kernels);
   if (run_ranks(run) > 1) {
     printf(" Rank grid:  %dx%d along y and z; the strategy governs x%s%s\n", run->part.ranks[Y],

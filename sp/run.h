@@ -31,6 +31,3 @@ void run_measure(Run *run, Solver *solver, double start_seconds);
 
 int run_ranks(const Run *run);
 double run_mops(const Run *run);  // NaN if there is no rate to report
-
-// The kernels that solve each direction.
-void run_describe_kernels(const Run *run, char *text, size_t size);

@@ -79,17 +79,3 @@ Solver *run_admit(Run *run) {
   team_arrange(&run->options.ranks[Y]);
   return solver;
 }
-
-void run_describe_kernels(const Run *run, char *text, size_t size) {
-  text[0] = '\0';
-  for (int axis = X; axis <= Z; axis++) {
-    const Backend *backend = &run->placement.backend;
-    bool is_exchanged = is_cut(&run->part, axis);
-    append(text, size, "%s%c: %s", axis ? "; " : "", axis_letter(axis),
-           is_exchanged ? run->method.exchange->name : run->method.strategy->name);
-    if (!is_exchanged && run->method.strategy->path) {
-      const char *path = run->method.strategy->path(backend, run->part.whole.hi[axis]);
-      if (path) append(text, size, " (%s)", path);
-    }
-  }
-}

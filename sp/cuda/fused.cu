@@ -13,8 +13,8 @@ namespace {
 
 constexpr int THREADS = MATRICES * TILE_LINES * CHUNKS;
 constexpr int TILE_POINTS = TILE_LINES * TILE_ROWS, ROUNDS = (TILE_POINTS + THREADS - 1) / THREADS;
-// A chunk's factors need this many registers. Fewer would spill, which costs more than the
-// occupancy gains.
+// A chunk's factors need about this many registers: the longest chunks spill a few values. With
+// fewer, spills cost more than the occupancy gains.
 constexpr int REGISTERS = CHUNK_ROWS <= 8 ? 128 : 168;
 [[maybe_unused]] constexpr int BLOCKS = 65536 / (THREADS * REGISTERS);  // unless emulated
 
@@ -26,7 +26,7 @@ __host__ __device__ int tiles_along(const Box &box, int axis) {
 }
 
 template <int AXIS>
-struct Tile {
+struct LineTile {
   static constexpr int FAST = AXIS == X ? Y : X, SLOW = AXIS == Z ? Y : Z;
   const Box &box;
   unsigned number;
@@ -110,7 +110,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
   const Field state = as_bricks(job.state.data, job.state.layout);
   const Field rhs = as_bricks(job.rhs.data, job.state.layout);
   // The x pass runs backwards, so that it starts on what the z pass left in the L2 cache.
-  const Tile<AXIS> tile = {job.box, AXIS == X ? gridDim.x - 1 - blockIdx.x : blockIdx.x};
+  const LineTile<AXIS> tile = {job.box, AXIS == X ? gridDim.x - 1 - blockIdx.x : blockIdx.x};
   Five u[ROUNDS];
 
   if constexpr (AXIS == X) {

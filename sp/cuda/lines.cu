@@ -7,10 +7,6 @@
 
 namespace {
 
-__host__ __device__ size_t line_count(const Box &box) {
-  return (size_t)box_extent(&box, LANE_AXIS) * box_extent(&box, ACROSS_AXIS);
-}
-
 INLINE Site line_numbered(const Box &box, size_t number) {
   size_t lanes = box_extent(&box, LANE_AXIS);
   return {
@@ -76,7 +72,7 @@ INLINE void substitute_line(const LineJob *job, Site line, Factors factors) {
 
 // Stored coefficients come with plain strides. Saying so takes the bricks out of every address.
 template <bool HAS_COEFFICIENTS>
-__global__ void __launch_bounds__(LINE_BLOCK) solve_kernel(LineJob job) {
+__global__ void __launch_bounds__(LINE_BLOCK, RESIDENT_LINE_BLOCKS) solve_kernel(LineJob job) {
   job.has_coefficients = HAS_COEFFICIENTS;
   if (HAS_COEFFICIENTS) {
     job.rhs.layout.brick = job.velocity.layout.brick = job.medium.layout.brick = 0;
@@ -84,7 +80,7 @@ __global__ void __launch_bounds__(LINE_BLOCK) solve_kernel(LineJob job) {
   size_t thread = (size_t)blockIdx.x * LINE_BLOCK + threadIdx.x,
          threads = (size_t)gridDim.x * LINE_BLOCK;
   Factors factors = {job.scratch + thread, threads};
-  for (size_t number = thread; number < line_count(job.box); number += threads) {
+  for (size_t number = thread; number < line_count(&job.box); number += threads) {
     eliminate_line(&job, line_numbered(job.box, number), factors);
     substitute_line(&job, line_numbered(job.box, number), factors);
   }
@@ -94,7 +90,7 @@ __global__ void __launch_bounds__(LINE_BLOCK)
     condense_kernel(const __grid_constant__ CondenseJob job) {
   const LineJob *lines = &job.lines;
   size_t number = (size_t)blockIdx.x * LINE_BLOCK + threadIdx.x;
-  if (number >= line_count(lines->box)) return;
+  if (number >= line_count(&lines->box)) return;
   Site line = line_numbered(lines->box, number);
   int row = condense_start(&job);
   SpikedRow two_back = symbol_row(&job, 0), one_back = symbol_row(&job, 1);
@@ -119,7 +115,7 @@ void cuda_solve_lines(const LineJob *job) {
 }
 
 void cuda_condense(const CondenseJob *job) {
-  size_t blocks = round_up(line_count(job->lines.box), LINE_BLOCK) / LINE_BLOCK;
+  size_t blocks = round_up(line_count(&job->lines.box), LINE_BLOCK) / LINE_BLOCK;
   launch(condense_kernel, blocks, LINE_BLOCK, 0, *job);
 }
 

@@ -15,23 +15,21 @@ bool cuda_solves_on_chip(int rows) {
   return cuda_tile_fits() && rows <= TILE_ROWS && 2 * rows > TUNED_ROWS;
 }
 
-static size_t line_count(const LineJob *job) { return box_points(box_with(job->box, 2, 0, 1)); }
-
 // A thread keeps the factors of one line at a time, and the scratch sets the number of threads.
 static size_t scratch_for(const LineJob *job, size_t threads) {
-  size_t resident = (size_t)device.multiprocessors * 512;
+  size_t resident = (size_t)device.multiprocessors * RESIDENT_LINE_BLOCKS * LINE_BLOCK;
   if (threads > resident) threads = resident;
   return round_up(threads, LINE_BLOCK) * FACTOR_DOUBLES * (size_t)box_extent(&job->box, 2);
 }
 
-static size_t line_scratch(const LineJob *job) { return scratch_for(job, line_count(job)); }
+static size_t line_scratch(const LineJob *job) { return scratch_for(job, line_count(&job->box)); }
 
 // A quarter of many lines at a time keeps the factors to 12 bytes a point.
 static size_t fused_scratch(const FusedJob *job) {
   enum { FEW_LINES = 4096 };
   LineJob lines = fused_line_job(job);
   if (cuda_solves_on_chip(lines.band.rows)) return 0;
-  size_t count = line_count(&lines);
+  size_t count = line_count(&lines.box);
   return scratch_for(&lines, count <= FEW_LINES      ? count
                              : count / 4 < FEW_LINES ? FEW_LINES
                                                      : count / 4);

@@ -4,7 +4,12 @@
 
 #include "sp/backend.h"
 
-enum { LINE_BLOCK = 64, FACTOR_DOUBLES = 6 };
+// The line solver's blocks share out the lines, so all of them must be resident at once.
+enum { LINE_BLOCK = 64, RESIDENT_LINE_BLOCKS = 8, FACTOR_DOUBLES = 6 };
+
+HOST_INLINE size_t line_count(const Box *box) {
+  return (size_t)box_extent(box, 0) * (size_t)box_extent(box, 1);
+}
 
 typedef struct {
   size_t shared_bytes;  // the most that a block may have

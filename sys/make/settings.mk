@@ -17,7 +17,7 @@ CLASSES := $(shell sed '1d; s/,.*//' $(CLASS_TABLE))
 LETTER := $(call one_of,CLASS,$(shell printf %s $(call quote,$(or $(CLASS),A)) | sed '/^.$$/y/swabcdef/SWABCDEF/'),$(CLASSES))
 CLASS_POINTS := $(shell awk -F, '$$1 == "$(LETTER)" { print $$2 }' $(CLASS_TABLE))
 
-STRATEGIES := $(basename $(notdir $(wildcard sp/strategies/*.c)))
+STRATEGIES := $(shell grep -o 'ROW([[:alnum:]_]*)' sp/methods.c | sed 's/ROW(//; s/)//')
 DEFAULT_STRATEGY := $(call one_of,TRANSPOSE,$(or $(TRANSPOSE),fused),$(STRATEGIES))
 
 # As in NPB, a relative BINDIR starts from sp/.
@@ -35,6 +35,7 @@ ifneq ($(filter -ffast-math -Ofast -funsafe-math-optimizations -ffinite-math-onl
   $(error fast-math changes the arithmetic and hides NaN from the verification; use -O3)
 endif
 CC_VERSION := $(shell $(CC) --version 2>/dev/null | head -n 1)
+$(if $(call found,$(CC))$(filter help setup clean veryclean,$(or $(MAKECMDGOALS),help)),,$(error CC='$(CC)' was not found))
 # By default GCC copies the kernels' structs of vectors through memory, at twice the run time.
 SCALARISE := --param=sra-max-scalarization-size-Ospeed=2048
 SCALARISE_IF_GCC := $(shell $(CC) -Werror $(SCALARISE) -fsyntax-only -x c /dev/null 2>/dev/null && echo $(SCALARISE))
@@ -58,8 +59,15 @@ MPI_CC := $(if $(MPI_COMPILER),OMPI_CC=$(call quote,$(CC)) $(MPI_COMPILER))
 NVCC_CANDIDATE := $(if $(NVCC),$(call found,$(NVCC)),$(or $(call found,nvcc),$(firstword $(wildcard $(addsuffix /bin/nvcc,$(CUDA_HOME) $(CUDA_PATH) /usr/local/cuda /opt/cuda)))))
 $(if $(NVCC),$(if $(NVCC_CANDIDATE)$(filter 0,$(CUDA)),,$(error NVCC='$(NVCC)' was not found)))
 CUDA_COMPILER := $(call optional,CUDA,$(NVCC_CANDIDATE),nvcc was not found; set NVCC)
+NVCC_VERSION := $(if $(CUDA_COMPILER),$(shell $(CUDA_COMPILER) --version | sed -n 's/.*release .*, V//p'))
+# The kernels use __grid_constant__.
+ifneq ($(filter 9.% 10.% $(foreach minor,0 1 2 3 4 5 6,11.$(minor).%),$(NVCC_VERSION)),)
+  $(if $(filter 1,$(CUDA)),$(error CUDA=1, but nvcc $(NVCC_VERSION) is older than 11.7; set NVCC))
+  $(warning nvcc $(NVCC_VERSION) is older than 11.7, so this build has no CUDA; set NVCC or CUDA=0)
+  CUDA_COMPILER :=
+  NVCC_VERSION :=
+endif
 ifneq ($(CUDA_COMPILER),)
-  NVCC_VERSION := $(shell $(CUDA_COMPILER) --version | sed -n 's/.*release .*, V//p')
   KNOWN_ARCHS := $(patsubst sm_%,%,$(shell $(CUDA_COMPILER) --list-gpu-code))
   # By default, machine code for the families that are fast in double precision, and PTX that the
   # driver can compile for any other.

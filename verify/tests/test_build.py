@@ -79,12 +79,23 @@ def test_run_suite_and_install(tree, tmp_path):
         ("TRANSPOSE=tile", "tiled"),
         ("CUDA=yes", "auto 1 0"),
         ("CFLAGS=-Ofast", "fast-math"),
+        ("CC=gcc -ffast-math", "fast-math"),
+        ("CC=nonesuch", "not found"),
         ("NVCC=/nowhere/nvcc", "not found"),
     ],
 )
 def test_wrong_settings_name_the_right_ones(setting, words):
     done = make("sp", setting)
     assert done.returncode == 2 and words in done.stderr
+
+
+def test_an_old_nvcc_is_left_out_with_a_note(tmp_path):
+    nvcc = tmp_path / "nvcc"
+    nvcc.write_text("#!/bin/sh\necho 'Cuda compilation tools, release 11.5, V11.5.119'\n")
+    nvcc.chmod(0o755)
+    done = make("info", f"NVCC={nvcc}")
+    assert "cuda       none" in done.stdout and "older than 11.7" in done.stderr
+    assert make("info", f"NVCC={nvcc}", "CUDA=1").returncode == 2
 
 
 def test_help_and_info():

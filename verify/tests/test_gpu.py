@@ -1,6 +1,8 @@
 """A real GPU. These tests skip without one, unless REQUIRE_GPU is set, as by `make test-gpu`."""
 
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from cuda_cases import TILE_CLASSES, path_of, thin_arguments
@@ -30,6 +32,10 @@ def test_classes(letter, strategy):
     run_cuda(letter, "--transpose", strategy).assert_norms(CLASSES[letter], 1e-8)
 
 
+def test_class_d():
+    run_cuda("D").assert_norms(CLASSES["D"], 1e-8)
+
+
 def test_a_rerun_gives_the_same_bits():
     assert run_cuda("A").record["norms"] == run_cuda("A").record["norms"]
 
@@ -46,9 +52,16 @@ def test_each_class_s_own_kernels(letter, axis):
     assert letter in "DE" or "on chip" in path_of(outcome, axis)
 
 
+def compute_sanitizer():
+    nvcc = shutil.which(run_cuda("S", "--dry-run").record["build"]["nvcc"])
+    found = shutil.which("compute-sanitizer", path=f"{Path(nvcc).parent}:{os.environ['PATH']}")
+    assert found, "compute-sanitizer is neither beside nvcc nor on the PATH"
+    return found
+
+
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck", "initcheck"])
 def test_compute_sanitizer(tool, strategy):
-    before = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 99]
+    before = [compute_sanitizer(), "--tool", tool, "--error-exitcode", 99]
     case = OFF_CLASS["two-steps"]
     run_cuda("S", "--transpose", strategy, *problem(case), before=before).assert_norms(case)
     if strategy == "fused":

@@ -47,6 +47,9 @@ def test_files_as_people_save_them(text):
         ("7\n0,015\n8 8 8", 2, "comma"),
         ("7\n1,5e-3\n8 8 8", 2, "comma"),
         ("1,000\n0.015\n8 8 8", 1, "comma"),
+        ("1 000\n0.015\n8 8 8", 1, "blank"),
+        ("7\n1.5 d-2\n8 8 8", 2, "blank"),
+        ("7\n1/64\n8 8 8", 2, "slash"),
         ("7!steps\n0.015\n8 8 8", 1, "'7!steps'"),
         ("# steps\n7\n0.015\n8 8 8", 1, "'#'"),
         ("7.0\n0.015\n8 8 8", 1, "whole number"),
@@ -122,7 +125,7 @@ def test_a_grid_that_cannot_fit_is_refused(side):
     outcome.assert_refused(3, "needs", "B is available")
 
 
-@pytest.mark.parametrize("path", ["missing/run.json", ".", "x" * 300])
+@pytest.mark.parametrize("path", ["missing/run.json", ".", "-", "x" * 300])
 def test_an_unwritable_record_is_reported_before_the_run(path):
     run(binary("bare"), "--json", path, record=False).assert_refused(3, "cannot write")
 

@@ -177,6 +177,15 @@ def test_ranks_share_the_cores():
     assert threads(2, OMP_NUM_THREADS=3) == [3, 3]
 
 
+@pytest.mark.parametrize("backend", ["cpu", "cuda"])
+def test_bound_threads_of_different_ranks_keep_apart(backend):
+    cores = os.sched_getaffinity(0)
+    arguments = ["--backend", backend, "--steps", 1]
+    outcome = run(binary("emulated"), *arguments, ranks=2, OMP_PROC_BIND="true", OMP_NUM_THREADS=1)
+    used = {int(place["cpus"]) for place in outcome.record["placement"]}
+    assert used <= cores and len(used) == min(len(cores), 2)
+
+
 def test_no_launcher_starts_no_mpi():
     assert run(binary("product"), OMPI_MCA_pml="nonexistent").status == 0
     assert run(binary("product"), OMPI_MCA_pml="nonexistent", ranks=1).status != 0

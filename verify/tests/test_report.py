@@ -176,6 +176,14 @@ def test_a_closed_pipe_does_not_lose_the_record(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["run.json"]
 
 
+def test_the_record_never_replaces_the_log(tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier")
+    with log.open("a") as output:
+        done = subprocess.run([binary("bare"), "--json", "/dev/stdout"], stdout=output)
+    assert (done.returncode, log.read_text()) == (3, "earlier")
+
+
 def test_the_record_goes_through_a_link(tmp_path):
     (tmp_path / "old.json").write_text("old")
     (tmp_path / "link").symlink_to("old.json")

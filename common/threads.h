@@ -1,0 +1,12 @@
+// Where this process's OpenMP threads run.
+#pragma once
+
+#include <sched.h>
+
+// The logical CPUs that the process was given.
+cpu_set_t threads_allowed_cpus(void);
+
+// Starts the threads, and returns how many there are and where they may run. The process is number
+// `rank` of `sharers` that were given the same CPUs. OpenMP would bind the threads of each of them
+// to the same places, so here each takes its own part.
+int threads_start(int rank, int sharers, cpu_set_t *used);
