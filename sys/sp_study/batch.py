@@ -6,8 +6,10 @@ import time
 from tqdm import tqdm
 
 from sp_study.errors import StudyError, note
+from sp_study.files import write_text
 from sp_study.folder import Outcome, StudyFolder
 from sp_study.job_scripts import write_script
+from sp_study.preflight import refuse_other_variables
 from sp_study.runner import execute
 from sp_study.schedulers import queued_jobs, submit_script
 from sp_study.study_file import Site
@@ -52,13 +54,22 @@ def wait(folder: StudyFolder) -> None:
                 if unanswered == MOST_UNANSWERED:
                     raise
                 note(f"{error}; asking again")
-            progress.update(sum(run.file(".json").exists() for run in runs) - progress.n)
+            progress.update(sum(run.has_record for run in runs) - progress.n)
             time.sleep(pause)
             pause = min(pause * 1.2, LONGEST_PAUSE)
 
 
 def work(folder: StudyFolder, job: str, launcher: str) -> bool:
     """Run what the job still lacks, so that a requeue loses one run at most."""
-    runs = [run for run in folder.pending() if run.case.job == job]
-    execute(folder, runs, lambda _: shlex.split(launcher))
-    return all(run.outcome() is Outcome.DONE for run in folder.runs() if run.case.job == job)
+    runs = [run for run in folder.runs() if run.case.job == job]
+    pending = [run for run in runs if not run.has_record]
+    try:
+        # Only now are the variables known: the scheduler and the modules set their own.
+        refuse_other_variables(runs if pending else [])
+    except StudyError as error:
+        # So that status gives the cause.
+        for run in pending:
+            write_text(run.error_file, f"{error}\n")
+        raise
+    execute(folder, pending, lambda _: shlex.split(launcher))
+    return all(run.outcome() is Outcome.DONE for run in runs)

@@ -1,12 +1,13 @@
 """From a study's matrices to distinct cases, each of which the benchmark has accepted."""
 
 from collections.abc import Iterator, Sized
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
 from math import isqrt, prod
 
 from sp_study.binaries import Binaries
-from sp_study.errors import StudyError, unknown
+from sp_study.errors import StudyError, in_matrix, unknown
 from sp_study.problems import CLASSES, Grid, Problem, class_that_holds
 from sp_study.study_file import Item, Matrix, Study
 
@@ -65,14 +66,27 @@ class Case:
 
 def expand(study: Study, binaries: Binaries, in_batch_jobs: bool) -> list[Case]:
     _refuse_above_limit(sum(_least_size(matrix) for matrix in study.matrix))
-    asked: list[Case] = []
-    for matrix in study.matrix:
+    asked: dict[Case, str] = {}
+    for index, matrix in enumerate(study.matrix):
         if in_batch_jobs:
             matrix = _for_batch_jobs(matrix, study.site.gpus_per_node)
-        asked.extend(_combinations(matrix, binaries))
+        origin = in_matrix(index, len(study.matrix))
+        with _blaming(origin):
+            asked |= dict.fromkeys(_combinations(matrix, binaries), origin)
     _refuse_above_limit(len(asked))
-    settled = (_settle(case, binaries) for case in dict.fromkeys(asked))
+    settled = []
+    for case, origin in asked.items():
+        with _blaming(origin):
+            settled.append(_settle(case, binaries))
     return list({case.name: case for case in settled}.values())
+
+
+@contextmanager
+def _blaming(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except StudyError as error:
+        raise StudyError(f"{origin}{error}") from error
 
 
 def _least_size(matrix: Matrix) -> int:
@@ -156,7 +170,7 @@ def _grown(base: Problem, ranks: tuple[int, ...], threads: int) -> Problem:
 def _rank_grids(count: int) -> list[tuple[int, int]]:
     """Every way to arrange the ranks, the squarest first."""
     narrow = [(py, count // py) for py in range(isqrt(count), 0, -1) if count % py == 0]
-    return narrow + [(pz, py) for py, pz in narrow]
+    return narrow + [(pz, py) for py, pz in narrow if py != pz]
 
 
 def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:

@@ -4,10 +4,12 @@ from argparse import Namespace
 
 from sp_study import batch, importer
 from sp_study.compare import compare_folders
-from sp_study.errors import StudyError
+from sp_study.errors import StudyError, note
 from sp_study.folder import locked, open_folder
 from sp_study.launchers import launcher_for
+from sp_study.preflight import check_this_machine, refuse_other_variables
 from sp_study.prepare import prepare
+from sp_study.records import MANIFEST
 from sp_study.runner import execute
 from sp_study.schedulers import queued_jobs
 from sp_study.status import print_status
@@ -26,6 +28,10 @@ def run(options: Namespace) -> bool:
         pending = folder.pending()
         if pending and queued_jobs(folder.manifest):
             raise StudyError(f"{options.out} has batch jobs in the queue; wait, or cancel them")
+        if pending:
+            refuse_other_variables(folder.runs())
+            check_this_machine(folder, pending)
+        folder.save()
         execute(folder, pending, lambda case: launcher_for(case, study.site.launcher), (lock,))
     return print_status(folder)
 
@@ -34,6 +40,10 @@ def submit(options: Namespace) -> bool:
     study = _study(options)
     with locked(options.out):
         folder = prepare(study, options.out, in_batch_jobs=True)
+        if not options.dry_run or not (options.out / MANIFEST).exists():
+            folder.save()
+        elif open_folder(options.out) != folder:
+            note(f"{MANIFEST} is left as it was; the scripts follow it until a real submit")
         batch.submit(folder, study.site, options.scheduler, options.dry_run)
     if not options.wait:
         return True

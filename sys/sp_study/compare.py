@@ -5,21 +5,25 @@ from pathlib import Path
 
 from sp_study.errors import StudyError, note, printable
 from sp_study.findings import gather
+from sp_study.folder import open_folder
+from sp_study.records import MANIFEST, files_under, find_records
 from sp_study.samples import Sample, Setting, Variant, grouped
-from sp_study.scrutiny import norms_differ
-from sp_study.stats import verdict
+from sp_study.scrutiny import differences, norms_differ
+from sp_study.stats import FEWEST_FOR_INTERVAL, verdict
 from sp_study.tables import spread_text
 from sp_study.text_tables import format_table, significant
 
 HEADER = ["case", "n", "old s", "95% interval", "n", "new s", "95% interval", "speed-up", "verdict"]
 WRONG = "wrong"
+TOO_FEW = f"undecided: needs {FEWEST_FOR_INTERVAL} repetitions"
 
 
 def compare_folders(old_path: Path, new_path: Path) -> bool:
-    """Returns whether no case got slower or went wrong."""
-    old, new = _by_case(old_path), _by_case(new_path)
+    """Returns whether no case got slower, went wrong or failed to run."""
+    old, failed = _by_case(old_path), _untimed(new_path)
+    new = {} if failed and not find_records([new_path]).records else _by_case(new_path)
     shared = {key: (old[key], new[key]) for key in old if key in new}
-    if not shared:
+    if not shared and not failed:
         raise StudyError(
             f"no case is in both {old_path} ({_platforms(old)}) and {new_path} "
             f"({_platforms(new)}); times from different machines are not compared"
@@ -31,10 +35,29 @@ def compare_folders(old_path: Path, new_path: Path) -> bool:
     for path, cases in ((old_path, old), (new_path, new)):
         for sample in (sample for key, sample in cases.items() if key not in shared):
             print(printable(f"only in {path}: {_name(sample)} {sample.rejection or ''}".strip()))
+    for name in failed:
+        print(printable(f"failed: {name} is planned in {new_path}, and no timed run has a record"))
+    for what in sorted({what for pair in verdicts for what in differences([*pair])} - {"builds"}):
+        print(f"The two sides have different {what}, so a speed-up is not the build's alone.")
     counts = Counter(text.split(":")[0] for text in verdicts.values())
+    counts["failed"] = len(failed)
+    words = ("faster", "slower", "undecided", WRONG, "failed")
+    too_few = list(verdicts.values()).count(TOO_FEW)
     print(printable(f"Speed-ups are against {old_path}:"), end=" ")
-    print(", ".join(f"{counts[word]} {word}" for word in ("faster", "slower", "undecided", WRONG)))
-    return not (counts["slower"] or counts[WRONG] or any(s.rejection for s in new.values()))
+    print(", ".join(f"{counts[word]} {word}" for word in words), end="")
+    print(f" ({too_few} {TOO_FEW})" if too_few else "")
+    rejected = any(sample.rejection for sample in new.values())
+    return not (counts["slower"] or counts[WRONG] or failed or rejected)
+
+
+def _untimed(path: Path) -> list[str]:
+    """The planned cases that crashed in every timed run, or never ran."""
+    names = []
+    for manifest in files_under([path], MANIFEST):
+        folder = open_folder(manifest.parent)
+        timed = {run.case for run in folder.runs() if not run.timers and run.has_record}
+        names += [case.name for case in folder.manifest.cases if case not in timed]
+    return names
 
 
 def _by_case(path: Path) -> dict[tuple[Setting, Variant], Sample]:
@@ -45,7 +68,8 @@ def _by_case(path: Path) -> dict[tuple[Setting, Variant], Sample]:
     for first, *others in cases.values():
         if others:
             raise StudyError(
-                f"{path} holds several builds or launchers of {_name(first)}; give one study"
+                f"{path} holds several builds, launchers or OpenMP settings of {_name(first)}; "
+                "give one study"
             )
     return {key: samples[0] for key, samples in cases.items()}
 
@@ -67,6 +91,8 @@ def _verdict(old: Sample, new: Sample) -> str:
         return f"{WRONG}: no reference, and the norms have changed"
     if bool(old.timed[0].phases) != bool(new.timed[0].phases):
         return "undecided: only one side ran with timers"
+    if not (old.time.has_interval and new.time.has_interval):
+        return TOO_FEW
     return verdict(new.time, old.time)
 
 

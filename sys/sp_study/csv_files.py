@@ -3,23 +3,23 @@
 import csv
 import io
 from collections.abc import Iterator
-from pathlib import Path
 
 from sp_study.files import write_text
 from sp_study.findings import Findings
 from sp_study.ranking import Ranking
 from sp_study.records import Record
+from sp_study.report_folder import ReportFolder
 from sp_study.samples import Sample
 
 Row = dict[str, object]
 
 
-def write_csv_files(findings: Findings, rankings: list[Ranking], out: Path) -> None:
+def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFolder) -> None:
     names = {id(record): name for name, record in findings.records}
     runs = [(s, record, names[id(record)]) for s in findings.samples for record in s.records]
-    _write(out / "runs.csv", [row for run in runs for row in _repetitions(*run)])
-    _write(out / "phases.csv", [row for run in runs for row in _phases(*run)])
-    _write(out / "summary.csv", [row for ranking in rankings for row in _summaries(ranking)])
+    _write(out, "runs.csv", [row for run in runs for row in _repetitions(*run)])
+    _write(out, "phases.csv", [row for run in runs for row in _phases(*run)])
+    _write(out, "summary.csv", [row for ranking in rankings for row in _summaries(ranking)])
 
 
 def _case(sample: Sample) -> Row:
@@ -40,6 +40,7 @@ def _case(sample: Sample) -> Row:
         "isa": variant.isa,
         "build": sample.build,
         "launcher": sample.launcher,
+        "openmp": sample.openmp,
     }
 
 
@@ -94,12 +95,11 @@ def _as_text(value: object) -> object:
     return f"'{value}" if formula else value
 
 
-def _write(path: Path, rows: list[Row]) -> None:
+def _write(out: ReportFolder, name: str, rows: list[Row]) -> None:
     if not rows:
-        path.unlink(missing_ok=True)
         return
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(rows[0])
     writer.writerows(map(_as_text, row.values()) for row in rows)
-    write_text(path, text.getvalue())
+    write_text(out.claim(out.path / name), text.getvalue())

@@ -11,6 +11,17 @@ class StudyError(Exception):
     """Bad input or an unusable set-up; the message is complete without a traceback."""
 
 
+class NewerFormatError(StudyError):
+    pass
+
+
+def refuse_newer(key: str, given: object, known: int) -> None:
+    if isinstance(given, int) and given > known:
+        raise NewerFormatError(
+            f"{key} {given} is newer than this sp-study reads ({known}); upgrade sp-study"
+        )
+
+
 def unknown(kind: str, given: object, valid: Iterable[str]) -> str:
     return f"unknown {kind} {given!r}; choose from {', '.join(valid)}"
 
@@ -24,16 +35,24 @@ def note(message: str) -> None:
     print(f"sp-study: {printable(message)}", file=sys.stderr)
 
 
-def explain(error: ValidationError) -> str:
-    return "; ".join(_explain_one(detail) for detail in error.errors()[:5])
+def in_matrix(index: int, count: int) -> str:
+    """What a message begins with to say which of a study's matrices it is about."""
+    return f"[[matrix]] {index + 1} of {count}: " if count > 1 else ""
 
 
-def _explain_one(detail: ErrorDetails) -> str:
-    place = ".".join(part for part in detail["loc"] if isinstance(part, str))
+def explain(error: ValidationError, matrices: int = 1) -> str:
+    return "; ".join(_explain_one(detail, matrices) for detail in error.errors()[:5])
+
+
+def _explain_one(detail: ErrorDetails, matrices: int) -> str:
+    path, which = detail["loc"], ""
+    if matrices > 1 and len(path) > 1 and path[0] == "matrix":
+        path, which = path[2:], in_matrix(int(path[1]), matrices)
+    place = ".".join(part for part in path if isinstance(part, str))
     if detail["type"] == "value_error":
         reason = str(detail["ctx"]["error"])
     elif detail["type"] == "missing":
         reason = "missing"
     else:
         reason = f"{detail['msg'].replace('Input ', '', 1)}, not {detail['input']!r:.60}"
-    return f"{place}: {reason}" if place else reason
+    return which + (f"{place}: {reason}" if place else reason)

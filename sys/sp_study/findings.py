@@ -61,10 +61,11 @@ def _shortfalls(places: list[Path]) -> list[str]:
     lines = []
     for path, name in files_under(places, MANIFEST).items():
         try:
-            runs = open_folder(path.parent).runs()
+            folder = open_folder(path.parent)
+            lacking, planned = len(folder.pending()), len(folder.runs())
         except StudyError as error:
-            lines.append(str(error).replace(str(path), name))
+            lines.append(str(error).replace(str(path.parent), str(Path(name).parent)))
             continue
-        if lacking := sum(not run.file(".json").exists() for run in runs):
-            lines.append(f"{Path(name).parent}: {lacking} of {len(runs)} runs have no record")
+        if lacking:
+            lines.append(f"{Path(name).parent}: {lacking} of {planned} runs have no record")
     return lines

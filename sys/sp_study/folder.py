@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from sp_study.cases import Case
-from sp_study.errors import StudyError, explain, note
+from sp_study.errors import NewerFormatError, StudyError, explain, note, refuse_newer
 from sp_study.files import private_folder, read_json, write_json
-from sp_study.records import MANIFEST, NewerSchemaError, parse_record
+from sp_study.records import MANIFEST, Record, parse_record
 
 VERSION = 1
 
@@ -24,7 +25,7 @@ class Job(BaseModel):
 
 
 class Manifest(BaseModel):
-    version: int = VERSION
+    version: Annotated[int, Field(ge=1)]
     name: str
     repetitions: int
     timer_runs: int
@@ -42,10 +43,6 @@ class Outcome(Enum):
     ERROR = "ended without a record"
     MISSING = "missing"
 
-    @property
-    def has_record(self) -> bool:
-        return self in (Outcome.DONE, Outcome.WRONG)
-
 
 @dataclass(frozen=True)
 class Run:
@@ -53,17 +50,35 @@ class Run:
     timers: bool
     stem: Path
 
-    def file(self, ending: str) -> Path:
-        return self.stem.with_suffix(ending)
+    @property
+    def record_file(self) -> Path:
+        return self.stem.with_suffix(".json")
+
+    @property
+    def error_file(self) -> Path:
+        return self.stem.with_suffix(".error")
+
+    @property
+    def log_file(self) -> Path:
+        return self.stem.with_suffix(".log")
+
+    @property
+    def has_record(self) -> bool:
+        return self.record() is not None
+
+    def record(self) -> Record | None:
+        """A damaged record is none. A newer one is an error, lest it be run again and replaced."""
+        try:
+            return parse_record(read_json(self.record_file))
+        except NewerFormatError as error:
+            raise StudyError(f"{self.record_file}: {error}") from error
+        except StudyError:
+            return None
 
     def outcome(self) -> Outcome:
-        try:
-            record = parse_record(read_json(self.file(".json")))
-        except NewerSchemaError as error:
-            raise StudyError(f"{self.file('.json')}: {error}") from error
-        except StudyError:
-            return Outcome.ERROR if self.file(".error").exists() else Outcome.MISSING
-        return Outcome.WRONG if record.verification == "unsuccessful" else Outcome.DONE
+        if record := self.record():
+            return Outcome.WRONG if record.verification == "unsuccessful" else Outcome.DONE
+        return Outcome.ERROR if self.error_file.exists() else Outcome.MISSING
 
 
 @dataclass(frozen=True)
@@ -84,7 +99,7 @@ class StudyFolder:
 
     def pending(self) -> list[Run]:
         """A wrong result is never run again, since a later pass would hide it."""
-        return [run for run in self.runs() if not run.outcome().has_record]
+        return [run for run in self.runs() if not run.has_record]
 
     def save(self) -> None:
         write_json(self.path / MANIFEST, self.manifest.model_dump(mode="json"))
@@ -92,10 +107,11 @@ class StudyFolder:
 
 def open_folder(path: Path) -> StudyFolder:
     file = path / MANIFEST
+    if not file.exists():
+        raise StudyError(f"{path} is not a study's folder: it has no {MANIFEST}")
     try:
         content = read_json(file)
-        if content.get("version") != VERSION:
-            raise StudyError(f"version {content.get('version')} is unknown; upgrade sp-study")
+        refuse_newer("version", content.get("version"), VERSION)
         return StudyFolder(path, Manifest.model_validate(content))
     except ValidationError as error:
         raise StudyError(f"{file}: damaged ({explain(error)})") from error

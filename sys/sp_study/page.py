@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from sp_study import tables
+from sp_study import openmp, tables
 from sp_study.figures import Drawn
 from sp_study.files import write_text
 from sp_study.findings import Findings
@@ -57,6 +57,8 @@ def _facts(samples: list[Sample]) -> dict[str, dict[str, str]]:
 def _machine_facts(record: Record) -> dict[str, object]:
     return record.machine.model_dump() | {
         "cores used": "; ".join(dict.fromkeys(p.cpus for p in record.placement if p.cpus)),
+        "launcher": record.study and record.study.launcher,
+        "OpenMP settings": record.study and openmp.as_text(record.study.openmp),
         "job": record.job_id,
         "day": record.date and record.date[:10],
     }

@@ -6,12 +6,13 @@ from pathlib import Path
 from sp_study.binaries import Binaries
 from sp_study.cases import expand
 from sp_study.errors import StudyError, note
-from sp_study.folder import Manifest, StudyFolder, binaries_folder, open_folder
+from sp_study.folder import VERSION, Manifest, StudyFolder, binaries_folder, open_folder
 from sp_study.records import MANIFEST
 from sp_study.study_file import Study
 
 
 def prepare(study: Study, path: Path, in_batch_jobs: bool) -> StudyFolder:
+    """The caller saves the manifest, once it knows that the study will go ahead."""
     earlier = open_folder(path) if (path / MANIFEST).exists() else None
     binaries = Binaries(binaries_folder(path), study.site.bindir)
     if earlier:
@@ -20,6 +21,7 @@ def prepare(study: Study, path: Path, in_batch_jobs: bool) -> StudyFolder:
         note(f"continuing in {path} with its own binaries; a new build needs a new folder")
     cases = expand(study, binaries, in_batch_jobs)
     manifest = Manifest(
+        version=VERSION,
         name=study.name,
         repetitions=study.repetitions,
         timer_runs=study.timer_runs,
@@ -32,9 +34,7 @@ def prepare(study: Study, path: Path, in_batch_jobs: bool) -> StudyFolder:
     )
     if earlier:
         _refuse_another_study(earlier, manifest)
-    folder = StudyFolder(path, manifest)
-    folder.save()
-    return folder
+    return StudyFolder(path, manifest)
 
 
 def _cluster_name(earlier: StudyFolder | None) -> str:
@@ -43,7 +43,7 @@ def _cluster_name(earlier: StudyFolder | None) -> str:
 
 
 def _refuse_another_study(earlier: StudyFolder, manifest: Manifest) -> None:
-    measured = {run.case for run in earlier.runs() if run.outcome().has_record}
+    measured = {run.case for run in earlier.runs() if run.has_record}
     advice = "use a new --out folder"
     if dropped := measured - set(manifest.cases):
         name = min(case.name for case in dropped)
@@ -51,6 +51,7 @@ def _refuse_another_study(earlier: StudyFolder, manifest: Manifest) -> None:
     for key in ("launcher", "modules", "machine"):
         before, now = getattr(earlier.manifest, key), getattr(manifest, key)
         if measured and before != now:
+            was, wanted = (f"{key} {v!r}" if v else f"no {key} set" for v in (before, now))
             raise StudyError(
-                f"{earlier.path} has results measured with {key} {before!r}, not {now!r}; {advice}"
+                f"{earlier.path} has results with {was}, and this study has {wanted}; {advice}"
             )

@@ -14,6 +14,7 @@ class Ranking:
     setting: Setting
     samples: list[Sample]
     baseline: Sample
+    fallback: str = ""
 
     @property
     def title(self) -> str:
@@ -44,11 +45,26 @@ def rank(samples: list[Sample], baseline: str | None) -> list[Ranking]:
     names = {name for sample in ranked for name in (sample.variant.name, sample.label)}
     if baseline is not None and baseline not in names:
         raise StudyError(unknown("baseline", baseline, map(repr, sorted(names))))
+    wanted = [sample for sample in ranked if baseline in (sample.variant.name, sample.label)]
     rankings = []
     for setting, rivals in grouped(ranked, lambda sample: sample.setting).items():
         rivals.sort(key=lambda sample: sample.time.median)
-        rankings.append(Ranking(setting, rivals, _baseline(rivals, baseline)))
+        used = _baseline(rivals, baseline)
+        rankings.append(Ranking(setting, rivals, used, _fallback(used, baseline, wanted)))
     return rankings
+
+
+def _fallback(used: Sample, name: str | None, wanted: list[Sample]) -> str:
+    """Why the baseline is not the one that was asked for."""
+    if name is None or used in wanted:
+        return ""
+    here = used.setting.platform.machine
+    alike = [sample for sample in wanted if sample.setting.title == used.setting.title]
+    machines = sorted({sample.setting.platform.machine for sample in alike or wanted})
+    cause = "is not among these cases"
+    if here not in machines:
+        cause = f"ran on machine {', '.join(map(repr, machines))} and these cases on {here!r}"
+    return f"{name} {cause}, so the baseline is {used.label}."
 
 
 def _baseline(fastest_first: list[Sample], wanted: str | None) -> Sample:

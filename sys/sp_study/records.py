@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from sp_study.errors import StudyError, explain
+from sp_study.errors import StudyError, explain, refuse_newer
 from sp_study.files import fingerprint, read_json
 from sp_study.problems import CLASSES, Problem
 
@@ -19,10 +19,6 @@ Amount = Annotated[float, Field(ge=0, le=1e30, strict=True)]
 FiveNorms = Annotated[
     list[Annotated[float, Field(allow_inf_nan=False)] | None], Field(min_length=5, max_length=5)
 ]
-
-
-class NewerSchemaError(StudyError):
-    pass
 
 
 class Norms(BaseModel):
@@ -58,6 +54,7 @@ class Stamp(BaseModel):
     name: str
     machine: str | None = None
     launcher: str | None = None
+    openmp: dict[str, str] = {}
     binary_sha256: str
 
 
@@ -116,10 +113,7 @@ def source_of(build: dict[str, Any]) -> dict[str, Any]:
 
 def parse_record(content: dict[str, Any]) -> Record:
     schema = content.get("schema")
-    if isinstance(schema, int) and schema > SCHEMA:
-        raise NewerSchemaError(
-            f"schema {schema} is newer than this sp-study reads ({SCHEMA}); upgrade sp-study"
-        )
+    refuse_newer("schema", schema, SCHEMA)
     if schema != SCHEMA:
         raise StudyError("not a record (no valid schema)")
     if content.get("dry_run"):

@@ -8,6 +8,7 @@ from sp_study.figures import draw_figures
 from sp_study.findings import gather
 from sp_study.page import write_page
 from sp_study.ranking import rank
+from sp_study.report_folder import ReportFolder
 from sp_study.tables import terminal_text
 
 
@@ -15,8 +16,9 @@ def write_report(places: list[Path], out: Path, baseline: str | None, most_figur
     findings = gather(places)
     rankings = rank(findings.samples, baseline)
     print(printable(terminal_text(findings, rankings)), end="\n\n", flush=True)
-    write_csv_files(findings, rankings, out)
-    drawn = draw_figures(rankings, out / "figures", most_figures)
+    folder = ReportFolder(out)
+    write_csv_files(findings, rankings, folder)
+    drawn = draw_figures(rankings, folder, most_figures)
     write_page(findings, rankings, drawn, out / "index.html")
     print(f"Page:    {out / 'index.html'}")
     print(f"Tables:  {out}/*.csv")

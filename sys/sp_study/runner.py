@@ -11,6 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from sp_study import openmp
 from sp_study.binaries import benchmark_environment, binary_name, check_copies
 from sp_study.cases import Case
 from sp_study.errors import StudyError, printable
@@ -35,11 +36,29 @@ def execute(
             try:
                 result = _describe(_measure(folder, run, launcher(run.case), inherited))
             except StudyError as error:
-                write_text(run.file(".error"), f"{error}\n")
+                write_text(run.error_file, f"{error}\n")
                 result = f"FAILED: {error}"
             if progress.disable or result.startswith("FAILED"):
                 line = f"[{number}/{len(runs)}] {run.case.name} {run.stem.name}: {result}"
                 progress.write(printable(line), file=sys.stderr)
+
+
+def lack_of_gpu(folder: StudyFolder, case: Case, launcher: list[str]) -> str | None:
+    """Why the launcher leads to no GPU. Only a plan for the back end auto looks for one."""
+    options = ["--grid", case.problem.size, "--backend", "auto", "--dry-run", "--json", RECORD]
+    with tempfile.TemporaryDirectory(dir=scratch_folder(folder.path)) as name:
+        scratch = Path(name)
+        probe = Run(case, timers=False, stem=scratch / "probe")
+        status, output = _launch([*launcher, _binary(case), *options], probe, scratch, ())
+        if not (scratch / RECORD).exists():
+            return f"{_ending(status)}: {_complaint(output)}"
+        plan = read_json(scratch / RECORD)
+    return None if plan["backend"] == "cuda" else plan["backend_reason"].removeprefix("auto: ")
+
+
+def _binary(case: Case) -> str:
+    """From a scratch folder. A relative path keeps the user's folders out of published logs."""
+    return str(binaries_folder(Path("../..")) / binary_name(case.binary))
 
 
 def _describe(record: Record) -> str:
@@ -51,9 +70,7 @@ def _describe(record: Record) -> str:
 def _measure(
     folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
 ) -> Record:
-    # A relative path keeps the user's folders out of logs that may be published.
-    binary = binaries_folder(Path("../..")) / binary_name(run.case.binary)
-    command = [*launcher, str(binary), *run.case.options, "--json", RECORD]
+    command = [*launcher, _binary(run.case), *run.case.options, "--json", RECORD]
     if run.timers:
         command.append("--timers")
     with tempfile.TemporaryDirectory(
@@ -69,16 +86,16 @@ def _launch(
     command: list[str], run: Run, scratch: Path, inherited: tuple[int, ...]
 ) -> tuple[int, str]:
     """Returns the exit status and this attempt's output; the log keeps earlier attempts too."""
-    threads = {"OMP_NUM_THREADS": str(run.case.threads)} if run.case.threads else {}
+    variables = openmp.variables_for(run.case)
     run.stem.parent.mkdir(parents=True, exist_ok=True)
-    with run.file(".log").open("a+", encoding="utf-8", errors="replace") as log:
-        print("$", *map("=".join, threads.items()), shlex.join(command), file=log, flush=True)
+    with run.log_file.open("a+", encoding="utf-8", errors="replace") as log:
+        print("$", openmp.as_text(variables), shlex.join(command), file=log, flush=True)
         start = log.tell()
         try:
             process = subprocess.Popen(
                 command,
                 cwd=scratch,
-                env=benchmark_environment() | threads,
+                env=benchmark_environment() | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -124,12 +141,13 @@ def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> Record:
         name=manifest.name,
         machine=manifest.machine,
         launcher=manifest.launcher,
+        openmp=openmp.variables_for(run.case),
         binary_sha256=manifest.binaries[run.case.binary],
     )
-    if run.file(".json").exists():
-        run.file(".json").replace(run.file(".damaged"))
-    write_json(run.file(".json"), content | {"study": stamp.model_dump()})
-    run.file(".error").unlink(missing_ok=True)
+    if run.record_file.exists():
+        run.record_file.replace(run.record_file.with_suffix(".damaged"))
+    write_json(run.record_file, content | {"study": stamp.model_dump()})
+    run.error_file.unlink(missing_ok=True)
     return record
 
 

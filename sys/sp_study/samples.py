@@ -7,6 +7,7 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple, TypeVar
 
+from sp_study import openmp
 from sp_study.files import fingerprint
 from sp_study.problems import Problem
 from sp_study.records import Record, source_of
@@ -94,6 +95,7 @@ class Sample:
     variant: Variant
     build: str
     launcher: str
+    openmp: str
     records: list[Record]
     label: str = ""
     marks: list[str] = field(default_factory=list)
@@ -102,6 +104,12 @@ class Sample:
     @cached_property
     def source(self) -> str:
         return fingerprint(source_of(self.records[0].build))[:8]
+
+    @cached_property
+    def tuning(self) -> str:
+        """The OpenMP variables but for the thread count, which is part of the setting."""
+        variables = _variables(self.records[0])
+        return openmp.as_text({k: v for k, v in variables.items() if k != openmp.THREADS})
 
     @cached_property
     def profiled(self) -> list[Record]:
@@ -137,11 +145,19 @@ class Sample:
 
 def pool(records: list[Record]) -> list[Sample]:
     own = {_platform(record) for record in records if not record.program}
-    groups = grouped(records, lambda r: (_setting(r, own), _variant(r), _build(r), _launcher(r)))
+    groups = grouped(records, lambda r: (_setting(r, own), _variant(r), *_conditions(r)))
     samples = [Sample(*key, runs) for key, runs in sorted(groups.items())]
     for rivals in grouped(samples, lambda sample: sample.setting).values():
         _label(rivals)
     return samples
+
+
+def _conditions(record: Record) -> tuple[str, str, str]:
+    return _build(record), _launcher(record), openmp.as_text(_variables(record))
+
+
+def _variables(record: Record) -> dict[str, str]:
+    return record.study.openmp if record.study else {}
 
 
 def _launcher(record: Record) -> str:
@@ -185,7 +201,8 @@ def _label(rivals: list[Sample]) -> None:
     """Name the tile and the exchange always, and the rest where it tells samples apart."""
     for label, twins in grouped(rivals, lambda sample: sample.variant.label).items():
         details = [
-            (s.variant.rank_grid, s.variant.isa, f"build {s.build}", s.launcher) for s in twins
+            (s.variant.rank_grid, s.variant.isa, f"build {s.build}", s.launcher, s.openmp)
+            for s in twins
         ]
         telling = [len(set(column)) > 1 for column in zip(*details, strict=True)]
         for sample, detail in zip(twins, details, strict=True):

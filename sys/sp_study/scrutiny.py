@@ -1,6 +1,7 @@
 """Which samples may be ranked, and what a reader must be told about them."""
 
 import re
+from collections.abc import Callable
 from math import isclose
 
 from sp_study.records import Place, Record
@@ -11,18 +12,32 @@ RELATIVE_TOLERANCE = 1e-8
 ABSOLUTE_TOLERANCE = 1e-12
 
 OWN_SOLVER = "own solver"
+NORMS_AGREE = "no reference, norms agree"
+UNCHECKED = "no reference, unchecked"
+FUSED_DIFFERS = "fused has its own solver and resident layout"
+NO_REFERENCE = "NPB has no reference for this problem"
+# What changes a time besides the strategy.
+CONDITIONS: dict[str, Callable[[Sample], str]] = {
+    "builds": lambda sample: sample.build,
+    "instruction sets": lambda sample: sample.variant.isa,
+    "launchers": lambda sample: sample.launcher,
+    "OpenMP settings": lambda sample: sample.tuning,
+}
 MARKS = {
-    OWN_SOLVER: "fused has its own solver and resident layout; the other strategies share "
-    "theirs, so only they differ in layout alone",
+    OWN_SOLVER: f"{FUSED_DIFFERS}; the other strategies share theirs, so only they differ in "
+    "layout alone",
     "imported": "another program, read from its log",
-    "no reference, norms agree": "NPB has no reference for this problem; the norms agree with "
-    "those of the other cases",
-    "no reference, unchecked": "NPB has no reference for this problem, and no other case has "
-    "norms to check against",
+    NORMS_AGREE: f"{NO_REFERENCE}; the norms agree with those of the other cases",
+    UNCHECKED: f"{NO_REFERENCE}, and no other case has norms to check against",
     "with timers": "timed with --timers on, which adds to the time",
     "one process": "some repetitions share a process (--repeat), so they are not independent",
     "shared GPU": "several ranks ran on one GPU",
     "shared cores": "there were more threads than cores",
+    **{
+        f"mixed {what}": f"ranked with cases of other {what}, so a speed-up is not the "
+        "strategy's alone"
+        for what in CONDITIONS
+    },
 }
 
 
@@ -34,6 +49,15 @@ def scrutinise(samples: list[Sample]) -> None:
     unverified = [s for s in samples if not s.rejection and not _verified(s)]
     for same_problem in grouped(unverified, lambda sample: sample.setting.problem).values():
         _cross_check(same_problem)
+    own = [sample for sample in samples if not sample.rejection and not sample.variant.imported]
+    for rivals in grouped(own, lambda sample: sample.setting).values():
+        mixed = [f"mixed {what}" for what in differences(rivals)]
+        for sample in rivals:
+            sample.marks += mixed
+
+
+def differences(samples: list[Sample]) -> list[str]:
+    return [what for what, value in CONDITIONS.items() if len(set(map(value, samples))) > 1]
 
 
 def norms_differ(one: Sample, other: Sample) -> bool:
@@ -95,7 +119,7 @@ def _cross_check(samples: list[Sample]) -> None:
                 sample.rejection = "no reference, and its norms differ from those of other cases"
     for sample in samples:
         checked = voters > 1 and sample in checkable
-        sample.marks.append("no reference, " + ("norms agree" if checked else "unchecked"))
+        sample.marks.append(NORMS_AGREE if checked else UNCHECKED)
 
 
 def _all_agree(sample: Sample, other: Record) -> bool:

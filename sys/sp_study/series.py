@@ -13,6 +13,7 @@ from sp_study.text_tables import counted
 class Curve:
     label: str
     samples: list[Sample]
+    thinned: bool
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,33 @@ def _scaling_sweeps(samples: list[Sample], axis: str, weak: bool) -> Iterator[Sw
 def _curves(samples: list[Sample], axis: str) -> list[Curve]:
     curves = []
     kinds = grouped(
-        samples, lambda s: (s.variant._replace(exchange="", rank_grid=""), s.source, s.launcher)
+        samples,
+        lambda s: (s.variant._replace(exchange="", rank_grid=""), s.source, s.launcher, s.tuning),
     )
-    for (variant, source, launcher), alike in kinds.items():
-        twins = sum(other.label == variant.label for other, _, _ in kinds)
+    for (variant, source, launcher, tuning), alike in kinds.items():
+        twins = [kind for kind in kinds if kind[0].label == variant.label]
         # A single rank exchanges nothing, so it starts the curve of every exchange.
         for exchange in sorted({s.variant.exchange for s in alike} - {""}) or [""]:
             members = [s for s in alike if s.variant.exchange in ("", exchange)]
-            parts = [variant.label, exchange]
-            if twins > 1:
-                parts += [variant.isa, f"source {source}", launcher]
-            if len({position(sample, axis) for sample in members}) > 1:
-                members.sort(key=lambda sample: position(sample, axis))
-                curves.append(Curve(", ".join(filter(None, parts)), members))
+            points = _fastest_at_each(members, axis)
+            builds = "build " + " + ".join(dict.fromkeys(sample.build for sample in points))
+            details = [
+                (variant.isa, any(twin[0].isa != variant.isa for twin in twins)),
+                (builds, any(twin[1] != source for twin in twins)),
+                (launcher, any(twin[2] != launcher for twin in twins)),
+                (tuning, any(twin[3] != tuning for twin in twins)),
+            ]
+            parts = [variant.label, exchange, *(text for text, tells in details if tells)]
+            if len(points) > 1:
+                label = ", ".join(filter(None, parts))
+                curves.append(Curve(label, points, thinned=len(points) < len(members)))
     return curves
+
+
+def _fastest_at_each(samples: list[Sample], axis: str) -> list[Sample]:
+    """By the time of one step, since one grid may have run for different numbers of them."""
+    places = grouped(samples, lambda sample: position(sample, axis))
+    return [
+        min(places[x], key=lambda sample: sample.time.median / sample.setting.problem.steps)
+        for x in sorted(places)
+    ]

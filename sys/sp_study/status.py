@@ -42,7 +42,7 @@ def _case_status(name: str, outcomes: dict[Run, Outcome], queued: bool) -> CaseS
     elif queued:
         state = "queued"
     elif crashed:
-        state, error = "failed", read_text(crashed[0].file(".error"), limit_mib=1).strip()
+        state, error = "failed", read_text(crashed[0].error_file, limit_mib=1).strip()
     else:
         state = "missing"
     return CaseStatus(name, state, done, len(outcomes), error)

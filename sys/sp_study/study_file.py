@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from sp_study.errors import StudyError, explain, unknown
+from sp_study.errors import StudyError, explain, refuse_newer, unknown
 from sp_study.files import read_text
 from sp_study.problems import CLASSES, Grid
 
@@ -80,6 +80,22 @@ def _check_launcher(text: str) -> str:
     return text
 
 
+def _check_module(text: str) -> str:
+    if text.split() != [text]:
+        raise ValueError(f'{text!r} has a blank; list each module apart, as in ["cuda", "openmpi"]')
+    return text
+
+
+def _check_directive(text: str) -> str:
+    if prefix := re.match(r"\s*(#\s*(SBATCH|PBS|BSUB))", text, re.IGNORECASE):
+        raise ValueError(f"write {text!r} without {prefix[1]}, which the job script adds")
+    return text
+
+
+def _digits_as_text(value: object) -> object:
+    return str(value) if type(value) is int else value
+
+
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
@@ -101,13 +117,16 @@ Ranks = Annotated[tuple[int, ...], BeforeValidator(_parse_ranks)]
 class Table(BaseModel):
     model_config = ConfigDict(strict=True, frozen=True)
 
+    @classmethod
+    def valid_keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
-        valid = [field.alias or name for name, field in cls.model_fields.items()]
         for key in table if isinstance(table, dict) else ():
-            if key not in valid:
-                raise ValueError(unknown("key", key, valid))
+            if key not in cls.valid_keys():
+                raise ValueError(_misplaced(key) or unknown("key", key, cls.valid_keys()))
         return table
 
 
@@ -138,13 +157,13 @@ class Site(Table):
     bindir: Line | None = None
     launcher: Annotated[Line, AfterValidator(_check_launcher)] | None = None
     partition: Line | None = None
-    account: Line | None = None
+    account: Annotated[Line, BeforeValidator(_digits_as_text)] | None = None
     minutes: Annotated[int, BeforeValidator(_parse_minutes)] = Field(60, alias="time_limit")
     gpus_per_node: Annotated[int, Field(ge=0)] = 0
     ranks_per_node: Count | None = None
     exclusive: bool = False
-    modules: Several[Line] = []
-    directives: Several[Line] = []
+    modules: Several[Annotated[Line, AfterValidator(_check_module)]] = []
+    directives: Several[Annotated[Line, AfterValidator(_check_directive)]] = []
     templates: Line | None = None
 
 
@@ -157,26 +176,43 @@ class Study(Table):
     site: Site = Site()
 
 
+def _misplaced(key: str) -> str | None:
+    homes: dict[type[Table], str] = {
+        Study: "at the top of the file, before the first table",
+        Matrix: "in [matrix]",
+        Site: "in [site]",
+    }
+    found = (f"key {key!r} belongs {home}" for t, home in homes.items() if key in t.valid_keys())
+    return next(found, None)
+
+
 def load_study(path: Path) -> Study:
     try:
         content = tomllib.loads(read_text(path, limit_mib=1))
-        _refuse_newer(content.get("version"))
+        refuse_newer("version", content.get("version"), VERSION)
         study = Study.model_validate({"name": path.stem, **content})
     except ValidationError as error:
-        raise StudyError(f"{path}: {explain(error)}") from error
+        matrices = content.get("matrix")
+        count = len(matrices) if isinstance(matrices, list) else 1
+        raise StudyError(f"{path}: {explain(error, count)}") from error
     except (ValueError, RecursionError) as error:
         raise StudyError(f"{path}: not valid TOML: {error}") from error
     except StudyError as error:
         raise StudyError(f"{path}: {error}") from error
     folders = {"bindir": study.site.bindir, "templates": study.site.templates}
     return with_site(
-        study, **{key: str(path.parent / Path(p).expanduser()) for key, p in folders.items() if p}
+        study,
+        launcher=study.site.launcher and _anchored(study.site.launcher, path.parent),
+        **{key: str(path.parent / Path(p).expanduser()) for key, p in folders.items() if p},
     )
 
 
-def _refuse_newer(version: object) -> None:
-    if isinstance(version, int) and version > VERSION:
-        raise StudyError(f"version {version} is newer than this sp-study reads; upgrade sp-study")
+def _anchored(launcher: str, folder: Path) -> str:
+    """Runs start in an empty folder, where a relative path leads nowhere."""
+    program, *words = shlex.split(launcher)
+    if "/" not in program or Path(program).is_absolute():
+        return launcher
+    return shlex.join([str(folder.resolve() / Path(program).expanduser()), *words])
 
 
 def with_site(study: Study, **settings: str | None) -> Study:

@@ -33,9 +33,9 @@ def time_rows(ranking: Ranking) -> list[list[str]]:
 
 
 def summary_line(ranking: Ranking) -> str:
-    if len(ranking.samples) == 1:
-        return ranking.conclusion
-    return f"Speed-ups and verdicts are against {ranking.baseline.label}. {ranking.conclusion}"
+    against = f"Speed-ups and verdicts are against {ranking.baseline.label}."
+    sentences = [ranking.fallback, against if len(ranking.samples) > 1 else "", ranking.conclusion]
+    return " ".join(filter(None, sentences))
 
 
 def phase_rows(sample: Sample) -> list[list[str]]:

@@ -16,6 +16,7 @@ from sp_study.figures.style import STYLE, Sheet
 from sp_study.figures.times import draw_times
 from sp_study.files import slug
 from sp_study.ranking import Ranking
+from sp_study.report_folder import ReportFolder
 from sp_study.series import Sweep, scaling_sweeps, size_sweeps
 
 Subject = TypeVar("Subject", Ranking, Sweep)
@@ -28,7 +29,7 @@ class Drawn:
     left_out: str
 
 
-def draw_figures(rankings: list[Ranking], folder: Path, most: int) -> Drawn:
+def draw_figures(rankings: list[Ranking], out: ReportFolder, most: int) -> Drawn:
     kinds = _supported(rankings)
     # The kinds take turns, so that a limit leaves out none of them altogether.
     turns = sorted(
@@ -37,11 +38,9 @@ def draw_figures(rankings: list[Ranking], folder: Path, most: int) -> Drawn:
     shares = Counter(order for _, order in turns[:most])
     figures: dict[Path, str] = {}
     for order, (kind, drawings) in enumerate(kinds.items()):
-        for stale in [*folder.glob(f"{kind}-*.png"), *folder.glob(f"{kind}-*.pdf")]:
-            stale.unlink()
         for name, draw in drawings[: shares[order]]:
-            path = _free_path(folder, f"{kind}-{slug(name)}")
-            figures[path] = _save(draw, path)
+            path = _free_path(out.path / "figures", f"{kind}-{slug(name)}")
+            figures[path] = _save(draw, out.claim(path), out.claim(path.with_suffix(".pdf")))
     advice = f"Drew {most} of {len(turns)} possible figures; --figures {len(turns)} draws them all."
     return Drawn(figures, advice if len(turns) > most else "")
 
@@ -70,20 +69,19 @@ def _each(subjects: Sequence[Subject], draw: Callable[[Subject], Sheet]) -> list
 
 
 def _free_path(folder: Path, stem: str) -> Path:
-    """Two machines can have the same case."""
+    """Two machines can have the same case, and a file of the user's can have the name."""
     path, number = folder / f"{stem}.png", 1
-    while path.exists():
+    while path.exists() or path.with_suffix(".pdf").exists():
         number += 1
         path = folder / f"{stem}-{number}.png"
     return path
 
 
-def _save(draw: Callable[[], Sheet], path: Path) -> str:
-    path.parent.mkdir(parents=True, exist_ok=True)
+def _save(draw: Callable[[], Sheet], png: Path, pdf: Path) -> str:
     with matplotlib.rc_context(STYLE):
         sheet = draw()
-        sheet.figure.savefig(path, dpi=160)
+        sheet.figure.savefig(png, dpi=160)
         # The layout is settled now, and working it out is most of the cost.
         sheet.figure.set_layout_engine("none")
-        sheet.figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
+        sheet.figure.savefig(pdf, metadata={"CreationDate": None})
     return sheet.title

@@ -2,8 +2,7 @@
 
 from matplotlib.lines import Line2D
 
-from sp_study.figures.phases import fill, kind_legend, timer_note
-from sp_study.figures.style import INK, Sheet, colour, first_few, new_sheet
+from sp_study.figures.style import INK, Sheet, fill, first_few, kind_legend, new_sheet, timer_note
 from sp_study.ranking import Ranking
 from sp_study.samples import Sample
 
@@ -38,7 +37,7 @@ def _draw_kernels(sheet: Sheet, sample: Sample, start: float) -> dict[float, str
     for phase in sample.phases:
         if phase.gb_per_s:
             x = start + len(bars)
-            sheet.axes.bar(x, phase.gb_per_s, 0.85, **fill(phase.kind, colour(sample)))
+            sheet.axes.bar(x, phase.gb_per_s, 0.85, **fill(phase.kind, sheet.colour(sample)))
             bars[x] = phase.name
     ceiling = [sample.copy_gb_per_s or 0] * 2
     sheet.axes.plot([start - 0.6, max(bars) + 0.6], ceiling, "--", color=INK, linewidth=1.1)

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, Formatter, LogLocator, NullFormatter, StrMethodFormatter
 
-from sp_study.figures.style import Sheet, colour, new_sheet, spread_note
+from sp_study.figures.style import Sheet, new_sheet, spread_note
 from sp_study.samples import Sample
 from sp_study.series import Curve, Sweep, position
 
@@ -26,7 +26,7 @@ def draw_throughput(sweep: Sweep) -> Sheet:
 
     sheet, curves = _sheet(f"Throughput against problem size: {sweep.title}", sweep, [])
     axes = sheet.axes
-    _legend(axes, _plot(axes, curves, sweep.axis, rate))
+    _legend(axes, _plot(sheet, curves, sweep.axis, rate))
     axes.set_xscale("log")
     _plain_ticks(axes.xaxis, EngFormatter(sep=""))
     problems = {sample.setting.problem for curve in curves for sample in curve.samples}
@@ -43,12 +43,12 @@ def draw_scaling(sweep: Sweep) -> Sheet:
     title = f"{'Weak' if sweep.weak else 'Strong'} scaling: {sweep.title}"
     sheet, curves = _sheet(title, sweep, ["Each ideal line starts at its curve's first point."])
     axes = sheet.axes
-    handles = _plot(axes, curves, sweep.axis, lambda _, seconds: seconds)
+    handles = _plot(sheet, curves, sweep.axis, lambda _, seconds: seconds)
     for curve in curves:
         counts = [position(sample, sweep.axis) for sample in curve.samples]
         first = curve.samples[0]
         ideal = [first.time.median * (1 if sweep.weak else counts[0] / n) for n in counts]
-        axes.plot(counts, ideal, ":", linewidth=1.1, color=colour(first))
+        axes.plot(counts, ideal, ":", linewidth=1.1, color=sheet.colour(first))
     _legend(axes, [*handles, Line2D([], [], linestyle=":", color="#444444", label="ideal")])
     axes.set_xscale("log", base=2)
     counts = sorted({position(sample, sweep.axis) for sample in sweep.samples})
@@ -63,18 +63,23 @@ def _sheet(title: str, sweep: Sweep, notes: list[str]) -> tuple[Sheet, list[Curv
     curves = sweep.curves[:MOST_CURVES]
     if len(sweep.curves) > MOST_CURVES:
         notes = [*notes, f"{MOST_CURVES} of {len(sweep.curves)} curves."]
+    if any(curve.thinned for curve in curves):
+        notes = [
+            *notes,
+            "Where several cases of a curve have the same x, the fastest is drawn.",
+        ]
     sheet = new_sheet(title, sweep.samples, [spread_note(sweep.samples), *notes], 3.9)
     sheet.axes.grid()
     return sheet, curves
 
 
 def _plot(
-    axes: Axes, curves: list[Curve], axis: str, value: Callable[[Sample, float], float]
+    sheet: Sheet, curves: list[Curve], axis: str, value: Callable[[Sample, float], float]
 ) -> list[Line2D]:
-    lines = []
+    axes, lines = sheet.axes, []
     uses: Counter[str] = Counter()
     for curve, marker in zip(curves, MARKERS, strict=False):
-        shade, samples = colour(curve.samples[0]), curve.samples
+        shade, samples = sheet.colour(curve.samples[0]), curve.samples
         xs = [position(sample, axis) for sample in samples]
         medians = [value(sample, sample.time.median) for sample in samples]
         dash = DASHES[uses[shade] % len(DASHES)]

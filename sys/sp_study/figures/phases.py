@@ -1,41 +1,24 @@
 """Stacked bars that set the transposes against the solves."""
 
-from typing import Any
-
 from matplotlib.colors import to_rgb
-from matplotlib.patches import Patch
 
-from sp_study.figures.style import INK, Sheet, colour, first_few, label_rows, new_sheet
+from sp_study.figures.style import (
+    INK,
+    KINDS,
+    Sheet,
+    fill,
+    first_few,
+    kind_legend,
+    label_rows,
+    new_sheet,
+    timer_note,
+)
 from sp_study.ranking import Ranking
 from sp_study.samples import Sample
 
 MOST_BARS = 16
-KINDS = {
-    "compute": "solves and other arithmetic",
-    "transpose": "transposes",
-    "exchange": "exchanges between ranks",
-}
 # The share of the longest bar that one letter of a phase's name takes, at the most.
 LETTER = 0.0125
-
-
-def fill(kind: str, base: str) -> dict[str, Any]:
-    """The colour says which strategy and the pattern which kind, in print too."""
-    if kind == "compute":
-        return {"facecolor": base, "edgecolor": "white", "linewidth": 0.8}
-    pale = tuple(0.8 + 0.2 * channel for channel in to_rgb(base))
-    hatch = "//////" if kind == "transpose" else "...."
-    return {"facecolor": pale, "edgecolor": base, "linewidth": 0.8, "hatch": hatch}
-
-
-def kind_legend(kinds: set[str]) -> list[Patch]:
-    return [Patch(label=KINDS[kind], **fill(kind, "#666666")) for kind in KINDS if kind in kinds]
-
-
-def timer_note(samples: list[Sample]) -> str:
-    counts = sorted({len(sample.profiled) for sample in samples})
-    n = str(counts[0]) if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
-    return f"Medians of runs with timers on, n = {n}."
 
 
 def draw_phases(ranking: Ranking) -> Sheet:
@@ -53,7 +36,7 @@ def draw_phases(ranking: Ranking) -> Sheet:
 
 def _stack(sheet: Sheet, row: int, sample: Sample, longest: float) -> None:
     left = 0.0
-    base = colour(sample)
+    base = sheet.colour(sample)
     on_base = INK if sum(to_rgb(base)) > 1.5 else "white"
     for phase in sorted(sample.phases, key=lambda phase: list(KINDS).index(phase.kind)):
         sheet.axes.barh(row, phase.seconds, 0.7, left, **fill(phase.kind, base))

@@ -8,10 +8,12 @@ from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
-from sp_study.samples import Sample
-from sp_study.scrutiny import MARKS, OWN_SOLVER
+from sp_study.samples import Sample, grouped
+from sp_study.scrutiny import FUSED_DIFFERS, MARKS, NO_REFERENCE, NORMS_AGREE, OWN_SOLVER, UNCHECKED
 from sp_study.stats import FEWEST_FOR_INTERVAL
 
 STYLE: dict[Any, Any] = {
@@ -39,16 +41,12 @@ COLOURS = {
     "chained": "#CC79A7",
 }
 SPARE_COLOURS = ["#332288", "#88CCEE", "#882255", "#999933", "#AA4499", "#117733", "#DDCC77"]
-PEER_COLOURS = ["#555555", "#777777", "#999999"]
-
-
-def colour(sample: Sample) -> str:
-    """From the name alone, so that it is the same in every figure of every report."""
-    name = sample.variant.name
-    if not sample.variant.imported and name in COLOURS:
-        return COLOURS[name]
-    palette = PEER_COLOURS if sample.variant.imported else SPARE_COLOURS
-    return palette[zlib.crc32(name.encode()) % len(palette)]
+DARKEST_PEER, PALEST_PEER = 0.3, 0.8
+KINDS = {
+    "compute": "solves and other arithmetic",
+    "transpose": "transposes",
+    "exchange": "exchanges between ranks",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +54,15 @@ class Sheet:
     figure: Figure
     axes: Axes
     title: str
+    peers: list[str]
+
+    def colour(self, sample: Sample) -> str:
+        """A strategy's is the same in every figure. Other programs share out the greys."""
+        name = sample.variant.name
+        if sample.variant.imported:
+            share = (self.peers.index(name) + 0.5) / len(self.peers)
+            return to_hex(str(DARKEST_PEER + share * (PALEST_PEER - DARKEST_PEER)))
+        return COLOURS.get(name) or SPARE_COLOURS[zlib.crc32(name.encode()) % len(SPARE_COLOURS)]
 
 
 def new_sheet(
@@ -75,31 +82,60 @@ def new_sheet(
     if key:
         anchor = (0.5, small_print / total)
         figure.legend(handles=key, loc="lower center", bbox_to_anchor=anchor, ncols=len(key))
-    return Sheet(figure, figure.add_subplot(), f"{title}; {platform}")
+    peers = sorted({sample.variant.name for sample in samples if sample.variant.imported})
+    return Sheet(figure, figure.add_subplot(), f"{title}; {platform}", peers)
 
 
 def _caveats(samples: list[Sample]) -> list[str]:
+    meanings = dict(MARKS)
+    if {NORMS_AGREE, UNCHECKED} <= {mark for sample in samples for mark in sample.marks}:
+        both = (
+            f"{NO_REFERENCE}; the norms agree with other cases', or are unchecked if there are none"
+        )
+        meanings |= {NORMS_AGREE: both, UNCHECKED: both}
     sentences = []
-    for mark, meaning in MARKS.items():
-        names = dict.fromkeys(s.variant.name for s in samples if mark in s.marks)
-        if names and mark == OWN_SOLVER:
-            sentences.append("fused has its own solver and resident layout.")
-        elif names:
-            everyone = all(mark in sample.marks for sample in samples)
-            some = any(mark not in s.marks for s in samples if s.variant.name in names)
-            who = "All" if everyone else f"{'Some runs of ' if some else ''}{', '.join(names)}"
-            sentences.append(f"{who}: {meaning}.")
+    for meaning, marks in grouped(meanings, meanings.__getitem__).items():
+        marked = [sample for sample in samples if set(marks) & set(sample.marks)]
+        names = dict.fromkeys(sample.variant.name for sample in marked)
+        if marked and marks == [OWN_SOLVER]:
+            sentences.append(f"{FUSED_DIFFERS}.")
+        elif marked:
+            some = any(s not in marked for s in samples if s.variant.name in names)
+            who = f"{'Some runs of ' if some else ''}{', '.join(names)}"
+            sentences.append(f"{'All' if marked == samples else who}: {meaning}.")
     return sentences
 
 
+def fill(kind: str, base: str) -> dict[str, Any]:
+    """The colour says which strategy and the pattern which kind, in print too."""
+    if kind == "compute":
+        return {"facecolor": base, "edgecolor": "white", "linewidth": 0.8}
+    pale = tuple(0.8 + 0.2 * channel for channel in to_rgb(base))
+    hatch = "//////" if kind == "transpose" else "...."
+    return {"facecolor": pale, "edgecolor": base, "linewidth": 0.8, "hatch": hatch}
+
+
+def kind_legend(kinds: set[str]) -> list[Patch]:
+    return [Patch(label=KINDS[kind], **fill(kind, "#666666")) for kind in KINDS if kind in kinds]
+
+
+def _n_text(counts: list[int]) -> str:
+    low, high = min(counts), max(counts)
+    return f"n = {low}" if low == high else f"n = {low} to {high}"
+
+
+def timer_note(samples: list[Sample]) -> str:
+    return f"Medians of runs with timers on, {_n_text([len(s.profiled) for s in samples])}."
+
+
 def spread_note(samples: list[Sample]) -> str:
-    counts = sorted({sample.time.n for sample in samples})
-    n = f"{counts[0]}" if len(counts) == 1 else f"{counts[0]} to {counts[-1]}"
+    counts = sorted(sample.time.n for sample in samples)
+    n = _n_text(counts)
     if counts[0] >= FEWEST_FOR_INTERVAL:
-        return f"Median and 95% interval, n = {n}."
+        return f"Median and 95% interval, {n}."
     if counts[-1] < FEWEST_FOR_INTERVAL:
-        return f"Median and range, n = {n} (too few for an interval)."
-    return f"Median and 95% interval, n = {n} (the range where n < {FEWEST_FOR_INTERVAL})."
+        return f"Median and range, {n} (too few for an interval)."
+    return f"Median and 95% interval, {n} (the range where n < {FEWEST_FOR_INTERVAL})."
 
 
 def first_few(samples: list[Sample], most: int) -> tuple[list[Sample], list[str]]:

@@ -1,6 +1,6 @@
 """Time for each strategy, with intervals."""
 
-from sp_study.figures.style import INK, Sheet, colour, first_few, label_rows, new_sheet, spread_note
+from sp_study.figures.style import INK, Sheet, first_few, label_rows, new_sheet, spread_note
 from sp_study.ranking import Ranking
 from sp_study.samples import Sample
 from sp_study.tables import summary_line
@@ -16,7 +16,7 @@ def draw_times(ranking: Ranking) -> Sheet:
     for row, sample in enumerate(samples):
         time = sample.time
         reach = [[time.median - time.low], [time.high - time.median]]
-        sheet.axes.barh(row, time.median, height=0.66, color=colour(sample))
+        sheet.axes.barh(row, time.median, height=0.66, color=sheet.colour(sample))
         sheet.axes.errorbar(time.median, row, xerr=reach, color=INK, capsize=3, linewidth=1)
     label_rows(sheet.axes, samples, [_remark(ranking, sample) for sample in samples])
     sheet.axes.set_xlabel("seconds (less is better)")

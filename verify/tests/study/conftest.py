@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from study_helpers import AWKWARD, ROOT, Result, succeed
 
+from sp_study.openmp import PREFIXES
+
 os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
 
@@ -22,6 +24,12 @@ def installed(tmp_path_factory):
 def strategies(installed):
     listing = succeed([installed / "sp.S.x", "--list", "--backend", "cpu"])
     return [line.split()[0] for line in listing.splitlines()]
+
+
+@pytest.fixture(autouse=True)
+def no_openmp_variables(monkeypatch):
+    for name in [name for name in os.environ if name.startswith(PREFIXES)]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

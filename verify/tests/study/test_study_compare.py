@@ -14,7 +14,6 @@ def compare(tmp_path, times, side=12, **changes):
         (around(1.0), ["2.00", "faster"], 0),
         (around(4.0), ["0.500", "slower"], 1),
         (around(2.1), ["0.952", "undecided"], 0),
-        (around(8.0, n=5), ["0.250", "undecided"], 0),
     ],
 )
 def test_only_a_proven_slowdown_fails(tmp_path, times, ending, status):
@@ -57,3 +56,15 @@ def test_a_case_on_one_side_is_listed(tmp_path):
 def test_a_side_with_two_builds_is_refused(tmp_path):
     write_records(tmp_path / "new", around(1.0))
     assert "several builds" in compare(tmp_path, around(2.0)).err
+
+
+def test_too_few_repetitions_are_named_as_the_cause(tmp_path):
+    result = compare(tmp_path, around(8.0, n=5))
+    assert result.status == 0
+    assert "0.250 undecided: needs 6 repetitions" in " ".join(result.out.split())
+    assert result.out.endswith("0 failed (1 undecided: needs 6 repetitions)\n")
+
+
+def test_other_openmp_settings_are_pointed_out(tmp_path):
+    stamp = {"name": "s", "binary_sha256": "1", "openmp": {"OMP_PROC_BIND": "true"}}
+    assert "different OpenMP settings" in compare(tmp_path, around(1.0), study=stamp).out

@@ -110,3 +110,62 @@ def test_only_supported_figures_are_written_and_old_ones_go(tmp_path):
     write_records(tmp_path / "plain", [1.0])
     sp_study("report", tmp_path / "plain", "--out", out)
     assert kinds("png") == kinds("pdf") == ["time"]
+
+
+def small_print(sheet):
+    return " ".join(sheet.figure.texts[-1].get_text().split())
+
+
+def test_a_report_leaves_the_users_files_alone(tmp_path):
+    out = tmp_path / "out"
+    names = ["figures/time-my-own.pdf", "figures/time-class-S-1-thread.pdf", "phases.csv"]
+    (out / "figures").mkdir(parents=True)
+    for name in names:
+        (out / name).write_text("mine")
+    write_records(tmp_path / "runs", [1.0])
+    for _ in range(2):
+        assert sp_study("report", tmp_path / "runs", "--out", out).status == 0
+    assert [(out / name).read_text() for name in names] == ["mine"] * 3
+    assert [path.name for path in out.glob("figures/*.png")] == ["time-class-S-1-thread-2.png"]
+
+
+def test_of_two_rank_grids_the_faster_is_drawn(tmp_path):
+    write_records(tmp_path, [8.0])
+    write_records(tmp_path, [6.0], ranks=2, rank_grid=[1, 2])
+    write_records(tmp_path, [5.0], ranks=2, rank_grid=[2, 1])
+    (sweep,) = scaling_sweeps(gather([tmp_path]).samples)
+    sheet = draw_scaling(sweep)
+    assert curves(sheet) == {"none, interface": [[1, 8.0], [2, 5.0]]}
+    assert "the fastest is drawn" in small_print(sheet)
+
+
+def test_of_two_step_counts_the_higher_throughput_is_drawn(tmp_path):
+    write_records(tmp_path, [0.5], side=10)
+    write_records(tmp_path, [2.0], side=20)
+    write_records(tmp_path, [1.0], side=20, steps=10)
+    (sweep,) = size_sweeps(gather([tmp_path]).samples)
+    assert curves(draw_throughput(sweep)) == {"none": [[1000, 0.2], [8000, 0.4]]}
+
+
+def test_curves_name_builds_as_the_tables_do(tmp_path):
+    for commit in "ab":
+        for ranks in (1, 2):
+            write_records(tmp_path, [1.0], ranks=ranks, build={"commit": commit, "class": "S"})
+    samples = gather([tmp_path]).samples
+    (sweep,) = scaling_sweeps(samples)
+    assert {c.label for c in sweep.curves} == {f"none, interface, build {s.build}" for s in samples}
+
+
+def test_peers_in_one_figure_differ_in_colour(tmp_path):
+    for name in "abcd":
+        write_records(tmp_path, [1.0], program=name)
+    bars = draw_times(first_ranking(tmp_path)).axes.patches
+    assert len({to_hex(bar.get_facecolor()) for bar in bars}) == 4
+
+
+def test_a_caption_says_once_that_there_is_no_reference(tmp_path):
+    write_records(tmp_path, [1.0], side=10)
+    write_records(tmp_path, [1.0], side=20)
+    write_records(tmp_path, [1.0], side=20, transpose="fused")
+    (sweep,) = size_sweeps(gather([tmp_path]).samples)
+    assert small_print(draw_throughput(sweep)).count("NPB has no reference") == 1

@@ -64,6 +64,11 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path, typed):
         (CLEAN + 'launcher = "mpirun \'a"', ["site.launcher", "quotation"]),
         ("repetitions = 1001\n" + CLEAN, ["repetitions", "1000"]),
         ("version = 2\nfuture = 1\n" + CLEAN, ["version 2", "upgrade"]),
+        (CLEAN + "repetitions = 3", ["'repetitions' belongs at the top"]),
+        (CLEAN.replace("threads", "machine"), ["'machine' belongs in [site]"]),
+        (CLEAN + "directives = '#SBATCH --mem=1G'", ["site.directives", "without #SBATCH"]),
+        (CLEAN + "modules = 'cuda openmpi'", ["site.modules", "has a blank"]),
+        ("[[matrix]]\ngrids = 8\n[[matrix]]\nthreads = 0", ["[[matrix]] 2 of 2: threads"]),
         ("[matrix]\nthreads = 1", ["classes or grids"]),
         ("", ["matrix: missing"]),
         ("[matrix\n", ["line 1"]),
@@ -87,6 +92,10 @@ def test_a_huge_matrix_is_refused_before_anything_is_built(tmp_path):
 
 def test_folders_are_relative_to_the_file(tmp_path):
     assert load(tmp_path, CLEAN + "bindir = 'b'").site.bindir == str(tmp_path / "b")
+
+
+def test_an_account_may_be_a_number(tmp_path):
+    assert load(tmp_path, CLEAN + "account = 12345").site.account == "12345"
 
 
 def test_the_shipped_studies_can_decide_something():

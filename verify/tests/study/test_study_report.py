@@ -260,3 +260,47 @@ def test_5000_records_all_count(tmp_path):
             write_records(tmp_path / f"{side}{name}", around(side, 20), side=side, transpose=name)
     _, rows = report(tmp_path)
     assert [row["n"] for row in rows] == ["20"] * 250
+
+
+STAMP = {"name": "s", "binary_sha256": "1"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "mark"),
+    [
+        ({}, ""),
+        ({"build": {"commit": "def"}}, "mixed builds"),
+        ({"machine": {"host": "here", "cpu": "Some CPU", "isa": "avx2"}}, "mixed instruction sets"),
+        ({"study": STAMP | {"launcher": "nice"}}, "mixed launchers"),
+        ({"study": STAMP | {"openmp": {"OMP_PLACES": "cores"}}}, "mixed OpenMP settings"),
+    ],
+)
+def test_a_ranking_across_conditions_is_marked(tmp_path, changes, mark):
+    write_records(tmp_path, around(2.0), study=STAMP)
+    write_records(tmp_path, around(1.0), transpose="tiled", **({"study": STAMP} | changes))
+    write_records(tmp_path, around(3.0), program="NASA", build={"FC": "f"})
+    assert column(report(tmp_path)[1], "notes") == {"tiled": mark, "none": mark, "": "imported"}
+
+
+def test_bound_and_unbound_runs_are_two_rows(tmp_path):
+    for seconds, bind in [(1.0, "true"), (2.0, "false")]:
+        write_records(tmp_path, around(seconds), study=STAMP | {"openmp": {"OMP_PROC_BIND": bind}})
+    text, rows = report(tmp_path)
+    medians = {row["openmp"]: row["median_seconds"] for row in rows}
+    assert medians == {"OMP_PROC_BIND=true": "1.0", "OMP_PROC_BIND=false": "2.0"}
+    assert "none, OMP_PROC_BIND=false" in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"machine": {"host": "Here"}}, "ran on machine 'Here' and these cases on 'here'"),
+        ({"threads": 2}, "is not among these cases"),
+    ],
+)
+def test_a_baseline_that_is_not_used_is_explained(tmp_path, changes, cause):
+    write_records(tmp_path, around(2.0))
+    write_records(tmp_path, around(3.0), program="NASA", **changes)
+    text, _ = report(tmp_path, options=["--baseline", "NASA"])
+    assert f"NASA {cause}, so the baseline is none." in text
+    assert text.count("so the baseline is") == 1

@@ -21,6 +21,8 @@ from study_helpers import (
     write_study,
 )
 
+from sp_study.cases import _rank_grids
+
 
 @pytest.fixture
 def run(tmp_path, out, installed):
@@ -226,7 +228,11 @@ def test_classes_of_two_builds_are_refused(run, tmp_path, installed):
 
 @pytest.mark.parametrize(
     ("other", "words"),
-    [(({"strategies": ["naive"]},), "not in this study"), (({}, {"launcher": "nice"}), "launcher")],
+    [
+        (({"strategies": ["naive"]},), "not in this study"),
+        (({}, {"launcher": "nice"}), "launcher"),
+        (({}, {"machine": "lab"}), "with no machine set, and this study has machine 'lab'"),
+    ],
 )
 def test_a_folder_with_results_refuses_another_study(run, other, words):
     run()
@@ -250,3 +256,92 @@ def test_a_folder_of_version_1_still_reads(tmp_path):
     assert len(rows) == 3
     assert all(float(row["median_seconds"]) in plain for row in rows)
     assert "skipped" not in text
+
+
+@pytest.mark.parametrize("lost", [["naive"], ["naive", "none"]])
+def test_compare_fails_a_planned_case_without_a_timed_record(run, out, tmp_path, lost):
+    run({"strategies": ["naive", "none"]})
+    new = shutil.copytree(out, tmp_path / "new")
+    assert sp_study("compare", out, new).status == 0
+    for name in lost:
+        next(new.glob(f"runs/*-{name}-*/run-001.json")).unlink()
+    result = sp_study("compare", out, new)
+    assert result.status == 1
+    assert f"0 wrong, {len(lost)} failed" in result.out
+
+
+@pytest.mark.parametrize(
+    ("given", "added"),
+    [
+        ({}, {"OMP_PROC_BIND": "true"}),
+        ({"OMP_PROC_BIND": "false"}, {}),
+        ({"OMP_PLACES": "cores"}, {}),
+    ],
+)
+def test_threads_are_bound_unless_the_user_chose(run, out, tmp_path, monkeypatch, given, added):
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    spy = write_script(tmp_path / "spy", f'env | grep ^OMP_ >{tmp_path}/seen; exec "$@"')
+    assert run({}, {"launcher": str(spy)}).status == 0
+    seen = dict(line.split("=") for line in (tmp_path / "seen").read_text().split())
+    (record,) = records_in(out).values()
+    assert seen == record["study"]["openmp"] == given | added | {"OMP_NUM_THREADS": "1"}
+    report(out)
+    assert " ".join(sorted(map("=".join, seen.items()))) in (out / "report/index.html").read_text()
+
+
+def test_a_study_does_not_go_on_under_other_openmp_settings(run, out, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    run({"threads": None})
+    before = records_in(out), (out / "study.json").read_text()
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    result = run({"threads": None}, repetitions=2)
+    assert result.status == 2
+    assert "OMP_NUM_THREADS was 1 and is now 2" in result.err
+    assert (records_in(out), (out / "study.json").read_text()) == before
+
+
+@pytest.mark.parametrize(
+    ("tables", "words"),
+    [
+        (({"backends": ["cpu", "cuda"]},), "cuda cannot run here: "),
+        (({}, {"launcher": "no-such-launcher -n 1"}), "'no-such-launcher' is not found"),
+    ],
+)
+def test_what_the_machine_lacks_stops_the_study_first(run, out, monkeypatch, tables, words):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    result = run(*tables)
+    assert result.status == 2
+    assert words in result.err
+    assert not (out / "runs").exists()
+
+
+def test_a_relative_launcher_starts_at_the_study_file(run, tmp_path):
+    write_script(tmp_path / "tools/wrap", f'echo "$1" >{tmp_path}/seen; shift; exec "$@"')
+    assert run({}, {"launcher": "tools/wrap {ranks}"}).status == 0
+    assert (tmp_path / "seen").read_text() == "1\n"
+
+
+def test_ranks_without_threads_are_warned_of(run):
+    assert "no scaling figure" in run({"grids": [12], "ranks": [1, 2], "threads": None}).err
+
+
+def test_a_refused_case_names_its_matrix(tmp_path, installed):
+    study = tmp_path / "two.toml"
+    study.write_text("[[matrix]]\ngrids = 8\n[[matrix]]\ngrids = 8\ntiles = 7\n")
+    result = sp_study("run", study, "--out", tmp_path / "out", "--bindir", installed)
+    assert "[[matrix]] 2 of 2: case" in result.err
+
+
+def test_status_says_when_a_folder_is_no_study(tmp_path):
+    assert "is not a study's folder" in sp_study("status", tmp_path).err
+
+
+def test_each_rank_grid_is_tried_once():
+    assert _rank_grids(4) == [(2, 2), (1, 4), (4, 1)]
+
+
+def test_a_gpu_behind_the_launcher_is_enough(run, out, tmp_path):
+    pretend = """"$@" && sed -i -E 's/("backend": *")cpu/\\1cuda/' record.json"""
+    run({"backends": ["cuda"]}, {"launcher": str(write_script(tmp_path / "far", pretend))})
+    assert case_names(out) == ["8x8x8-steps2-dt0.015-cuda-none"]

@@ -53,8 +53,8 @@ PREFIXES = ("#SBATCH ", "#PBS ", "#BSUB ")
 
 @pytest.fixture
 def submit(tmp_path, out, installed):
-    def submit_study(scheduler, *options, matrix=None, site=None):
-        study = write_study(tmp_path, matrix, site)
+    def submit_study(scheduler, *options, matrix=None, site=None, **settings):
+        study = write_study(tmp_path, matrix, site, **settings)
         common = ["--out", out, "--bindir", installed, "--scheduler", scheduler]
         return sp_study("submit", study, *common, *options)
 
@@ -78,10 +78,11 @@ def test_site_settings_become_directives(submit, out, scheduler):
 @pytest.mark.parametrize("scheduler", DIRECTIVES)
 def test_awkward_names_stay_text_when_the_script_runs(submit, out, tmp_path, scheduler):
     launcher = write_script(tmp_path / f"{AWKWARD} x" / "launch", 'exec "$@"')
-    site = {"modules": [AWKWARD], "launcher": shlex.quote(str(launcher))}
+    module = AWKWARD.replace(" ", "")
+    site = {"modules": [module], "launcher": shlex.quote(str(launcher))}
     script = submit(scheduler, "--dry-run", site=site).out.strip()
     shell = 'module() { printf "%s|" "$@"; }; source "$0"'
-    assert succeed(["bash", "-c", shell, script]) == f"load|{AWKWARD}|"
+    assert succeed(["bash", "-c", shell, script]) == f"load|{module}|"
     assert len(records_in(out)) == 1
 
 
@@ -136,3 +137,24 @@ def test_a_job_is_queued_once_and_judged_by_its_records(
     succeed(["bash", tmp_path / "spooled"])
     assert "nothing to submit" in submit(scheduler).out
     assert json.loads((out / "study.json").read_text())["machine"].startswith("cluster of ")
+
+
+def test_a_dry_run_leaves_an_existing_study_as_it_is(submit, out):
+    submit("pbs", "--dry-run")
+    before = (out / "study.json").read_text()
+    result = submit("pbs", "--dry-run", repetitions=9)
+    assert (result.status, (out / "study.json").read_text()) == (0, before)
+    assert "study.json is left as it was" in result.err
+
+
+def test_a_job_does_not_go_on_under_other_openmp_settings(submit, out, monkeypatch):
+    submit("pbs", "--dry-run", repetitions=3)
+    job = ["job", out, "cpu-ranks1-threads1", ""]
+    assert sp_study(*job).status == 0
+    next(iter(records_in(out))).unlink()
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")  # as a scheduler may; the case overrides it
+    assert sp_study(*job).status == 0
+    next(iter(records_in(out))).unlink()
+    monkeypatch.setenv("OMP_PROC_BIND", "false")
+    assert (sp_study(*job).status, len(records_in(out))) == (2, 2)
+    assert "OMP_PROC_BIND was true and is now false" in sp_study("status", out).out
