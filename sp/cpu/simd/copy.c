@@ -3,10 +3,10 @@
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/point_kernels.h"
 
-static DEFINE_WALK(copy_points, CopyJob, copy_site)
+DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-    // Vectors run along axis 0. load_five() and store_five() shuffle structs into and out of them.
-    static void move_rows(const Move *shared, Box tile) {
+// Vectors run along axis 0. load_five() and store_five() shuffle structs into and out of them.
+static void move_rows(const Move *shared, Box tile) {
   const Move move = *shared;
   for (int b = tile.lo[1]; b < tile.hi[1]; b++) {
     for (int a = tile.lo[0]; a < tile.hi[0]; a += LANES) {

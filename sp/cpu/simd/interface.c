@@ -55,4 +55,6 @@ INLINE void solve_dense_interface(const InterfaceJob *job, Site line) {
   solve_interface(job, line);
 }
 
-DEFINE_WALK(IN_ISA(solve_interface), InterfaceJob, solve_dense_interface)
+DEFINE_WALK(walk_interfaces, InterfaceJob, solve_dense_interface)
+
+void IN_ISA(solve_interface)(const InterfaceJob *job) { walk_interfaces(job); }

@@ -8,7 +8,7 @@
     if ((name) == RIGHT_SIDE) prefetch_next_line(job, site.at[X], site.at[Y], site.at[Z]); \
     function(job, site);                                                                   \
   }                                                                                        \
-  static DEFINE_WALK(walk_##function, PointJob, visit_##function)
+  DEFINE_WALK(walk_##function, PointJob, visit_##function)
 POINT_KERNELS(AS_WALK)
 
 void IN_ISA(each_point)(PointKernel kernel, const PointJob *job) {

@@ -22,8 +22,7 @@ INLINE void prefetch_line_part(const Field *field, int i, int j, int k) {
   prefetch_run(line + (ptrdiff_t)COMPONENTS * i, COMPONENTS * LANES);
 }
 
-// While a thread is at i on line j, asks for the same share of what line j + 1 will be first to
-// use.
+// At i on line j, asks for the same share of what line j + 1 will be first to use.
 INLINE void prefetch_next_line(const PointJob *job, int i, int j, int k) {
   prefetch_line_part(&job->forcing, i, j + 1, k);
   prefetch_line_part(&job->rhs, i, j + 1, k);

@@ -5,9 +5,9 @@
 
 #define SHARE_ROWS _Pragma("omp parallel for collapse(2) schedule(static)")
 
-// Defines `void name(const Job *)`, which calls `visit` at every site of the job's box.
+// Defines `static void name(const Job *)`, which calls `visit` at every site of the job's box.
 #define DEFINE_WALK(name, Job, visit)                        \
-  void name(const Job *job) {                                \
+  static void name(const Job *job) {                         \
     const Box box = job->box;                                \
     SHARE_ROWS                                               \
     for (int c = box.lo[2]; c < box.hi[2]; c++) {            \
