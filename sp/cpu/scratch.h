@@ -11,6 +11,9 @@ enum { WIDEST_VECTOR = 8, ROW_DOUBLES = 11, STAGED_DOUBLES = 8 };
 // eliminated rows, and the next strip, in the level 2 cache.
 enum { WIDEST_STRIP = 128, STRIP_POINTS = 4096 };
 
+// Whether the planes of one stencil stay in a core's share of the last cache.
+static inline bool plane_fits_cache(int nx, int ny) { return (double)nx * ny <= 200 * 200; }
+
 static inline int strip_width(int lines, int rows) {
   int widest = min_int(max_int(STRIP_POINTS / rows, WIDEST_VECTOR), WIDEST_STRIP);
   widest -= widest % WIDEST_VECTOR;

@@ -49,6 +49,11 @@ def test_long_lines_and_several_strips(grid, strategy):
     assert_checked(run_cpu("product", NATIVE[-1], *arguments))
 
 
+def test_planes_too_large_for_the_cache():
+    arguments = ["--backend", "cpu", "--grid", "213x197x13", "--steps", 1, "--dt", 1e-4, "--check"]
+    assert_checked(run(binary("product"), *arguments, OMP_NUM_THREADS=2))
+
+
 def test_the_thread_count_changes_no_bit():
     case = problem(OFF_CLASS["primes"])
     norms = [

@@ -6,6 +6,7 @@
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/prefetch.h"
+#include "sp/decomposition.h"
 #include "sp/formulas/elimination.h"
 #include "sp/kernels/point_kernels.h"
 
@@ -81,28 +82,37 @@ static void store_staged(const PointJob *job, int j, int k, int lines, const Sta
   }
 }
 
-static void right_side_and_x(const PointJob *job, int k, void *scratch) {
+static void right_side_and_x(const PointJob *job, int j, int k, void *scratch) {
   Staged *staged = scratch;
   Row *rows = (Row *)(staged + divide_up(job->box.hi[X], LANES));
-  for (int j = job->box.lo[Y]; j < job->box.hi[Y]; j += LANES) {
-    int lines = min_int(LANES, job->box.hi[Y] - j);
-    for (int line = 0; line < lines; line++) stage_line(job, j + line, k, line, staged);
-    solve_staged(&job->constants.band[X], staged, rows);
-    store_staged(job, j, k, lines, staged);
+  int lines = min_int(LANES, job->box.hi[Y] - j);
+  for (int line = 0; line < lines; line++) stage_line(job, j + line, k, line, staged);
+  solve_staged(&job->constants.band[X], staged, rows);
+  store_staged(job, j, k, lines, staged);
+}
+
+// Planes too large for the cache advance together, a few lines at a time, and so share the reads
+// of their stencils.
+static void first_pass(const FusedJob *job, const LineJob *y_lines, Box own) {
+  void *scratch = own_scratch(job->scratch, job->scratch_size);
+  int together = plane_fits_cache(box_extent(&own, X), box_extent(&own, Y)) ? 1 : 4;
+  for (int first = own.lo[Z]; first < own.hi[Z]; first += together) {
+    int end = min_int(first + together, own.hi[Z]);
+    for (int j = own.lo[Y]; j < own.hi[Y]; j += LANES) {
+      for (int k = first; k < end; k++) right_side_and_x(&job->points, j, k, scratch);
+    }
+    for (int k = first; k < end && job->last_axis == Y; k++)
+      IN_ISA(solve_plane)(y_lines, k, scratch);
   }
 }
 
 void IN_ISA(fused)(const FusedJob *job) {
-  const PointJob *points = &job->points;
   LineJob lines = fused_line_job(job);
   if (job->first_axis != X) {
     IN_ISA(solve_lines)(&lines);
     return;
   }
-#pragma omp parallel for schedule(static)
-  for (int k = points->box.lo[Z]; k < points->box.hi[Z]; k++) {
-    void *scratch = own_scratch(job->scratch, job->scratch_size);
-    right_side_and_x(points, k, scratch);
-    if (job->last_axis == Y) IN_ISA(solve_plane)(&lines, k, scratch);
-  }
+#pragma omp parallel
+  first_pass(job, &lines,
+             box_share(job->points.box, Z, omp_get_num_threads(), omp_get_thread_num()));
 }

@@ -37,9 +37,8 @@ INLINE void eliminate_strip(const LineJob *job, Strip strip, Row *rows) {
 // The fused y solve leaves memory idle, so it fetches the plane of the state that the next
 // right-hand side is first to read. A larger plane would be evicted before its use.
 INLINE bool precedes_right_side(const LineJob *job) {
-  enum { CACHED_PLANE_POINTS = 200 * 200 };
   return job->axis == Y && !job->has_coefficients &&
-         box_extent(&job->box, LANE_AXIS) <= CACHED_PLANE_POINTS / job->band.rows;
+         plane_fits_cache(box_extent(&job->box, LANE_AXIS), job->band.rows);
 }
 
 INLINE void substitute_strip(const LineJob *job, Strip strip, Row *rows) {
