@@ -17,7 +17,9 @@ typedef struct {
 
 enum { DIFFUSION = COMPONENTS, DRIFT, SOUND };
 
-static void stage_line(const PointJob *job, int j, int k, int line, Staged *staged) {
+// No store can alias a private copy of the job, so its constants become vectors once a line.
+static void stage_line(const PointJob *shared, int j, int k, int line, Staged *staged) {
+  const PointJob own = *shared, *job = &own;
   for (int i = 0; i < job->box.hi[X]; i += LANES, staged++) {
     prefetch_next_line(job, i, j, k);
     Site site = site_in(&job->box, i, j, k, true);
