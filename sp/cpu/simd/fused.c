@@ -103,8 +103,8 @@ static void first_pass(const FusedJob *job, const LineJob *y_lines, Box own) {
     for (int j = own.lo[Y]; j < own.hi[Y]; j += LANES) {
       for (int k = first; k < end; k++) right_side_and_x(&job->points, j, k, scratch);
     }
-    for (int k = first; k < end && job->last_axis == Y; k++)
-      IN_ISA(solve_plane)(y_lines, k, scratch);
+    if (job->last_axis != Y) continue;
+    for (int k = first; k < end; k++) IN_ISA(solve_plane)(y_lines, k, scratch);
   }
 }
 
