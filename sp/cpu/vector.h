@@ -23,19 +23,7 @@ INLINE real splat(double value) { return value - (real){0}; }
 
 INLINE real lane_numbers(void) { return (real){EACH_LANE((double))}; }
 
-INLINE real reciprocal(real x) { return 1 / x; }
-
-INLINE real square_root(real x) {
-#if LANES == 4 && defined(__AVX__)
-  return __builtin_ia32_sqrtpd256(x);
-#else
-  UNROLL
-  for (int lane = 0; lane < LANES; lane++) x[lane] = sqrt(x[lane]);
-  return x;
-#endif
-}
-
-INLINE real inverse_square_root(real x) { return reciprocal(square_root(x)); }
+#include "sp/cpu/roots.h"
 
 // `value` in the lanes where x >= threshold, and 0 in the others.
 INLINE real value_from(real x, double threshold, double value) {

@@ -1,10 +1,21 @@
 """The CPU back end's numbers, in each instruction set and strategy."""
 
 import random
+import subprocess
 from pathlib import Path
 
 import pytest
-from programs import CLASSES, IS_X86, OFF_CLASS, assert_checked, binary, problem, run, strategies
+from programs import (
+    CLASSES,
+    IS_X86,
+    OFF_CLASS,
+    ROOT,
+    assert_checked,
+    binary,
+    problem,
+    run,
+    strategies,
+)
 
 FLAGS = Path("/proc/cpuinfo").read_text().split()
 NATIVE = ["baseline"] + [
@@ -47,6 +58,14 @@ def test_random_grids_against_the_reference_solver_under_sanitizers(isa, strateg
 def test_long_lines_and_several_strips(grid, strategy):
     arguments = ["--grid", grid, "--steps", 1, "--dt", 1e-5, "--transpose", strategy, "--check"]
     assert_checked(run_cpu("product", NATIVE[-1], *arguments))
+
+
+def test_reciprocals_and_roots_have_full_precision(tmp_path):
+    compiler = ["cc", "-O2", "-march=native", "-ffp-contract=fast", f"-I{ROOT}"]
+    source = ROOT / "verify/tests/harness/roots.c"
+    subprocess.run([*compiler, source, "-lm", "-o", tmp_path / "roots"], check=True)
+    errors = map(float, subprocess.check_output(tmp_path / "roots").split())
+    assert [0 < error < 1.5 for error in errors] == [True] * 3
 
 
 def test_planes_too_large_for_the_cache():
