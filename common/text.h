@@ -12,6 +12,8 @@ bool parse_real(const char *text, double *value);
 // Appends to the string in `text`, cutting what does not fit.
 void append(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+static inline const char *plural(int count) { return count == 1 ? "" : "s"; }
+
 typedef struct {
   char text[32];
 } ShortText;

@@ -33,17 +33,13 @@ static bool processor_has(Extension needs) {
   return needs == NEEDS_NOTHING;
 }
 
-enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
-
-// The calling thread's part of `numbers`, as a static schedule over planes would give it.
-static Share own_part(size_t numbers) {
-  return share_of((long)numbers, omp_get_num_threads(), omp_get_thread_num());
-}
+enum { HUGE_PAGE = 2 << 20 };
 
 static number *allocate(size_t numbers) {
   size_t bytes = numbers * sizeof(number);
   void *memory = NULL;
-  if (posix_memalign(&memory, bytes < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, bytes)) {
+  if (posix_memalign(&memory, bytes < HUGE_PAGE ? sizeof(number[CPU_CACHE_LINE]) : HUGE_PAGE,
+                     bytes)) {
     fail(EXIT_MACHINE, "cannot allocate %zu bytes of memory", bytes);
   }
 #ifdef MADV_HUGEPAGE
@@ -51,7 +47,7 @@ static number *allocate(size_t numbers) {
 #endif
 #pragma omp parallel
   {
-    Share own = own_part(numbers);
+    Share own = own_share((long)numbers);
     // The first touch places a page.
     memset((number *)memory + own.first, 0, (size_t)(own.end - own.first) * sizeof(number));
   }
@@ -63,7 +59,7 @@ static void release(number *memory) { free(memory); }
 static void copy(number *to, const number *from, size_t numbers) {
 #pragma omp parallel
   {
-    Share own = own_part(numbers);
+    Share own = own_share((long)numbers);
     memcpy(to + own.first, from + own.first, (size_t)(own.end - own.first) * sizeof(number));
   }
 }
@@ -90,8 +86,10 @@ static size_t line_scratch(const LineJob *job) {
   return for_all_threads(rows_scratch(box_extent(&job->box, 2)));
 }
 
-const Backend cpu_backend = {
-    .name = "cpu", .uses_host_memory = true, .largest_tile = 128, .line_scratch = line_scratch};
+const Backend cpu_backend = {.name = "cpu",
+                             .uses_host_memory = true,
+                             .largest_tile = LARGEST_TILE,
+                             .line_scratch = line_scratch};
 
 const char *cpu_isa_name(int index) {
   return index < COUNT_OF(instruction_sets) ? instruction_sets[index].name : NULL;

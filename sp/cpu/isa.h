@@ -4,6 +4,8 @@
 
 #include "sp/kernels/backend.h"
 
+enum { LARGEST_TILE = 128 };
+
 typedef enum { NEEDS_NOTHING, NEEDS_AVX2, NEEDS_AVX512 } Extension;
 
 typedef struct {

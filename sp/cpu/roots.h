@@ -1,7 +1,7 @@
 // Reciprocals and square roots of a `real`, to full precision.
 #pragma once
 
-#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#ifdef IN_AVX512
 // Intel's divider takes 16 cycles and more for eight lanes. These refine a 14-bit estimate by a
 // step of fourth order instead, or of second order for a float.
 INLINE real reciprocal(real x) {

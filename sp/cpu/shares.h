@@ -2,6 +2,8 @@
 // one run of them, so it works where it first touched the memory.
 #pragma once
 
+#include <omp.h>
+
 #include "sp/problem/layout.h"
 
 // The pieces first <= n < end.
@@ -17,6 +19,11 @@ static inline Share overlap(Share a, Share b) {
 
 static inline Share share_of(long pieces, int threads, int thread) {
   return (Share){pieces * thread / threads, pieces * (thread + 1) / threads};
+}
+
+// That of the calling thread, within a parallel region.
+static inline Share own_share(long pieces) {
+  return share_of(pieces, omp_get_num_threads(), omp_get_thread_num());
 }
 
 // The pieces of a line solve, whose lines run along axis 2.

@@ -6,6 +6,9 @@
 #endif
 
 #define VECTOR_BYTES (LANES * BY_PRECISION(8, 4))
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#define IN_AVX512
+#endif
 #define X86(intrinsic) BY_PRECISION(intrinsic##_pd, intrinsic##_ps)
 
 typedef number real __attribute__((vector_size(LANES * sizeof(number))));
@@ -52,7 +55,7 @@ INLINE void store_vector(number *to, real value) { *(Unaligned *)to = value; }
 // Past the caches, which then need not read the line first. `to` is aligned, and the stores to one
 // cache line should follow each other. Other threads see them only after finish_streams().
 INLINE void stream_vector(number *to, real value) {
-#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#ifdef IN_AVX512
   X86(_mm512_stream)(to, value);
 #elif VECTOR_BYTES == 32 && defined(__AVX__)
   X86(_mm256_stream)(to, value);
@@ -78,7 +81,7 @@ INLINE void finish_streams(void) {
 }
 
 INLINE void store_first(number *to, real value, int count) {
-#if VECTOR_BYTES == 64 && defined(__AVX512F__)
+#ifdef IN_AVX512
   X86(_mm512_mask_storeu)(to, (1U << count) - 1, value);
 #else
   UNROLL
@@ -90,13 +93,13 @@ INLINE void store_first(number *to, real value, int count) {
 
 // The vector that starts `distance` lanes, at most two, after the start of `here`.
 INLINE real shifted(real before, real here, real after, int distance) {
-#if VECTOR_BYTES == 64 && \
-    defined(__AVX512F__)  // GCC would choose a shuffle that overwrites its operand
+#ifdef IN_AVX512  // GCC would choose a shuffle that overwrites its operand
 #define ALIGNED(low, high, lanes)                                                                \
   (real) BY_PRECISION(_mm512_alignr_epi64, _mm512_alignr_epi32)((__m512i)(high), (__m512i)(low), \
                                                                 lanes)
-  if (distance < 0)
+  if (distance < 0) {
     return distance == -1 ? ALIGNED(before, here, LANES - 1) : ALIGNED(before, here, LANES - 2);
+  }
   return distance == 1 ? ALIGNED(here, after, 1) : ALIGNED(here, after, 2);
 #else
 #define BACK_2(lane) (LANES + (lane)-2)

@@ -132,9 +132,6 @@ __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(CondenseJob job) {
 void cuda_solve_lines(const LineJob *job) {
   if (cuda_holds_on_chip(job)) return cuda_solve_in_tiles(job);
   size_t per_block = (size_t)LINE_BLOCK * FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS);
-  if (job->has_coefficients && job->updates_state) {
-    fail(EXIT_MACHINE, "no CUDA solve both reads stored coefficients and updates the state");
-  }
   auto from_state = job->updates_state ? solve_kernel<false, true> : solve_kernel<false, false>;
   launch(job->has_coefficients ? solve_kernel<true, false> : from_state,
          job->scratch_size / per_block, LINE_BLOCK, 0, *job);

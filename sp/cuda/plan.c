@@ -64,14 +64,15 @@ static size_t fused_scratch(const FusedJob *job) {
 
 static const char *fused_path(int rows) {
   static char text[64];
-  const TileSize size = cuda_suits_class_tile(rows) ? (TileSize){0} : cuda_tile_size(rows);
-  if (size.lines) {
+  if (!cuda_solves_on_chip(rows)) return "general path";
+  if (cuda_suits_class_tile(rows)) {
+    snprintf(text, sizeof text, "on chip, %d chunks of %d rows", CHUNKS, CHUNK_ROWS);
+  } else {
+    const TileSize size = cuda_tile_size(rows);
     snprintf(text, sizeof text, "on chip, tiles of %d x %d rows", size.lines,
              size.chunks * SIZED_CHUNK_ROWS);
-  } else {
-    snprintf(text, sizeof text, "on chip, %d chunks of %d rows", CHUNKS, CHUNK_ROWS);
   }
-  return cuda_solves_on_chip(rows) ? text : "general path";
+  return text;
 }
 
 const Backend cuda_backend = {.name = GPU_BACKEND,

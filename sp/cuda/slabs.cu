@@ -1,9 +1,8 @@
 // The variant `slabs`: the x and y passes take turns on a few planes of z, so that the second may
 // find its fields in the L2 cache.
 #include "sp/cuda/class_shape.cuh"
+#include "sp/cuda/kernels.cuh"
 #include "sp/cuda/plan.h"
-
-C_LINKAGE void cuda_run_fused(const FusedJob *job);
 
 // Layers of bricks. Their three fields take half of the cache, since a large GPU's has two parts,
 // and what both have read lies in both.

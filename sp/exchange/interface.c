@@ -13,12 +13,12 @@ typedef struct {
   int own_array, gathered_array;
 } Channel;
 
-static const Channel tail_relations = {+1, RELATION_COMPONENTS, MESSAGE_ARRAY, MESSAGE_ARRAY + 1},
-                     head_relations = {-1, RELATION_COMPONENTS, MESSAGE_ARRAY + 2,
-                                       MESSAGE_ARRAY + 3},
-                     // An end's values go to the rank on the other side of its cut.
-    tails = {-1, END_COMPONENTS, MESSAGE_ARRAY + 4, MESSAGE_ARRAY + 5},
-                     heads = {+1, END_COMPONENTS, MESSAGE_ARRAY + 6, MESSAGE_ARRAY + 7};
+static const Channel tail_relations = {+1, RELATION_COMPONENTS, MESSAGE_ARRAY, MESSAGE_ARRAY + 1};
+static const Channel head_relations = {-1, RELATION_COMPONENTS, MESSAGE_ARRAY + 2,
+                                       MESSAGE_ARRAY + 3};
+// An end's values go to the rank on the other side of its cut.
+static const Channel tails = {-1, END_COMPONENTS, MESSAGE_ARRAY + 4, MESSAGE_ARRAY + 5};
+static const Channel heads = {+1, END_COMPONENTS, MESSAGE_ARRAY + 6, MESSAGE_ARRAY + 7};
 
 // Some of this rank's pieces of the lines along an axis.
 typedef struct {

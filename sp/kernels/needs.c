@@ -44,8 +44,9 @@ Needs line_needs(const LineJob *job) {
   if (job->has_coefficients) {
     need(&needs, "velocity", &job->velocity, columns, 1, false);
     need(&needs, "medium", &job->medium, columns, MEDIUM_COMPONENTS, false);
+  } else {
+    need(&needs, "state", &job->state, columns, COMPONENTS, true);
   }
-  if (!job->has_coefficients) need(&needs, "state", &job->state, columns, COMPONENTS, true);
   if (starts_inside) need(&needs, "before", &job->before, face, END_COMPONENTS, true);
   if (ends_inside) need(&needs, "after", &job->after, face, END_COMPONENTS, true);
   return needs;

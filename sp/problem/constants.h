@@ -17,7 +17,7 @@ typedef struct {
   number damping;         // sigma / h^2
   number shear[AXES];     // for each velocity: mu / h^2, and 4/3 of it for the normal one
   number heat_of_energy;  // kappa mu / h^2
-  number heat_of_motion;  // (1 - kappa) mu / 2h^2
+  number heat_of_motion;  // (1 - kappa) mu / 2h^2; only for released strategy files
   number normal_work;     // mu / 6h^2
 } Stencil;
 

@@ -27,8 +27,8 @@ static bool fits(const Problem *problem, const int ranks[AXES]) {
   return ranks[Y] <= most_ranks(problem, Y) && ranks[Z] <= most_ranks(problem, Z);
 }
 
-// A model of the largest rank's step, in doubles moved. A cut direction reads the block twice more
-// and sends about 100 doubles a line, each taken to cost four times a local one.
+// A model of the largest rank's step, in doubles moved. A cut direction reads the block up to twice
+// more and sends about 100 doubles a line, each taken to cost four times a local one.
 static double step_cost(const Problem *problem, const int ranks[AXES]) {
   Decomposition part = decomposition_for(problem, ranks, 0);
   double per_point = 45;

@@ -1,7 +1,5 @@
 #include "sp/problem/layout.h"
 
-enum { CPU_CACHE_LINE = 64 / sizeof(number), GPU_CACHE_LINE = 128 / sizeof(number) };  // in numbers
-
 size_t box_points(Box box) {
   size_t points = 1;
   for (int axis = 0; axis < AXES; axis++) points *= (size_t)max_int(box_extent(&box, axis), 0);

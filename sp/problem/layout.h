@@ -8,6 +8,7 @@
 
 enum { X, Y, Z, AXES };
 enum { COMPONENTS = 5, HALO = 2 };
+enum { CPU_CACHE_LINE = 64 / sizeof(number), GPU_CACHE_LINE = 128 / sizeof(number) };  // in numbers
 
 // The points lo <= p < hi.
 typedef struct {

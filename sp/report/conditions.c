@@ -32,8 +32,7 @@ void report_places(const Run *run) {
     printf(" Rank %d:%*s %s, cores %s, ", rank, 4 - (rank > 9) - (rank > 99), "", place->host,
            cpus);
     if (run->placement.backend.uses_host_memory) {
-      printf("%d thread%s, %s%s\n", place->threads, place->threads > 1 ? "s" : "",
-             place->device.isa,
+      printf("%d thread%s, %s%s\n", place->threads, plural(place->threads), place->device.isa,
              place->threads > CPU_COUNT(&place->cpus) ? "; WARNING: more threads than cores" : "");
     } else {
       printf("GPU %d (%s, %s)\n", place->device.index, place->device.gpu, place->device.gpu_id);
@@ -53,7 +52,7 @@ static void warn_of_threads(const Placement *placement) {
   if (place) {
     printf(" WARNING: a control group on %s has a CPU quota of %g, and runs %d thread%s\n",
            place->host, place->quota.value, place->crowding.threads_over_quota,
-           place->crowding.threads_over_quota > 1 ? "s" : "");
+           plural(place->crowding.threads_over_quota));
   }
 }
 

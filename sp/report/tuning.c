@@ -6,8 +6,8 @@
 void report_tuning(const Run *run) {
   const Tuning *tuning = &run->tuning;
   if (tuning->steps) {
-    printf(" Tuning:     took %s s, for %d steps of each candidate. At best, a step took:\n",
-           seconds_text(tuning->seconds).text, tuning->steps);
+    printf(" Tuning:     took %s s, for %d step%s of each candidate. At best, a step took:\n",
+           seconds_text(tuning->seconds).text, tuning->steps, plural(tuning->steps));
   } else {
     puts(" Tuning:     a run would time these, and take the fastest:");
   }

@@ -9,7 +9,7 @@ typedef enum { AUTO_BACKEND, CUDA_BACKEND, CPU_BACKEND, HIP_BACKEND } BackendCho
 
 enum { MOST_REPEATS = 1000, LAST_DEVICE = 1023 };
 
-// Rank 0 reads these and sends them to the others as bytes, so they hold no pointers.
+// Rank 0 reads these and sends them to the others as bytes, so no pointer in them serves there.
 typedef struct {
   Action action;
   Problem problem;
@@ -39,6 +39,5 @@ void options_print_help(void);
 void options_print_strategies(void);
 void options_print_variants(const Options *options);
 
-// The tile asked for, or else the back end's largest. Fails, listing the choices, if it is too
-// large.
+// The tile asked for, or else the largest. Fails, listing the choices, if it is too large.
 int options_tile(const Options *options, int largest_tile);

@@ -6,7 +6,7 @@
 #include "common/fail.h"
 
 // Arrays that begin alike within a page would compete for the same cache sets.
-static size_t skew(int name) { return (size_t)name * 11 * (128 / sizeof(number)); }
+static size_t skew(int name) { return (size_t)name * 11 * GPU_CACHE_LINE; }
 
 static size_t allocated_size(const Solver *solver, int name) {
   size_t size = solver->arrays[name].size;

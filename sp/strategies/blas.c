@@ -7,7 +7,7 @@
 #include "sp/kernels/library.h"
 #include "sp/strategies/routes.h"
 
-enum { COPY_ARRAY = WORK_ARRAY + 1, ALIGNMENT = 128 / sizeof(number) };
+enum { COPY_ARRAY = WORK_ARRAY + 1 };
 
 // A resident field and its copy. Its strides below `pitch` make up a row of the matrix.
 typedef struct {
@@ -41,7 +41,7 @@ static Cargo cargo_of(Solver *solver, Field resident, int components, ptrdiff_t 
   }
   // An odd number of cache lines spreads the rows of a line over the cache's sets.
   const ptrdiff_t to_pitch =
-      turns ? (ptrdiff_t)(round_up((size_t)rows, ALIGNMENT) | ALIGNMENT) : pitch;
+      turns ? (ptrdiff_t)(round_up((size_t)rows, GPU_CACHE_LINE) | GPU_CACHE_LINE) : pitch;
   const ptrdiff_t to_column = turns ? to_pitch : 1, to_row = turns ? 1 : to_pitch,
                   size = to_pitch * (turns ? columns : rows);
   Cargo cargo = {.resident = resident,

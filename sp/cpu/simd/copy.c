@@ -12,7 +12,7 @@
 
 DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-enum { LARGEST_TILE = 128, LONGEST_PIECE = 256 };
+enum { LONGEST_PIECE = 256 };
 
 INLINE void stream_piece(const Move *move, Site first, int points, Site ahead) {
   const Layout *source = &move->from.layout, *target = &move->to.layout;
@@ -92,8 +92,10 @@ typedef struct {
 } Turn;
 
 static Turn turn_for(Move move, Box box, int side) {
-  Turn turn = {move, box, side, {(int)move.to.layout.stride[0], (int)move.from.layout.stride[1]},
-               {0},  0};
+  Turn turn = {.move = move,
+               .box = box,
+               .side = side,
+               .numbers = {(int)move.to.layout.stride[0], (int)move.from.layout.stride[1]}};
   for (int a = 0; a < 2; a++) {
     turn.tiles[a] = divide_up(box_extent(&box, a) * turn.numbers[a], side);
   }
@@ -123,9 +125,8 @@ static void find_tile(const Turn *turn, long serial, Tile *tile) {
   tile->columns = min_int(turn->side, box_extent(&turn->box, 1) * turn->numbers[1] - column);
   list_runs(turn, &turn->move.from, 0, plane, row, tile->rows, column, (number **)tile->from);
   list_runs(turn, &turn->move.to, 1, plane, column, tile->columns, row, tile->to);
-  for (int n = 0; n < LANES; n++) {
-    tile->from[tile->rows + n] = tile->from[0];
-  }  // fills the last square
+  // Fills the last square.
+  for (int n = 0; n < LANES; n++) tile->from[tile->rows + n] = tile->from[0];
 }
 
 static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
@@ -134,7 +135,7 @@ static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
   for (int c = 0, fetched = 0, due = 0; c < tile->columns; c += LANES) {
     for (int r = 0; r < squares; r++) {
       for (due += next->rows; due >= all; due -= all) {
-        prefetch_run(next->from[fetched++], next->columns + CACHE_LINE_NUMBERS - 1);
+        prefetch_run(next->from[fetched++], next->columns + CPU_CACHE_LINE - 1);
       }
       real square[LANES];
       UNROLL
@@ -151,8 +152,7 @@ static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
 }
 
 static void move_tiles(const Turn turn, bool streams) {
-  const Share share = share_of((long)turn.tiles[0] * turn.tiles[1] * turn.planes,
-                               omp_get_num_threads(), omp_get_thread_num());
+  const Share share = own_share((long)turn.tiles[0] * turn.tiles[1] * turn.planes);
   Tile tiles[2];
   if (!is_empty(share)) find_tile(&turn, share.first, &tiles[share.first % 2]);
   for (long n = share.first; n < share.end; n++) {
@@ -176,8 +176,7 @@ static void copy_tiles(const CopyJob *job) {
   {
     for (const Move *move = job->moves; move < job->moves + job->count; move++) {
       if (move->from.layout.stride[0] < move->from.layout.stride[1]) {
-        move_rows(*move, job->box, share_of(rows, omp_get_num_threads(), omp_get_thread_num()),
-                  streams);
+        move_rows(*move, job->box, own_share(rows), streams);
       } else {
         move_tiles(turn_for(*move, job->box, job->tile), streams);
       }
@@ -197,7 +196,7 @@ void IN_ISA(copy)(const CopyJob *job) {
 void IN_ISA(stream)(number *to, const number *from, size_t numbers) {
 #pragma omp parallel
   {
-    Share share = share_of((long)numbers, omp_get_num_threads(), omp_get_thread_num());
+    Share share = own_share((long)numbers);
     stream_run(to + share.first, from + share.first, share.end - share.first);
     finish_streams();
   }

@@ -6,15 +6,13 @@
 #include "sp/formulas/real.h"
 #include "sp/kernels/jobs.h"
 
-enum { CACHE_LINE_NUMBERS = 64 / sizeof(number) };
-
 // Only as far as level 2: a request for level 1 holds one of its few miss buffers for the whole
 // trip to memory, and the loads of the work in hand then wait for one.
 INLINE void prefetch(const number *address) { __builtin_prefetch(address, 0, 2); }
 
 INLINE void prefetch_run(const number *first, int numbers) {
   UNROLL
-  for (int n = 0; n < numbers; n += CACHE_LINE_NUMBERS) prefetch(first + n);
+  for (int n = 0; n < numbers; n += CPU_CACHE_LINE) prefetch(first + n);
 }
 
 INLINE void prefetch_five(const Five *five) {
