@@ -3,6 +3,7 @@
 from programs import CLASSES, thin_grid
 
 SMALL_CASES = ["smallest", "one-step", "two-steps"]
+GPU_VARIANTS = ["marching", "slabs"]  # beside the default
 TILE_CLASSES = "SWABCD"  # E and F have class D's tile
 # The class whose time step suits, a line's points, KiB of shared memory, lines x rows, and axes.
 SIZED_TILES = [

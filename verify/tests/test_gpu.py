@@ -5,10 +5,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cuda_cases import TILE_CLASSES, path_of, thin_arguments
+from cuda_cases import GPU_VARIANTS, TILE_CLASSES, path_of, thin_arguments
 from programs import CLASSES, OFF_CLASS, SITE_ENVIRONMENT, assert_checked, binary, problem, run
 
 pytestmark = pytest.mark.gpu
+needs_mpi = pytest.mark.skipif(
+    not (shutil.which("mpicc") and shutil.which("mpirun")), reason="no MPI"
+)
 
 # The compute capabilities whose blocks may have the 105 KiB of class D's tile.
 ROOMY = ("8.0", "8.7", "9.", "10.", "11.")
@@ -40,6 +43,20 @@ def test_off_class_cases(strategy):
 @pytest.mark.parametrize("letter", "SWABC")
 def test_classes(letter, strategy):
     run_cuda(letter, "--transpose", strategy).assert_norms(CLASSES[letter], 1e-8)
+
+
+@pytest.mark.parametrize("variant", GPU_VARIANTS)
+@pytest.mark.parametrize("letter", "SWABC")
+def test_variants(letter, variant):
+    outcome = run_cuda(letter, "--variant", variant)
+    outcome.assert_norms(CLASSES[letter], 1e-8)
+    assert outcome.record["variant"] == variant
+
+
+def test_tuning(strategy):
+    outcome = run_cuda("A", "--transpose", strategy, "--tune")
+    outcome.assert_norms(CLASSES["A"], 1e-8)
+    assert all(own["seconds_per_step"] > 0 for own in outcome.record["tuning"]["candidates"])
 
 
 def test_class_d():
@@ -98,7 +115,24 @@ def test_on_chip_kernels_under_compute_sanitizer(sanitizer, letter, axis):
     assert_path(outcome, letter, axis)
 
 
-@pytest.mark.skipif(not (shutil.which("mpicc") and shutil.which("mpirun")), reason="no MPI")
+@pytest.mark.parametrize("variant", GPU_VARIANTS)
+def test_variants_under_compute_sanitizer(sanitizer, variant):
+    outcome = run_cuda("C", *thin_arguments("C", 0), "--variant", variant, before=sanitizer)
+    assert_checked(outcome)
+    assert outcome.record["variant"] == variant
+
+
+@needs_mpi
+@pytest.mark.parametrize("name", ["fused", "none"])  # on chip, and the general path
+def test_cut_lines_under_compute_sanitizer(sanitizer, name):
+    case = OFF_CLASS["primes"]
+    arguments = ["--backend", "cuda", "--transpose", name, "--ranks", "2x2", *problem(case)]
+    # A CUDA-aware MPI tells host memory from the GPU's by calls that fail.
+    before = [*sanitizer, "--report-api-errors", "no"]
+    run(binary("product"), *arguments, ranks=4, before=before).assert_norms(case)
+
+
+@needs_mpi
 @pytest.mark.parametrize("buffers", ["--stage-buffers", "--direct-buffers"])
 @pytest.mark.parametrize("exchange", ["interface", "alltoall"])
 @pytest.mark.parametrize("shape", ["1x2", "2x2"])

@@ -5,11 +5,10 @@ import functools
 import random
 
 import pytest
-from cuda_cases import thin_arguments
+from cuda_cases import GPU_VARIANTS, thin_arguments
 from programs import assert_checked, binary, run
 
 both_orders = pytest.mark.parametrize("reverse", [0, 1])
-GPU_VARIANTS = ["marching", "slabs"]
 each_variant = pytest.mark.parametrize("variant", GPU_VARIANTS)
 TWO_STEPS = ["--steps", 2, "--dt", 0.001]
 SMALL_CACHE = {"EMULATED_CACHE_BYTES": 1}  # so that a slab is one layer of bricks
