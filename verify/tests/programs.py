@@ -55,9 +55,10 @@ SITE_ENVIRONMENT = {
     **{
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("OMP_", "NPB_", "MAKE", "MFLAGS"))
+        if not name.startswith(("OMP_", "GOMP_", "NPB_", "MAKE", "MFLAGS"))
     },
-    "OMP_WAIT_POLICY": "passive",  # tests run more threads than there are cores
+    # Tests run more threads than there are cores, but sleeping at every barrier is slow too.
+    "GOMP_SPINCOUNT": "3000",
     "ASAN_OPTIONS": "detect_leaks=0:exitcode=99",
     "UBSAN_OPTIONS": "exitcode=99",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -70,6 +71,8 @@ ENVIRONMENT = SITE_ENVIRONMENT | {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # Under AddressSanitizer, reading the PCI devices' names takes each rank seconds.
+    "HWLOC_COMPONENTS": "-pci,-opencl,-gl",
 }
 
 

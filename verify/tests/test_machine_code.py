@@ -12,14 +12,18 @@ from programs import binary, run
 LEAST_DISTANCE = 50
 
 
-@pytest.fixture(scope="module")
-def kernels():
-    """Each kernel's instructions by address, for each architecture."""
+def cuobjdump(*options):
+    tools = Path(sysconfig.get_path("platlib"), "nvidia", "cu13", "bin")
+    command = [tools / "cuobjdump", *options, binary("product")]
+    return subprocess.check_output(command, env={"PATH": tools}, text=True)
+
+
+def forms_of(kernel):
+    """Its instructions by address, for each instance and architecture."""
     if not run(binary("product"), "--dry-run").record["build"]["nvcc"]:
         pytest.skip("there is no nvcc")
-    tools = Path(sysconfig.get_path("platlib"), "nvidia", "cu13", "bin")
-    command = [tools / "cuobjdump", "-sass", binary("product")]
-    listing = subprocess.check_output(command, env={"PATH": tools}, text=True)
+    names = set(re.findall(rf"Function (\w*{kernel}\w*):", cuobjdump("-res-usage")))
+    listing = cuobjdump("-sass", "-fun", ",".join(names))
     return [
         (
             text.split()[0],
@@ -53,8 +57,8 @@ def distances_to_use(loop):
 
 
 @pytest.mark.parametrize(("kernel", "sweeps"), [("solve_kernel", 2), ("condense_kernel", 1)])
-def test_the_line_solver_loads_a_row_ahead(kernel, sweeps, kernels):
-    forms = [(name, code) for name, code in kernels if kernel in name]
+def test_the_line_solver_loads_a_row_ahead(kernel, sweeps):
+    forms = forms_of(kernel)
     assert forms
     for name, code in forms:
         loops = [

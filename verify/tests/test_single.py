@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from programs import CLASSES, IS_X86, ROOT, assert_checked, binary, make, problem, run
@@ -82,27 +83,29 @@ def test_make_measure_refuses_it():
     assert done.returncode == 2 and "PRECISION=single" in done.stderr
 
 
-def test_the_machine_code_holds_no_doubles(tmp_path):
-    """Of the CUDA kernels, and of the CPU's in their widest form."""
-    flags = ["-O1", "-DSINGLE_PRECISION", "-DCLASS_POINTS=12", f"-I{ROOT}"]
-    cpu = ["cc", *flags, "-fopenmp", "-D_GNU_SOURCE", "-DISA=any", "-D__SANITIZE_ADDRESS__", "-S"]
-    for source in (ROOT / "sp/cpu/simd").glob("*.c") if IS_X86 else []:
-        code = subprocess.check_output([*cpu, "-mavx512f", source, "-o", "-"], text=True)
-        assert not re.findall(
-            r"\bv(?:add|sub|mul|div|sqrt|f\w*m\w+)[sp]d\b|\bvcvt[sp]s2[sp]d", code
-        ), source
+def assert_compiled_without(pattern, compiler, sources):
+    flags = ["-O1", "-DSINGLE_PRECISION", "-DCLASS_POINTS=12", f"-I{ROOT}", "-o", "-"]
+
+    def code_of(source):
+        return subprocess.check_output([*compiler, *flags, source], text=True)
+
+    with ThreadPoolExecutor() as pool:
+        codes = dict(zip(sources, pool.map(code_of, sources), strict=True))
+    assert codes and all(codes.values())
+    assert not [source for source, code in codes.items() if re.search(pattern, code)]
+
+
+if IS_X86:
+
+    def test_the_cpu_s_widest_kernels_hold_no_doubles():
+        compiler = ["cc", "-fopenmp", "-D_GNU_SOURCE", "-DISA=any", "-D__SANITIZE_ADDRESS__", "-S"]
+        doubles = r"\bv(?:add|sub|mul|div|sqrt|f\w*m\w+)[sp]d\b|\bvcvt[sp]s2[sp]d"
+        assert_compiled_without(doubles, [*compiler, "-mavx512f"], [*ROOT.glob("sp/cpu/simd/*.c")])
+
+
+def test_the_cuda_kernels_hold_no_doubles():
     nvcc = run(binary("product"), "--dry-run").record["build"]["nvcc"]
-    for source in (ROOT / "sp/cuda").glob("*.cu") if nvcc else []:
-        if "__global__" in (text := source.read_text()) or "launch" in text:
-            ptx = [
-                nvcc,
-                "-std=c++17",
-                *flags,
-                "-arch=sm_90",
-                "-ptx",
-                source,
-                "-o",
-                tmp_path / "ptx",
-            ]
-            subprocess.run(ptx, check=True)
-            assert ".f64" not in (tmp_path / "ptx").read_text(), source
+    if not nvcc:
+        pytest.skip("there is no nvcc")
+    sources = [path for path in ROOT.glob("sp/cuda/*.cu") if "launch" in path.read_text()]
+    assert_compiled_without(r"\.f64", [nvcc, "-std=c++17", "-arch=sm_90", "-ptx"], sources)

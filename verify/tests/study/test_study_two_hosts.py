@@ -36,7 +36,7 @@ def test_ranks_share_the_cores_of_their_own_host_only(hosts, installed):
 
 def test_each_host_deals_out_its_own_gpus(hosts, installed):
     problem = ["--grid=7x12x12", "--steps=2"]
-    passed = ["-x", "EMULATED_GPUS", "-x", "ASAN_OPTIONS"]
+    passed = ["-x", "EMULATED_GPUS", "-x", "ASAN_OPTIONS", "-x", "HWLOC_COMPONENTS"]
     launcher = mpirun("alpha:2,beta:2", "--map-by", "node", *passed)
     outcome = run(binary("emulated"), *problem, before=[*hosts, *launcher], EMULATED_GPUS=2)
     assert outcome.status == 0, outcome.err
