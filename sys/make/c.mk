@@ -51,10 +51,12 @@ C_FAULT := $(call try,c,$(COMPILE_C))
 $(if $(C_FAULT),$(error CC='$(CC)' with CFLAGS='$(CFLAGS)' cannot compile C11 with OpenMP ($(C_FAULT)); set CC to gcc or clang, and CFLAGS to flags that it takes))
 
 ISAS := $(if $(filter x86_64%,$(shell $(C_COMPILER) -dumpmachine 2>/dev/null)),avx512 avx2) baseline
+# Each set is also capped: a -march, the user's or a wrapper's, would make them all the widest.
 AVX512_FLAGS ?= -mavx512f -mfma
-AVX2_FLAGS ?= -mavx2 -mfma
+AVX2_FLAGS ?= -mavx2 -mfma -mno-avx512f
 isa_flags_avx512 = $(AVX512_FLAGS)
 isa_flags_avx2 = $(AVX2_FLAGS)
+isa_flags_baseline = $(if $(filter avx2,$(ISAS)),-mno-avx)
 
 # Links a program without MPI, so CLINK serves only if it is no wrapper.
 OWN_CLINK := $(if $(call same,$(CLINK),$(CC))$(call same,$(CLINK),$(MPICC)),,$(strip $(CLINK)))

@@ -62,7 +62,7 @@ $(C_DIR)/npb_classes.inc: $(CLASS_TABLE)
 ARCHIVED_COMMIT := $(shell grep -oE '^[0-9a-f]{12}' sys/make/archived-commit)
 COMMIT := $(or $(if $(wildcard .git),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)),$(ARCHIVED_COMMIT),unknown)
 c_string = "$(subst ",\",$(subst \,\\,$(strip $1)))"
-ISA_FLAGS_TEXT := $(foreach isa,$(filter-out baseline,$(ISAS)),[$(isa): $(isa_flags_$(isa))])
+ISA_FLAGS_TEXT := $(foreach isa,$(ISAS),$(if $(isa_flags_$(isa)),[$(isa): $(isa_flags_$(isa))]))
 # $(call gpu_compiler_info,name,if_cuda or if_hip)
 gpu_compiler_info = .$1 = $(call c_string,$(call $2,$(CUDA_COMPILER))), \
   .$1_version = $(call c_string,$(call $2,$(NVCC_VERSION))), .$1_flags = $(call c_string,$(call $2,$(CUDA_FLAGS)))

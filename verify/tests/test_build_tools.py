@@ -2,9 +2,10 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
-from programs import ENVIRONMENT, IS_X86, make
+from programs import ENVIRONMENT, IS_X86, ROOT, make
 from stand_ins import guarded_wrapper, script
 
 WRAPPERS = {"mpicc": "OMPI_CC", "mpicc.mpich": "MPICH_CC"}
@@ -125,6 +126,29 @@ def test_settings_for_another_language_give_c_and_one_note(plan, given, flag, co
     assert made["cc"] == made["linker"] == compiler
     assert made["cflags"].startswith("-std=c11 -Wall -Wextra -O2 -fopenmp")
     assert made["link_flags"] == "-O2 -fopenmp"
+
+
+if IS_X86:
+
+    @pytest.mark.parametrize(
+        "settings",
+        [
+            [],
+            ["CFLAGS=-march=skylake-avx512"],
+            ["CC=gcc -march=haswell"],
+            ["CC=clang", "CFLAGS=-mavx512vl -mfma"],
+        ],
+    )
+    def test_each_instruction_set_s_kernels_are_what_their_name_says(plan, settings):
+        commands = re.findall(r"&& (.*) -MMD .* -c sp/cpu/simd/table.c ", plan(*settings).commands)
+        found = {}
+        for command in commands:
+            listing = f"{command} -dM -E sp/cpu/real.h"
+            macros = subprocess.check_output(listing, shell=True, cwd=ROOT, text=True)
+            extensions = set(re.findall(r"define __(AVX|AVX2|AVX512F|FMA)__ ", macros))
+            found[re.search(r"define ISA (\w+)", macros)[1]] = extensions
+        avx2 = {"AVX", "AVX2", "FMA"}
+        assert found == {"avx512": {*avx2, "AVX512F"}, "avx2": avx2, "baseline": set()}
 
 
 def test_clang_is_made_to_honour_nan(plan):
