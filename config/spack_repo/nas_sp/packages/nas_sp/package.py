@@ -37,7 +37,6 @@ class NasSp(MakefilePackage, CudaPackage, ROCmPackage):
     depends_on("cxx", type="build", when="+rocm")
     depends_on("mpi", when="+mpi")
     depends_on("cuda@11.7:", when="+cuda")
-    depends_on("hip", when="+rocm")
     depends_on("openblas", when="+blas")
     depends_on("nccl@2.13:", when="+nccl")
 
