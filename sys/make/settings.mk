@@ -67,4 +67,4 @@ endif
 INFO_ROWS := class program strategy compiler flags kernels mpi cuda hip blas nccl
 info_class = $(LETTER), $(CLASS_POINTS) points a side
 info_program = $(PROGRAMS)
-info_strategy = $(DEFAULT_STRATEGY) by default, of $(STRATEGIES)
+info_strategy = $(DEFAULT_STRATEGY) by default, of $(filter-out $(if $(WITH_BLAS),,blas),$(STRATEGIES))

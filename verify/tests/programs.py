@@ -30,6 +30,7 @@ VARIANTS = {
     "bare": ["CUDA=0", "MPI=0", EIGHT_LANES],
     "harness": ["MPI=1", "BLAS=1", *HARNESS],
     "alone": ["MPI=0"],
+    "blas-alone": ["MPI=0", "BLAS=1"],
     "harness-alone": ["MPI=0", *HARNESS],
     "emulated": ["MPI=1", "BLAS=1", "NCCL=1", "EMULATE_CUDA=1", SANITIZED, EIGHT_LANES, *HARNESS],
     "single": [

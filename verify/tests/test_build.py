@@ -169,6 +169,8 @@ def test_help_and_info():
         f"make {name} " in make().stdout for name in ("sp", "run", "test", "lint", "compare")
     )
     assert "162 points" in make("info", "CLASS=c").stdout
+    for blas in (0, 1):
+        assert ("chained blas\n" in make("info", "CUDA=0", f"BLAS={blas}").stdout) == blas
 
 
 def test_the_binary_needs_no_cuda_library_and_a_bare_one_no_mpi():

@@ -6,7 +6,16 @@ from pathlib import Path
 
 import pytest
 from cuda_cases import GPU_VARIANTS, TILE_CLASSES, path_of, thin_arguments
-from programs import CLASSES, OFF_CLASS, SITE_ENVIRONMENT, assert_checked, binary, problem, run
+from programs import (
+    CLASSES,
+    OFF_CLASS,
+    SITE_ENVIRONMENT,
+    assert_checked,
+    binary,
+    make,
+    problem,
+    run,
+)
 
 pytestmark = pytest.mark.gpu
 needs_mpi = pytest.mark.skipif(
@@ -51,6 +60,16 @@ def test_variants(letter, variant):
     outcome = run_cuda(letter, "--variant", variant)
     outcome.assert_norms(CLASSES[letter], 1e-8)
     assert outcome.record["variant"] == variant
+
+
+def test_cublas():
+    if (found := make("info", "MPI=0", "BLAS=1")).returncode:
+        pytest.skip(found.stderr)
+    for case in OFF_CLASS.values():
+        arguments = ["--backend", "cuda", "--transpose", "blas", *problem(case)]
+        outcome = run(binary("blas-alone"), *arguments)
+        outcome.assert_norms(case)
+        assert outcome.record["blas"].startswith("cuBLAS")
 
 
 def test_tuning(strategy):
