@@ -46,6 +46,17 @@ def test_reframe_fails_another_run_than_was_asked_for(tmp_path, setting, words):
     assert words in case["fail_reason"]
 
 
+def test_reframe_runs_ranks_where_its_partition_has_a_launcher(tmp_path):
+    partition = {"name": "p", "scheduler": "local", "launcher": "mpirun", "environs": ["builtin"]}
+    site = {"systems": [{"name": "s", "hostnames": [".*"], "partitions": [partition]}]}
+    (tmp_path / "site.py").write_text(f"site_configuration = {site}")
+    settings = [f"bindir={binary('product').parent}", "backend=cpu", "num_tasks=2"]
+    settings += ["env_vars=OMPI_MCA_rmaps_base_oversubscribe:1"]
+    options = [word for setting in settings for word in ("-S", setting)]
+    case = reframe(tmp_path, "-C", tmp_path / "site.py", "-t", "class-S", *options)["S"]
+    assert case["result"] == "pass", case["fail_reason"]
+
+
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     """The sources as `git archive` packs them, and their commit."""

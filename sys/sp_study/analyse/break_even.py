@@ -8,11 +8,11 @@ from statistics import median
 from sp_study.analyse.bootstrap import Comparison, net_gain
 from sp_study.analyse.samples import AXES, CONTROL, Sample
 from sp_study.analyse.scrutiny import differences
-from sp_study.analyse.stats import FEWEST_FOR_INTERVAL
+from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED
 from sp_study.records.record import Record
 from sp_study.text_tables import listed
 
-PAYS, DOES_NOT_PAY, UNDECIDED = "pays", "does not pay", "undecided"
+PAYS, DOES_NOT_PAY = "pays", "does not pay"
 SHARED_COPIES = "a copy from one solve's layout to the next is charged half to each direction"
 SERVED = re.compile(r"([xyz])-(?:to-([xyz])$)?")
 

@@ -56,9 +56,10 @@ def _same_cases(samples: list[Sample]) -> Iterator[list[Sample]]:
         yield from grouped(alike, lambda s: s.variant).values() if is_swept else [alike]
 
 
-def flags_of(record: Record) -> list[str]:
-    words = (word for key in FLAGS for word in str(record.build.get(key) or "").split())
-    return list(dict.fromkeys(word.strip("]") for word in words if not word.startswith("[")))
+def _flags(record: Record) -> list[str]:
+    """Without the bracketed groups, which are each for one instruction set's kernels."""
+    text = " ".join(str(record.build.get(key) or "") for key in FLAGS)
+    return list(dict.fromkeys(re.sub(r"\[\w+: [^]]*\]", "", text).split()))
 
 
 def _is_nameless(record: Record) -> bool:
@@ -67,7 +68,7 @@ def _is_nameless(record: Record) -> bool:
 
 def _descriptions(records: list[Record]) -> list[str]:
     facts = [[_commit(r), *(_compiler(r, key) for key in COMPILERS)] for r in records]
-    flags = list(map(flags_of, records))
+    flags = list(map(_flags, records))
     texts = []
     for record, differing, own in zip(records, telling(facts), flags, strict=True):
         special = [flag for flag in own if not all(flag in other for other in flags)]

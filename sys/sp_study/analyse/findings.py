@@ -52,6 +52,16 @@ def gather(places: list[Path], threshold: float = SLOW_HOST_PERCENT) -> Findings
     return Findings(found, samples, unfinished, hosts, warn_of_pooling(hosts))
 
 
+def untimed_cases(place: Path) -> list[str]:
+    """The planned cases that crashed in every timed run, or never ran."""
+    names = []
+    for manifest in files_under([place], MANIFEST):
+        folder = open_folder(manifest.parent)
+        timed = {run.case for run in folder.runs() if not run.timers and run.has_record}
+        names += [case.name for case in folder.manifest.cases if case not in timed]
+    return names
+
+
 def _crashes(places: list[Path]) -> list[str]:
     errors = Counter(
         (Path(name).parent, read_text(path, limit_mib=1, errors="replace").strip())

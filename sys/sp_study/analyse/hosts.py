@@ -8,12 +8,13 @@ from statistics import median
 from typing import NamedTuple
 
 from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.scrutiny import EMULATED, SLOW_HOST, scrutinise
+from sp_study.analyse.scrutiny import EMULATED, SLOW_HOST, WRONG, scrutinise
 from sp_study.analyse.slowness import FALSE_ALARMS, chance_of, typical_of_others
+from sp_study.analyse.stats import UNDECIDED
 from sp_study.records.record import Place, Record
 from sp_study.text_tables import listed, significant
 
-WRONG, SLOW, UNDECIDED, FINE, NOT_COMPARED = "wrong", "slow", "undecided", "fine", "not compared"
+SLOW, FINE, NOT_COMPARED = "slow", "fine", "not compared"
 WORST_FIRST = [WRONG, SLOW, UNDECIDED, FINE, NOT_COMPARED]
 
 
@@ -74,6 +75,15 @@ def worst(standings: list[Standing]) -> Standing:
 def by_unit(cases: list[list[Standing]]) -> list[list[Standing]]:
     units = grouped((standing for case in cases for standing in case), lambda s: s.unit)
     return [units[unit] for unit in sorted(units, key=_as_people_count)]
+
+
+def far_ahead(standings: list[Standing], threshold: float) -> bool:
+    """Whether the others are slow beside this unit, on every case. Most hosts may be at fault."""
+    limit = 1 + threshold / 100
+    return all(
+        s.typical and s.sample.time.has_interval and limit * s.sample.time.high < s.typical
+        for s in standings
+    )
 
 
 def _as_people_count(unit: Unit) -> tuple[str, Unit]:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from statistics import median
 
-from sp_study.analyse.break_even import UNDECIDED, Gain
+from sp_study.analyse.break_even import Gain
 from sp_study.analyse.samples import AXES, CONTROL, Sample, grouped
+from sp_study.analyse.stats import UNDECIDED
 
 
 @dataclass(frozen=True)

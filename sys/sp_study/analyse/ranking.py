@@ -7,7 +7,7 @@ from sp_study.analyse.bootstrap import Comparison, speed_up
 from sp_study.analyse.break_even import Gain, gains_among
 from sp_study.analyse.mixes import Mix, best_mixes
 from sp_study.analyse.samples import CONTROL, Sample, Setting, grouped
-from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, verdict
+from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, verdict
 from sp_study.errors import StudyError, unknown
 
 
@@ -50,7 +50,7 @@ class Ranking:
             return "One case: nothing to compare it with."
         if not all(sample.time.has_interval for sample in self.samples):
             return f"The fastest is undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions."
-        close = [s.label for s in others if verdict(first.time, s.time) != "faster"]
+        close = [s.label for s in others if verdict(first.time, s.time) != FASTER]
         if not close:
             return f"Fastest: {first.label}."
         listed = "; ".join(close[:5]) + (f"; {len(close) - 5} more" if len(close) > 5 else "")

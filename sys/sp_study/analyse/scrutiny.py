@@ -22,6 +22,7 @@ SINGLE_UNCHECKED = "single precision, unchecked"
 NOT_NPB = "single precision is no NPB result"
 SLOW_HOST = "slow host"
 SAME_TILES = "tile covers grid"
+WRONG = "wrong"
 EMULATED = "it ran under the CUDA emulator, so its time is no GPU's"
 # What changes a time besides the strategy.
 CONDITIONS: dict[str, Callable[[Sample], str]] = {

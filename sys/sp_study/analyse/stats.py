@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 FEWEST_FOR_INTERVAL = 6
+FASTER, SLOWER, UNDECIDED = "faster", "slower", "undecided"
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def order_of_bound(n: int) -> int:
 def verdict(subject: Estimate, baseline: Estimate) -> str:
     if subject.has_interval and baseline.has_interval:
         if subject.high < baseline.low:
-            return "faster"
+            return FASTER
         if subject.low > baseline.high:
-            return "slower"
-    return "undecided"
+            return SLOWER
+    return UNDECIDED

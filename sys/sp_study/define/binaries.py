@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -76,8 +77,21 @@ def sources_of(study: Study) -> list[Source]:
         precision = [f"PRECISION={build.precision}"] if build.precision else []
         variables = [*needed, *precision, *(build.make or [])]
         clone = None if build.bindir else checkout()
+        if clone:
+            _refuse_unread_variables(build.name, variables, clone)
         sources.append(Source(build.name, build.bindir, clone, variables))
     return sources
+
+
+def _refuse_unread_variables(build: str, variables: list[str], clone: Path) -> None:
+    """Make would ignore a misspelt one, and the default build would be timed under its name."""
+    makefiles = [*clone.glob("sys/make/*.mk"), *clone.glob("config/make.def")]
+    known = {word for path in makefiles for word in re.findall(rb"\w+", path.read_bytes())}
+    for name, _, _ in (variable.partition("=") for variable in variables):
+        if name.encode() not in known:
+            raise StudyError(
+                f"build {build!r}: make has no variable {name}; docs/building.md lists them"
+            )
 
 
 class Binaries:

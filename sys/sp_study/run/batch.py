@@ -22,10 +22,10 @@ def submit(folder: StudyFolder, site: Site, scheduler: str, dry_run: bool) -> bo
     needed: dict[str, list[Run]] = {}
     for run in folder.pending():
         needed.setdefault(run.case.job, []).append(run)
-    queued = queued_jobs(folder.manifest) if needed and not dry_run else set()
+    queued = queued_jobs(folder.manifest) if needed and not dry_run else {}
     scripts = {
         job: write_script(folder, needed[job][0].case, site, scheduler)
-        for job in sorted(needed.keys() - queued)
+        for job in sorted(needed.keys() - queued.keys())
     }
     for job in sorted(queued):
         print(f"{job}: still queued as job {folder.manifest.jobs[job].id}")
@@ -56,7 +56,7 @@ def submit(folder: StudyFolder, site: Site, scheduler: str, dry_run: bool) -> bo
 
 
 def _is_worth_waiting(folder: StudyFolder, scheduler: str) -> bool:
-    queued = queued_jobs(folder.manifest)
+    queued = {job for job, obstacle in queued_jobs(folder.manifest).items() if not obstacle}
     unusable = nodes_out_of_service(scheduler) if queued and folder.manifest.nodes else {}
     return any(case.job in queued and case.node not in unusable for case in folder.manifest.cases)
 

@@ -14,6 +14,8 @@ from sp_study.run.folder import Job, Manifest
 
 # A user's defaults for listings, which would hide jobs or their ids.
 LISTING_VARIABLES = ("SQUEUE_", "SINFO_", "LSB_BJOBS_FORMAT")
+# Slurm's reasons for which a job waits until someone changes it, or the cluster.
+OBSTACLES = r"PartitionConfig|PartitionTimeLimit|BadConstraints|DependencyNeverSatisfied"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,15 @@ class Scheduler:
 
 def _squeue(job: Job) -> list[str]:
     cluster = [f"--clusters={job.server}"] if job.server else []
-    return ["squeue", *cluster, "--all", "--noheader", "--format=%A", "--user", getpass.getuser()]
+    return [
+        "squeue",
+        *cluster,
+        "--all",
+        "--noheader",
+        "--format=%A %r",
+        "--user",
+        getpass.getuser(),
+    ]
 
 
 SCHEDULERS = {
@@ -61,14 +71,18 @@ def submit_script(name: str, script: Path) -> Job:
     return Job(scheduler=name, id=match["id"], server=match.groupdict().get("server") or "")
 
 
-def queued_jobs(manifest: Manifest) -> set[str]:
-    """The names of the study's jobs that are waiting or running."""
-    ask = cache(_live_ids)
-    return {
-        name
-        for name, job in manifest.jobs.items()
-        if job.id in ask(job.scheduler, tuple(SCHEDULERS[job.scheduler].query(job)), job.server)
-    }
+def queued_jobs(manifest: Manifest) -> dict[str, str]:
+    """The study's jobs that are waiting or running, each with why it cannot start, if it cannot."""
+    ask = cache(_live_jobs)
+    queued = {}
+    for name, job in manifest.jobs.items():
+        live = ask(job.scheduler, tuple(SCHEDULERS[job.scheduler].query(job)), job.server)
+        if job.id in live:
+            queued[name] = live[job.id] and (
+                f"job {job.id} cannot start as it was submitted ({live[job.id]}); cancel it, and "
+                "ask for no more cores, GPUs or time than the partition gives"
+            )
+    return queued
 
 
 def nodes_of_partition(partition: str | None) -> list[str]:
@@ -100,11 +114,11 @@ def _sinfo(field: str) -> list[list[str]]:
     return [line.split("|", 2) for line in lines if line.count("|") >= 2]
 
 
-def _live_ids(scheduler: str, query: tuple[str, ...], server: str | None) -> set[str]:
+def _live_jobs(scheduler: str, query: tuple[str, ...], server: str | None) -> dict[str, str]:
     # A job that is known to be on the local cluster is not on the user's default one.
     hidden = LISTING_VARIABLES if server is None else (*LISTING_VARIABLES, "SLURM_CLUSTERS")
     listing = _call(list(query), harmless=SCHEDULERS[scheduler].no_jobs, hidden=hidden)
-    return set(re.findall(r"^[ \t]*(\d+)", listing, re.MULTILINE))
+    return dict(re.findall(rf"^[ \t]*(\d+)(?: ({OBSTACLES})$)?", listing, re.MULTILINE))
 
 
 def _call(

@@ -23,18 +23,19 @@ class Status:
     logs: Path | None
 
 
-def _statuses(folder: StudyFolder, queued: set[str]) -> list[Status]:
+def _statuses(folder: StudyFolder, queued: dict[str, str]) -> list[Status]:
     """One for each case or, where they run on every node, for each node."""
     groups: dict[str, list[Run]] = {case.node or case.name: [] for case in folder.manifest.cases}
     for run in folder.runs():
         groups[run.case.node or run.case.name].append(run)
     return [
-        _status(name, runs, any(run.case.job in queued for run in runs))
+        _status(name, runs, [queued[run.case.job] for run in runs if run.case.job in queued])
         for name, runs in groups.items()
     ]
 
 
-def _status(name: str, runs: list[Run], queued: bool) -> Status:
+def _status(name: str, runs: list[Run], obstacles: list[str]) -> Status:
+    """Each run whose job is queued has an obstacle, which is empty if the job can start."""
     outcomes = {run: run.outcome() for run in runs}
     done = sum(outcome is Outcome.DONE for outcome in outcomes.values())
     crashed = [run for run, outcome in outcomes.items() if outcome is Outcome.ERROR]
@@ -44,8 +45,8 @@ def _status(name: str, runs: list[Run], queued: bool) -> Status:
         state = "done"
     elif wrong:
         state, error = "failed", Outcome.WRONG.value
-    elif queued:
-        state = "queued"
+    elif obstacles:
+        state, error = "queued", max(obstacles)
     elif crashed:
         state, error = "failed", read_text(crashed[0].error_file, limit_mib=1).strip()
     else:
@@ -86,9 +87,9 @@ def _faults_of_nodes(folder: StudyFolder) -> list[str]:
     return [*faults, f"No result from: {','.join(silent)}"] if silent else faults
 
 
-def _queued_if_known(folder: StudyFolder) -> set[str]:
+def _queued_if_known(folder: StudyFolder) -> dict[str, str]:
     try:
-        return queued_jobs(folder.manifest) if folder.pending() else set()
+        return queued_jobs(folder.manifest) if folder.pending() else {}
     except StudyError as error:
         note(f"{error}; cases shown as missing may be queued")
-        return set()
+        return {}

@@ -6,7 +6,6 @@ from sp_study.analyse.bootstrap import speed_up
 from sp_study.analyse.break_even import (
     DOES_NOT_PAY,
     PAYS,
-    UNDECIDED,
     Gain,
     is_separable,
     obstacle,
@@ -19,7 +18,7 @@ from sp_study.analyse.mixes import Mix
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import AXES, Sample, grouped
 from sp_study.analyse.scrutiny import NORMS_AGREE
-from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, verdict
+from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, UNDECIDED, verdict
 from sp_study.text_tables import counted, listed, significant
 from sp_study.write.tables import caveat_sentences, interval_text, step_ms
 
@@ -63,7 +62,7 @@ def _contenders(ranking: Ranking) -> list[Sample]:
 
 def _winner(ranking: Ranking) -> Sample | None:
     first, *others = _contenders(ranking)
-    return first if all(verdict(first.time, s.time) == "faster" for s in others) else None
+    return first if all(verdict(first.time, s.time) == FASTER for s in others) else None
 
 
 def _builds(group: list[Ranking]) -> Iterator[str]:

@@ -9,14 +9,15 @@ from sp_study.analyse.hosts import (
     FINE,
     NOT_COMPARED,
     SLOW,
-    UNDECIDED,
     WORST_FIRST,
-    WRONG,
     Standing,
     by_unit,
+    far_ahead,
     set_apart_by,
     worst,
 )
+from sp_study.analyse.scrutiny import WRONG
+from sp_study.analyse.stats import UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import StudyError, printable
 from sp_study.text_tables import counted, format_table, listed, significant
@@ -36,6 +37,9 @@ def check_hosts(places: list[Path], threshold: float) -> bool:
         raise StudyError(f"nothing to compare: no two hosts or GPUs ran {ALIKE}{gap}")
     print(format_table(HEADER, list(map(_row, units))), end="\n\n")
     lines = [*_verdicts(cases), *findings.unfinished, *findings.found.skipped]
+    ahead = [standings[0].name for standings in units if far_ahead(standings, threshold)]
+    if ahead and not counts[SLOW]:
+        lines.append(f"Most hosts are slow beside {listed(ahead)}; check whether that is a fault.")
     totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST)
     lines.append(f"With a threshold of {threshold:g}%: {totals}")
     print(printable("\n".join(lines)))

@@ -15,7 +15,7 @@ from sp_study.analyse.scrutiny import (
     OWN_SOLVER,
     UNCHECKED,
 )
-from sp_study.analyse.stats import Estimate
+from sp_study.analyse.stats import UNDECIDED, Estimate
 from sp_study.text_tables import listed, significant
 
 INTERVAL = "95% interval"
@@ -83,7 +83,7 @@ def summary_line(ranking: Ranking, concludes: bool = True) -> str:
     borderline = any(
         interval and not interval.low <= 1 <= interval.high
         for sample, (_, interval) in ranking.speed_ups.items()
-        if ranking.against_baseline(sample) == "undecided"
+        if ranking.against_baseline(sample) == UNDECIDED
     )
     return " ".join(filter(None, [*sentences, STRICTER if borderline else ""]))
 

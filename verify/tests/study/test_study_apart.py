@@ -127,7 +127,7 @@ def test_no_curve_comparison_or_host_joins_the_two_precisions(tmp_path):
     samples = gather([tmp_path]).samples
     sweeps = [*size_sweeps(samples), *scaling_sweeps(samples)]
     assert ["single precision" in sweep.title for sweep in sweeps] == [True, True]
-    assert "nor single with double" in sp_study("compare", old, new).err
+    assert "needs the same problem, precision" in sp_study("compare", old, new).err
     write_records(new, around(1.0), side=20, **single(machine={"host": "b", "cpu": "Some CPU"}))
     assert {s.ratio for case in gather([tmp_path]).hosts for s in case} == {None, 1}
 

@@ -1,6 +1,7 @@
 """Several builds in one study."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -10,6 +11,7 @@ import pytest
 from programs import VARIANTS, binary
 from study_helpers import (
     AWKWARD,
+    ROOT,
     around,
     read_csv,
     records_in,
@@ -20,6 +22,9 @@ from study_helpers import (
     write_script,
     write_study,
 )
+
+from sp_study.define.binaries import sources_of
+from sp_study.define.study_file import load_study
 
 
 @pytest.fixture
@@ -64,6 +69,19 @@ def test_a_build_is_named_in_its_faults(run, tmp_path, installed):
     single = [{"name": "a", "bindir": str(installed), "precision": "single"}]
     assert "build 'a': no sp.S.single.x in" in run(single).err
     assert "drop --bindir" in run(single, "--bindir", installed).err
+
+
+def test_a_misspelt_make_variable_is_refused(run):
+    result = run([{"name": "a", "make": ["CC=cc", "CFLAG=-O2"]}])
+    assert (result.status, "'a': make has no variable CFLAG;" in result.err) == (2, True)
+
+
+def test_every_documented_make_variable_is_taken(tmp_path):
+    rows = re.findall(r"^\| (`[A-Z].*?) \|", (ROOT / "docs/building.md").read_text(), re.M)
+    names = {name for row in rows for name in re.findall(r"`([A-Z_]+)", row)} - {"BINDIR"}
+    builds = [{"name": "a", "make": [f"{name}=" for name in names]}]
+    (source,) = sources_of(load_study(write_study(tmp_path, builds=builds)))
+    assert len(source.variables) == len(names) > 25
 
 
 def test_make_may_name_its_binary_by_the_precision(run, out, installed):
@@ -118,6 +136,13 @@ def test_builds_are_compared_tile_by_tile_in_a_sweep(tmp_path):
     report(tmp_path)
     rows = read_csv(tmp_path / "report/builds.csv")
     assert [float(row["speed_up"]) for row in rows] == [1, 2, 1, 3]
+
+
+def test_one_instruction_set_s_flags_hide_no_difference(tmp_path):
+    for flags in "-O3", "-O3 -mno-avx512f":
+        build = {"commit": "abc", "cflags": f"{flags} [avx2: -mavx2 -mno-avx512f]"}
+        write_records(tmp_path, around(1.0), build=build)
+    assert {row["build_name"] for row in report(tmp_path)[1]} == {"abc", "'-mno-avx512f"}
 
 
 def test_a_build_that_is_ranked_apart_keeps_its_name(tmp_path):

@@ -54,6 +54,20 @@ def test_another_machine_is_not_compared(tmp_path):
     assert "different machines are not compared" in result.err
 
 
+def test_another_case_is_not_compared(tmp_path):
+    assert "needs the same problem" in compare(tmp_path, around(1.0), threads=2).err
+
+
+def test_several_builds_are_matched_by_name(tmp_path):
+    for index, name in enumerate("ab"):
+        stamp = {"name": "s", "binary_sha256": name, "build": name, "build_index": index}
+        write_records(tmp_path / "new", around(1.0), study=stamp)
+    write_records(tmp_path / "old", around(1.0))
+    refusal = sp_study("compare", tmp_path / "old", tmp_path / "new").err
+    assert "builds a and b); where a study has several builds, they are matched by name" in refusal
+    assert "2 undecided" in sp_study("compare", tmp_path / "new", tmp_path / "new").out
+
+
 def test_a_case_on_one_side_is_listed(tmp_path):
     write_records(tmp_path / "old", around(2.0), transpose="naive")
     assert "old: class S, 1 thread: naive" in compare(tmp_path, around(2.0)).out
@@ -88,6 +102,12 @@ def test_each_side_has_its_commit_and_flags(tmp_path):
     text = compare(tmp_path, around(1.0)).out
     assert "Old: commit abc; -O3\nNew: commit new\n" in text
     assert "identical" not in text and "[[build]]" not in text
+
+
+def test_flags_are_shown_as_recorded(tmp_path):
+    flags = "-O3 [avx2: -mavx2] [baseline: -mno-avx]"
+    write_records(tmp_path, around(1.0), build={"commit": "abc", "cflags": flags})
+    assert f"New: commit abc; {flags}\n" in sp_study("compare", tmp_path, tmp_path).out
 
 
 def test_a_binary_against_itself_under_load_is_pointed_out(tmp_path):

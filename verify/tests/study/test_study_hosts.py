@@ -86,6 +86,20 @@ def false_alarms(hosts, fleets, noise):
     return sum(bool(simulated(rng, fleet, noise)) for fleet in speeds)
 
 
+def detections(fleets, noise):
+    """Of one host in eight that takes 30% longer than it would if it were sound."""
+    rng = random.Random(0)
+    speeds = ([rng.uniform(1, 1.02) * own for own in [1.3] + [1] * 7] for _ in range(fleets))
+    return sum(0 in simulated(rng, fleet, noise) for fleet in speeds)
+
+
+@pytest.mark.parametrize(
+    ("noise", "least"), [("quiet", 40), ("noisy", 20), ("skewed", 36), ("bursts", 20)]
+)
+def test_one_slow_host_of_eight_is_mostly_found(noise, least):
+    assert detections(40, NOISES[noise]) >= least
+
+
 @pytest.mark.parametrize(("hosts", "fleets", "most"), [(8, 50, 6), (100, 5, 1), (1000, 1, 0)])
 def test_sound_fleets_seldom_raise_an_alarm(hosts, fleets, most):
     assert sum(false_alarms(hosts, fleets, noise) for noise in NOISES.values()) <= most
@@ -96,6 +110,15 @@ def test_hosts_that_are_30_percent_slower_are_found_through_noise(hosts, slow, f
     rng, speeds = random.Random(1), [1.3] * slow + [1.0] * (hosts - slow)
     for _ in range(fleets):
         assert simulated(rng, speeds, lambda rng: rng.lognormvariate(0, 0.04)) == set(range(slow))
+
+
+@pytest.mark.parametrize(("sound_time", "is_remarked"), [(0.4, True), (0.95, False)])
+def test_a_fleet_that_is_mostly_slow_gets_a_remark(tmp_path, sound_time, is_remarked):
+    for number in range(8):
+        write_host(tmp_path, f"n{number}", sound_time if number < 3 else 1.0)
+    result = sp_study("hosts", tmp_path)
+    assert (verdicts(result), result.status) == ({}, 0)
+    assert ("Most hosts are slow beside n0, n1 and n2;" in result.out) == is_remarked
 
 
 def test_a_single_run_proves_nothing_and_is_still_named(tmp_path):

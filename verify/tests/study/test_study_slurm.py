@@ -129,6 +129,14 @@ def test_no_one_waits_for_a_node_that_fails_or_does_not_exist(submit, slurm, out
     assert "No result from: n3,n9\n1 done, 1 failed, 1 queued" in result.out, result.err
 
 
+def test_no_one_waits_for_a_job_that_asks_for_more_than_there_is(submit, slurm, tmp_path):
+    site = {"partition": "fleet", "every_node": "n1"}
+    result = submit(write_study(tmp_path, {"threads": [8]}, site), "--wait")
+    slurm("scancel", "--partition=fleet")
+    assert result.status == 1, result.out + result.err
+    assert "cannot start as it was submitted (PartitionConfig)" in result.out
+
+
 def test_a_refusal_is_passed_on(submit, tmp_path):
     result = submit(write_study(tmp_path, site={"partition": "absent"}))
     assert result.status == 2

@@ -2,8 +2,10 @@
 
 import textwrap
 
-from sp_study.analyse.hosts import SLOW, UNDECIDED, WRONG, Standing, by_unit, worst
+from sp_study.analyse.hosts import SLOW, Standing, by_unit, worst
 from sp_study.analyse.ranking import Ranking
+from sp_study.analyse.scrutiny import WRONG
+from sp_study.analyse.stats import UNDECIDED
 from sp_study.text_tables import listed, significant
 from sp_study.write.figures.sheet import (
     Sheet,

@@ -4,6 +4,7 @@ from matplotlib.axes import Axes
 
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample
+from sp_study.analyse.stats import UNDECIDED
 from sp_study.text_tables import significant
 from sp_study.write.figures.sheet import (
     Sheet,
@@ -54,5 +55,5 @@ def _remark(ranking: Ranking, sample: Sample) -> str:
         return f"{seconds}, {verdict}" if len(ranking.samples) > 1 else seconds
     ratio = ranking.speed_ups[sample]
     spread = f" ({interval_text(ratio)})" if ratio.interval else ""
-    first_line = f"{seconds}, {verdict}" if verdict == "undecided" else seconds
+    first_line = f"{seconds}, {verdict}" if verdict == UNDECIDED else seconds
     return f"{first_line}\n{significant(ratio.value, 3)}\N{MULTIPLICATION SIGN}{spread}"
