@@ -9,7 +9,7 @@ setup: ## install what the tests need: Debian packages and a local virtual envir
 PYTEST = $(if $(wildcard $(VENV)/bin/pytest),$(VENV)/bin/pytest,$(PYTHON) -m pytest)
 
 test: ## run every test that can run here [ARGS='pytest options']
-	$(PYTEST) $(ARGS)
+	$(PYTEST) --numprocesses=2 --dist=loadfile $(ARGS)
 
 test-gpu: ## run the tests that need a GPU, and fail without one
 	REQUIRE_GPU=1 $(PYTEST) verify/tests/test_gpu*.py $(ARGS)

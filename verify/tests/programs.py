@@ -1,6 +1,7 @@
 """Builds variants of the program with make, and runs them as a user would."""
 
 import csv
+import fcntl
 import functools
 import json
 import os
@@ -86,7 +87,12 @@ def make(*arguments, cwd=ROOT):
 @functools.cache
 def binary(variant, letter="S"):
     folder = ROOT / "build" / "tests" / variant
-    built = make("sp", f"CLASS={letter}", f"BINDIR=../build/tests/{variant}", *VARIANTS[variant])
+    folder.mkdir(parents=True, exist_ok=True)
+    with folder.with_name("lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # or two workers would compile the same objects
+        built = make(
+            "sp", f"CLASS={letter}", f"BINDIR=../build/tests/{variant}", *VARIANTS[variant]
+        )
     assert built.returncode == 0, built.stdout + built.stderr
     assert "warning:" not in built.stderr or variant == "arm", built.stderr
     return folder / f"sp.{letter}.{'single.' * (variant == 'single')}x"

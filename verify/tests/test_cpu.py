@@ -77,14 +77,14 @@ def test_grids_that_are_streamed_past_the_cache(name, isa):
 
 
 @pytest.mark.parametrize("isa", NATIVE)
-def test_the_thread_count_changes_no_bit(isa, strategy):
+@pytest.mark.parametrize(("grid", "counts"), [("13x12x21", [2, 5, 19]), ("11x6x7", [47])])
+def test_the_thread_count_changes_no_bit(grid, counts, isa, strategy):
     """The last count is more than the lines of any direction."""
-    arguments = ["--grid", "13x12x21", "--steps", 2, "--dt", 0.004, "--transpose", strategy]
+    arguments = ["--grid", grid, "--steps", 2, "--dt", 0.004, "--transpose", strategy]
     first, *others = (
-        run_cpu("product", isa, *arguments, OMP_NUM_THREADS=n).record["norms"]
-        for n in (1, 2, 5, 19, 211)
+        run_cpu("product", isa, *arguments, OMP_NUM_THREADS=n).record["norms"] for n in [1, *counts]
     )
-    assert others == [first] * 4
+    assert others == [first] * len(counts)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from programs import binary
 from study_helpers import AWKWARD, ROOT, Result, succeed
 
 from sp_study.define.openmp import PREFIXES
@@ -15,6 +16,7 @@ os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1"
 @pytest.fixture(scope="session")
 def installed(tmp_path_factory):
     """The folder that `make install` put the real class S binary in."""
+    binary("product")  # for its objects, which another worker may be compiling
     prefix, built = tmp_path_factory.mktemp("prefix"), tmp_path_factory.mktemp("built")
     succeed(["make", "-j2", "install", "CLASS=S", f"BINDIR={built}", f"PREFIX={prefix}"], cwd=ROOT)
     return prefix / "bin"
