@@ -23,12 +23,12 @@ HARNESS = [
     "C_LIB=-Wl,--wrap=main,--wrap=solver_set_up,--wrap=solver_reset,--wrap=solver_step,"
     "--wrap=strategy_at,--wrap=batch_count",
 ]
-# Few test machines have AVX-512, so these builds make its 8-lane kernels from baseline code.
+# Few test machines have AVX-512, so a sanitized build makes its 8-lane kernels from baseline code.
 EIGHT_LANES = "AVX512_FLAGS=-DLANES=8"
 SANITIZED = "CFLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 VARIANTS = {
     "product": ["MPI=1"],
-    "bare": ["CUDA=0", "MPI=0", EIGHT_LANES],
+    "bare": ["CUDA=0", "MPI=0"],
     "harness": ["MPI=1", "BLAS=1", *HARNESS],
     "alone": ["MPI=0"],
     "blas-alone": ["MPI=0", "BLAS=1"],

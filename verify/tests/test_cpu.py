@@ -21,7 +21,6 @@ FLAGS = Path("/proc/cpuinfo").read_text().split()
 NATIVE = ["baseline"] + [
     isa for isa, flag in (("avx2", "avx2"), ("avx512", "avx512f")) if flag in FLAGS
 ]
-KERNELS = [("product", isa) for isa in NATIVE] + [("bare", "avx512")] * IS_X86
 
 
 def run_cpu(variant, isa, *arguments, **environment):
@@ -30,19 +29,19 @@ def run_cpu(variant, isa, *arguments, **environment):
     return outcome
 
 
-@pytest.mark.parametrize(("variant", "isa"), KERNELS)
+@pytest.mark.parametrize("isa", NATIVE)
 @pytest.mark.parametrize("letter", "SW")
-def test_classes(variant, isa, letter):
-    outcome = run_cpu(variant, isa, *problem(CLASSES[letter]))
+def test_classes(isa, letter):
+    outcome = run_cpu("product", isa, *problem(CLASSES[letter]))
     # Class W has converged so far that rounding alone moves its residuals by about 1e-10.
     outcome.assert_norms(CLASSES[letter], 1e-9 if letter == "W" else 1e-10)
     assert (outcome.record["class"], outcome.record["verification"]) == (letter, "successful")
 
 
-@pytest.mark.parametrize(("variant", "isa"), KERNELS)
-def test_off_class_cases(variant, isa, strategy):
+@pytest.mark.parametrize("isa", NATIVE)
+def test_off_class_cases(isa, strategy):
     for case in OFF_CLASS.values():
-        run_cpu(variant, isa, "--transpose", strategy, *problem(case)).assert_norms(case)
+        run_cpu("product", isa, "--transpose", strategy, *problem(case)).assert_norms(case)
 
 
 @pytest.mark.parametrize("isa", ["baseline"] + ["avx2", "avx512"] * ("avx2" in FLAGS))
