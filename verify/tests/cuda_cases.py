@@ -18,10 +18,10 @@ SIZED_TILES = [
 ]
 
 
-def thin_arguments(letter, axis, length=None, steps=2):
+def thin_arguments(letter, axis, length=None, steps=2, backend="cuda"):
     case = CLASSES[letter]
     grid = thin_grid(length or case["nx"], axis)
-    return ["--backend", "cuda", "--grid", grid, "--steps", steps, "--dt", case["dt"], "--check"]
+    return ["--backend", backend, "--grid", grid, "--steps", steps, "--dt", case["dt"], "--check"]
 
 
 def path_of(outcome, axis):

@@ -98,6 +98,11 @@ def binary(variant, letter="S"):
     return folder / f"sp.{letter}.{'single.' * (variant == 'single')}x"
 
 
+def nvcc_or_skip():
+    nvcc = run(binary("product"), "--dry-run").record["build"]["nvcc"]
+    return nvcc or pytest.skip("there is no nvcc")
+
+
 @dataclass
 class Outcome:
     status: int

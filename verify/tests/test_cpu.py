@@ -78,7 +78,7 @@ def test_grids_that_are_streamed_past_the_cache(name, isa):
 @pytest.mark.parametrize("isa", NATIVE)
 @pytest.mark.parametrize(("grid", "counts"), [("13x12x21", [2, 5, 19]), ("11x6x7", [47])])
 def test_the_thread_count_changes_no_bit(grid, counts, isa, strategy):
-    """The last count is more than the lines of any direction."""
+    """47 threads are more than the small grid's lines in any direction."""
     arguments = ["--grid", grid, "--steps", 2, "--dt", 0.004, "--transpose", strategy]
     first, *others = (
         run_cpu("product", isa, *arguments, OMP_NUM_THREADS=n).record["norms"] for n in [1, *counts]

@@ -5,8 +5,8 @@ import re
 import shutil
 
 import pytest
-from cuda_cases import path_of
-from programs import CLASSES, OFF_CLASS, assert_checked, binary, make, problem, run, thin_grid
+from cuda_cases import path_of, thin_arguments
+from programs import OFF_CLASS, assert_checked, binary, make, problem, run, thin_grid
 
 QUICK = ["--grid", 8, "--steps", 1]
 needs_hipcc = pytest.mark.skipif(
@@ -82,22 +82,21 @@ def test_every_strategy(strategy):
 
 @pytest.mark.parametrize("letter", "ABCD")
 def test_each_class_is_solved_on_chip(letter):
-    plan = run_hip("--dry-run", letter=letter).record
-    assert plan["kernels"].count("on chip") == 3
+    plan = run_hip("--dry-run", letter=letter)
+    assert plan.record["kernels"].count("on chip") == 3
     for axis in range(3):
-        case = CLASSES[letter]
-        arguments = ["--grid", thin_grid(case["nx"], axis), "--steps", 1, "--dt", case["dt"]]
-        outcome = run_hip(*arguments, "--check", letter=letter, EMULATED_REVERSE=axis % 2)
+        arguments = thin_arguments(letter, axis, steps=1, backend="hip")
+        outcome = run_hip(*arguments, letter=letter, EMULATED_REVERSE=axis % 2)
         assert_checked(outcome)
-        assert outcome.record["kernels"].split("; ")[axis] == plan["kernels"].split("; ")[axis]
+        assert path_of(outcome, axis) == path_of(plan, axis)
 
 
 @pytest.mark.parametrize("letter", "ABC")  # class D's own tile does not fit
 def test_every_variant(letter):
-    case, listed = CLASSES[letter], run_hip("--list-variants", record=False).out
+    listed = run_hip("--list-variants", record=False).out
+    arguments = thin_arguments(letter, 0, steps=1, backend="hip")
     for name in (line.split()[0] for line in listed.splitlines()):
-        arguments = ["--grid", thin_grid(case["nx"], 0), "--steps", 1, "--dt", case["dt"]]
-        outcome = run_hip(*arguments, "--check", "--variant", name, letter=letter)
+        outcome = run_hip(*arguments, "--variant", name, letter=letter)
         assert_checked(outcome)
         assert outcome.record["variant"] == name
 

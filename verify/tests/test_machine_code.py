@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from programs import binary, run
+from programs import binary, nvcc_or_skip
 
 # A value that is transformed where it is loaded is read within so many instructions.
 LEAST_DISTANCE = 50
@@ -20,8 +20,7 @@ def cuobjdump(*options):
 
 def forms_of(kernel):
     """Its instructions by address, for each instance and architecture."""
-    if not run(binary("product"), "--dry-run").record["build"]["nvcc"]:
-        pytest.skip("there is no nvcc")
+    nvcc_or_skip()
     names = set(re.findall(rf"Function (\w*{kernel}\w*):", cuobjdump("-res-usage")))
     listing = cuobjdump("-sass", "-fun", ",".join(names))
     return [

@@ -5,7 +5,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from programs import CLASSES, IS_X86, ROOT, assert_checked, binary, make, problem, run
+from programs import CLASSES, IS_X86, ROOT, assert_checked, binary, make, nvcc_or_skip, problem, run
 
 SMALL = ["--grid", "37x19x9", "--steps", 2, "--dt", 0.001]
 KERNELS = [("cuda", "auto"), ("cpu", "baseline")] + [("cpu", "avx2"), ("cpu", "avx512")] * IS_X86
@@ -104,8 +104,9 @@ if IS_X86:
 
 
 def test_the_cuda_kernels_hold_no_doubles():
-    nvcc = run(binary("product"), "--dry-run").record["build"]["nvcc"]
-    if not nvcc:
-        pytest.skip("there is no nvcc")
-    sources = [path for path in ROOT.glob("sp/cuda/*.cu") if "launch" in path.read_text()]
-    assert_compiled_without(r"\.f64", [nvcc, "-std=c++17", "-arch=sm_90", "-ptx"], sources)
+    sources = [
+        p for p in ROOT.glob("sp/cuda/*.cu") if re.search("__global__|launch", p.read_text())
+    ]
+    assert_compiled_without(
+        r"\.f64", [nvcc_or_skip(), "-std=c++17", "-arch=sm_90", "-ptx"], sources
+    )

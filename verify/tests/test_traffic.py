@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from programs import VARIANTS, binary, make, run
+from programs import VARIANTS, make, nvcc_or_skip
 
 # With these, the tests' own emulated objects serve.
 FLAGS = [flag for flag in VARIANTS["emulated"] if flag not in ("EMULATE_CUDA=1", "NCCL=1")]
@@ -45,8 +45,7 @@ def test_marching_loads_each_brick_once():
 
 
 def test_transposes_and_registers():
-    if not run(binary("product"), "--dry-run").record["build"]["nvcc"]:
-        pytest.skip("there is no nvcc")
+    nvcc_or_skip()
     tiled, naive = (table(f"--grid 34x34x34 --transpose {name}") for name in ("tiled", "naive"))
     # Eight doubles a point go in and out of the tile, 16 to a wavefront if no banks conflict.
     assert (tiled["x-in"]["shared"], naive["x-in"]["shared"]) == ("1.00", "0.00")

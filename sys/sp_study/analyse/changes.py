@@ -22,7 +22,7 @@ class Change(NamedTuple):
     old: Sample
     new: Sample
     verdict: str
-    reason: str = ""
+    reason: str
 
 
 @dataclass(frozen=True)

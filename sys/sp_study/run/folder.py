@@ -119,7 +119,10 @@ class StudyFolder:
         return [run for run in self.runs() if not run.has_record]
 
     def silent_nodes(self) -> list[str]:
-        heard = {run.case.node for run in self.runs() if run.case.node and run.has_record}
+        heard: set[str] = set()
+        for run in self.runs():  # one record of each node is read, and not all
+            if run.case.node and run.case.node not in heard and run.has_record:
+                heard.add(run.case.node)
         return [node for node in self.manifest.nodes if node not in heard]
 
     def save(self) -> None:
