@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "sp/cpu/fused.h"
 #include "sp/cpu/isa.h"
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/shares.h"
@@ -89,7 +90,9 @@ static size_t line_scratch(const LineJob *job) {
 const Backend cpu_backend = {.name = "cpu",
                              .uses_host_memory = true,
                              .largest_tile = LARGEST_TILE,
-                             .line_scratch = line_scratch};
+                             .line_scratch = line_scratch,
+                             .fused_scratch = cpu_fused_scratch,
+                             .variants = cpu_variants};
 
 const char *cpu_isa_name(int index) {
   return index < COUNT_OF(instruction_sets) ? instruction_sets[index].name : NULL;

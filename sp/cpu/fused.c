@@ -1,5 +1,4 @@
-// The CPU's fused kernels, as the planner sees them.
-#include "sp/kernels/fused.h"
+#include "sp/cpu/fused.h"
 
 #include "sp/cpu/isa.h"
 #include "sp/cpu/scratch.h"
@@ -19,7 +18,7 @@ static Layout layout_bundles(Box box) {
                   .size = (size_t)(bundle + plane * box_extent(&box, Z))};
 }
 
-static size_t scratch(const FusedJob *job) {
+size_t cpu_fused_scratch(const FusedJob *job) {
   const Box *box = &job->points.box;
   int rows = max_int(box_extent(box, job->first_axis), box_extent(box, job->last_axis));
   return for_all_threads(rows_scratch(rows) +
@@ -35,8 +34,6 @@ static void run(const FusedJob *job) {
   in_each_isa[cpu_chosen_isa()](job);
 }
 
-const FusedKernels cpu_fused = {.backend = "cpu",
-                                .first_pass_end = Y,
-                                .layout = layout_bundles,
-                                .scratch = scratch,
-                                .run = run};
+const FusedVariant cpu_variants[] = {
+    {.variant = {PLAIN_VARIANT}, .layout = layout_bundles, .first_pass_end = Y, .run = run},
+    {.variant = {NULL}}};

@@ -8,9 +8,13 @@ void cuda_copy(const CopyJob *job);
 void cuda_solve_lines(const LineJob *job);
 void cuda_condense(const CondenseJob *job);
 void cuda_solve_interface(const InterfaceJob *job);
-C_LINKAGE void cuda_run_fused(const FusedJob *job);
+C_LINKAGE void cuda_run_plain(const FusedJob *job);
 
-// On chip, in tiles of cuda_tile_size().
-void cuda_first_pass_in_tiles(const PointJob *job);
+// The general path.
+void cuda_solve_in_memory(const LineJob *job);
+void cuda_condense_in_memory(const CondenseJob *job);
+
+// Sized tiles.
+void cuda_first_pass_in_tiles(const PointJob *job, Path path);
 void cuda_solve_in_tiles(const LineJob *job);
 void cuda_condense_in_tiles(const CondenseJob *job);

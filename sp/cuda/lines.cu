@@ -129,16 +129,14 @@ __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(CondenseJob job) {
 
 }  // namespace
 
-void cuda_solve_lines(const LineJob *job) {
-  if (cuda_holds_on_chip(job)) return cuda_solve_in_tiles(job);
+void cuda_solve_in_memory(const LineJob *job) {
   size_t per_block = (size_t)LINE_BLOCK * FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS);
   auto from_state = job->updates_state ? solve_kernel<false, true> : solve_kernel<false, false>;
   launch(job->has_coefficients ? solve_kernel<true, false> : from_state,
          job->scratch_size / per_block, LINE_BLOCK, 0, *job);
 }
 
-void cuda_condense(const CondenseJob *job) {
-  if (job->direction == BOTH_ENDS) return cuda_condense_in_tiles(job);
+void cuda_condense_in_memory(const CondenseJob *job) {
   size_t blocks = round_up(line_count(&job->lines.box), LINE_BLOCK) / LINE_BLOCK;
   launch(condense_kernel, blocks, LINE_BLOCK, 0, *job);
 }

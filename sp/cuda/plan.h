@@ -37,9 +37,6 @@ typedef struct {
   int line_pitch, bytes;
 } TileSize;
 
-// It has no lines if not even one fits.
-C_LINKAGE TileSize cuda_tile_size(int rows);
+C_LINKAGE TileSize cuda_tile_size(Path path);
 
-C_LINKAGE bool cuda_suits_class_tile(int rows);
-C_LINKAGE bool cuda_solves_on_chip(int rows);  // in either kind of tile
-C_LINKAGE bool cuda_holds_on_chip(const LineJob *job);
+C_LINKAGE const FusedVariant cuda_variants[];

@@ -105,21 +105,21 @@ __global__ void LAUNCH_BOUNDS(MOST_TILE_THREADS, 1)
 }
 
 template <auto KERNEL, int AXIS, typename Job>
-void launch_sized(const Job &job, const Box &box) {
-  const BlockShape shape = {cuda_tile_size(box_extent(&box, AXIS))};
+void launch_sized(const Job &job, const Box &box, Path path) {
+  const BlockShape shape = {cuda_tile_size(path)};
   launch_tiles<KERNEL, AXIS>(shape, box, shape.bytes, Sized<Job>{job, shape});
 }
 
 }  // namespace
 
-void cuda_first_pass_in_tiles(const PointJob *job) {
-  launch_sized<fused_sized_first_pass, X>(*job, job->box);
+void cuda_first_pass_in_tiles(const PointJob *job, Path path) {
+  launch_sized<fused_sized_first_pass, X>(*job, job->box, path);
 }
 
 void cuda_solve_in_tiles(const LineJob *job) {
-  launch_sized<fused_sized_solve, LINE_AXIS>(*job, job->box);
+  launch_sized<fused_sized_solve, LINE_AXIS>(*job, job->box, job->path);
 }
 
 void cuda_condense_in_tiles(const CondenseJob *job) {
-  launch_sized<fused_sized_condense, LINE_AXIS>(*job, job->lines.box);
+  launch_sized<fused_sized_condense, LINE_AXIS>(*job, job->lines.box, job->lines.path);
 }

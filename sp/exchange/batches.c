@@ -6,7 +6,8 @@
 enum { CACHED_BYTES_A_THREAD = 2 << 20 };
 
 // More batches would hide little more, and smaller ones would leave much of a GPU idle. Lines in
-// bricks are solved on chip, by many threads each; on the general path a line has one thread.
+// bricks are solved on chip, by many threads each; on the general path a line has one thread. The
+// layout stands in for the path, since all ranks must count alike, and their paths may differ.
 enum { MOST_GPU_BATCHES = 4, FEWEST_LINES_ON_CHIP = 1 << 12, FEWEST_GENERAL_LINES = 1 << 16 };
 
 int batch_count(const Solver *solver, int axis) {

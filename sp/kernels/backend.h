@@ -1,7 +1,7 @@
 // The contract between the solver and a back end.
 #pragma once
 
-#include "sp/kernels/jobs.h"
+#include "sp/kernels/variant.h"
 
 enum { TEXT_SIZE = 192, MARK_SLOTS = 1024, SMALLEST_TILE = 8 };
 
@@ -47,7 +47,11 @@ struct Backend {
   bool has_bricks;  // its kernels can address them
   int largest_tile;
   size_t (*line_scratch)(const LineJob *job);  // numbers
-  bool (*holds_on_chip)(const LineJob *job);   // optional: else the lines take the general path
+  size_t (*fused_scratch)(const FusedJob *job);
+  // Optional, both or neither. The second is for whole lines in the layout of any variant.
+  Path (*line_path)(const LineJob *job);
+  Path (*fused_path)(int rows);
+  const FusedVariant *variants;  // the default first, and one without a name last
 
   // Null until the back end is opened.
   const Kernels *kernels;

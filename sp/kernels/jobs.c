@@ -43,5 +43,6 @@ LineJob fused_line_job(const FusedJob *job) {
   lines.updates_state = job->last_axis == Z;
   lines.scratch = job->scratch;
   lines.scratch_size = job->scratch_size;
+  lines.path = job->paths[job->last_axis];
   return lines;
 }

@@ -1,6 +1,7 @@
 // What the host hands to a kernel. Jobs are plain values, so a GPU takes them as arguments.
 #pragma once
 
+#include "sp/kernels/path.h"
 #include "sp/problem/constants.h"
 
 // Kernels that visit each point of a box once. Each is a function of point_kernels.h.
@@ -59,6 +60,7 @@ typedef struct {
   Field before, after;  // the two known unknowns beyond each end that cuts a line
   number *scratch;
   size_t scratch_size;
+  Path path;  // the solver sets it
 } LineJob;
 
 // An end is the last two unknowns of a piece of a line, counted towards that end. Its relation
@@ -70,7 +72,7 @@ enum { BOTH_ENDS = 0 };
 // Finds the relation of one end of each piece, and changes no field.
 typedef struct {
   LineJob lines;
-  int direction;  // +1 for the tail, -1 for the head, or BOTH_ENDS if the lines are held on chip
+  int direction;  // +1 for the tail, -1 for the head, or BOTH_ENDS if the path is a tile
   Field relation;
   Field head_relation;  // only for BOTH_ENDS, where `relation` is the tail's
 } CondenseJob;
@@ -90,6 +92,7 @@ typedef struct {
   int first_axis, last_axis;
   number *scratch;
   size_t scratch_size;
+  Path paths[AXES];  // of the axes first to last
 } FusedJob;
 
 C_LINKAGE LineJob line_job(const Constants *constants, Box box, int axis, Field state, Field rhs);

@@ -1,18 +1,22 @@
-// A variant of the fused kernels is another way through their first pass, which forms the
-// right-hand side. It is a file of its back end, and a row in sp/strategies/fused.c.
+// A variant is one form of the fused strategy's kernels. Each back end has a table of its own.
 #pragma once
 
-#include "sp/kernels/fused.h"
+#include "sp/kernels/jobs.h"
 
 typedef struct {
   const char *name, *summary;
 } Variant;
 
+#define PLAIN_VARIANT "plain", "the default, and the only one on a CPU"
+
+typedef void FusedPass(const FusedJob *job);
+
+// The default runs the passes that a variant does not take. So every kernel of the back end must
+// be able to address the variant's layout.
 typedef struct {
   Variant variant;
-  const FusedKernels *kernels;  // for the layout, the scratch and the later passes
-  // The rest is zero in the default, which is the kernels as they are.
-  int first_pass_end;
-  bool (*takes)(int rows);  // optional: whether it has a kernel for x lines so long
-  void (*run_first_pass)(const FusedJob *job);
+  Layout (*layout)(Box box);
+  int first_pass_end;  // the last axis that is solved together with the right-hand side, if uncut
+  bool (*takes)(int axis, Path path);  // the pass that starts along `axis`; null in the default
+  FusedPass *run;
 } FusedVariant;

@@ -4,6 +4,7 @@
 
 #include "common/team.h"
 #include "sp/build_info.h"
+#include "sp/report/paths.h"
 #include "sp/report/report.h"
 
 static void print_problem(const Run *run, bool has_ranks) {
@@ -26,32 +27,6 @@ static void print_problem(const Run *run, bool has_ranks) {
     printf(" Total number of processes: %6d\n\n", run_ranks(run));
   } else {
     printf(" Number of available threads: %5d\n\n", run->placement.places[0].threads);
-  }
-}
-
-// That of this rank's plan. The first rank has the longest pieces.
-static const char *path_of_cut(const Run *run, int axis) {
-  Solver *solver =
-      solver_plan(&run->options.problem, run->part, run->placement.backend, run->method);
-  const bool is_on_chip = solver->is_on_chip[axis];
-  solver_free(solver);
-  return is_on_chip ? "on chip" : "general path";
-}
-
-void report_describe_kernels(const Run *run, char *text, size_t size) {
-  text[0] = '\0';
-  for (int axis = X; axis <= Z; axis++) {
-    const Backend *backend = &run->placement.backend;
-    bool is_exchanged = is_cut(&run->part, axis);
-    const Route *route = run->method.strategy->routes[axis];
-    append(text, size, "%s%c: %s", axis ? "; " : "", axis_letter(axis),
-           is_exchanged ? run->method.exchange->name
-                        : (route ? route->name : run->method.strategy->name));
-    if (is_exchanged && backend->holds_on_chip) append(text, size, " (%s)", path_of_cut(run, axis));
-    if (!is_exchanged && run->method.strategy->path) {
-      const char *path = run->method.strategy->path(backend, run->part.whole.hi[axis]);
-      if (path) append(text, size, " (%s)", path);
-    }
   }
 }
 

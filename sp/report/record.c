@@ -7,6 +7,7 @@
 #include "common/json.h"
 #include "common/team.h"
 #include "sp/build_info.h"
+#include "sp/report/paths.h"
 #include "sp/report/record_health.h"
 #include "sp/report/report.h"
 
@@ -64,6 +65,7 @@ static void put_case(Json *json, const Run *run) {
   char kernels[512];
   report_describe_kernels(run, kernels, sizeof kernels);
   json_string(json, "kernels", kernels);
+  record_paths(json, run);
   json_number(json, "memory_bytes", run->memory_bytes);
   json_number(json, "staging_bytes", run->staging_bytes);
 }

@@ -17,9 +17,6 @@ void report_verification(const Run *run);
 void report_phases(const Run *run);
 void report_tuning(const Run *run);
 
-// The kernels that solve each direction.
-void report_describe_kernels(const Run *run, char *text, size_t size);
-
 bool build_is_optimised(void);
 
 // At least four digits and two decimals, and never an exponent.

@@ -1,6 +1,7 @@
 // All that is settled before any field is allocated.
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/fail.h"
 #include "common/team.h"
@@ -117,6 +118,7 @@ void run_plan_all_ranks(Run *run) {
   for (int rank = 0; rank < run_ranks(run); rank++) {
     Decomposition part = decomposition_for(problem, run->options.ranks, rank);
     Solver *solver = plan_for_all_candidates(run, part);
+    if (rank == 0) memcpy(run->paths, solver->paths, sizeof run->paths);
     note_memory(run, solver_bytes(solver), solver_staging_bytes(solver));
     team_phases_add(&run->phases, &solver->ledger.phases, rank, run_ranks(run));
     solver_free(solver);
@@ -126,6 +128,7 @@ void run_plan_all_ranks(Run *run) {
 Solver *run_admit(Run *run) {
   const Problem *problem = &run->options.problem;
   Solver *solver = plan_for_all_candidates(run, run->part);
+  memcpy(run->paths, solver->paths, sizeof run->paths);
   struct {
     double fields, staging;
   } own = {solver_bytes(solver), solver_staging_bytes(solver)},

@@ -12,6 +12,7 @@ typedef struct {
   Method method;
   Decomposition part;
   Tuning tuning;
+  Path paths[AXES];                    // of the first rank, which has the longest pieces
   double memory_bytes, staging_bytes;  // of the rank that needs most
   TeamPhases phases;  // a dry run: one step. Else, with timers: the repetition at the median
 

@@ -62,8 +62,8 @@ void solver_copy(Solver *solver, const char *phase, CopyJob job) {
   }
 }
 
-static bool holds_on_chip(const Solver *solver, const LineJob *job) {
-  return solver->backend.holds_on_chip && solver->backend.holds_on_chip(job);
+static Path line_path(const Solver *solver, const LineJob *job) {
+  return solver->backend.line_path ? solver->backend.line_path(job) : (Path){0};
 }
 
 static void condense(Solver *solver, CondenseJob job, int ends) {
@@ -78,7 +78,8 @@ static void condense(Solver *solver, CondenseJob job, int ends) {
 void solver_condense(Solver *solver, LineJob lines, Field tail_relation, Field head_relation) {
   const bool has_tail = has_neighbour(&solver->part, lines.axis, +1);
   const bool has_head = has_neighbour(&solver->part, lines.axis, -1);
-  if (holds_on_chip(solver, &lines)) {
+  lines.path = line_path(solver, &lines);
+  if (lines.path.kind == SIZED_TILE) {
     condense(solver, (CondenseJob){lines, BOTH_ENDS, tail_relation, head_relation},
              has_tail + has_head);
     return;
@@ -93,7 +94,7 @@ void solver_condense(Solver *solver, LineJob lines, Field tail_relation, Field h
 }
 
 void solver_solve_lines(Solver *solver, LineJob job) {
-  solver->is_on_chip[job.axis] = holds_on_chip(solver, &job);
+  job.path = solver->paths[job.axis] = line_path(solver, &job);
   // No kernel both reads stored coefficients and updates the state, so that takes two.
   const bool updates_apart = job.updates_state && job.has_coefficients;
   if (updates_apart) job.updates_state = false;

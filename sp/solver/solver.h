@@ -6,7 +6,6 @@
 #pragma once
 
 #include "sp/kernels/carrier.h"
-#include "sp/kernels/variant.h"
 #include "sp/problem/decomposition.h"
 #include "sp/solver/ledger.h"
 
@@ -87,8 +86,8 @@ struct Solver {
   Field state, forcing, rhs;
   Array arrays[ARRAYS];
   bool is_planning;
-  bool is_on_chip[AXES];  // where solver_solve_lines() last solved along each axis
-  Ledger ledger;          // after solver_plan(), it holds one step
+  Path paths[AXES];  // of the last solve along each axis
+  Ledger ledger;     // after solver_plan(), it holds one step
 };
 
 // Needs no opened back end.

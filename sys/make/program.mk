@@ -12,17 +12,17 @@ PLAN_DIR := $(C_DIR)/$(LETTER)$(if $(WITH_HIP),-hip)
 NCCL_DIR := $(CUDA_DIR)/nccl-$(if $(WITH_NCCL),$(call checksum,$(NCCL_INC)))
 $(foreach isa,$(ISAS),$(eval isa_dir_$(isa) := $(C_DIR)/$(isa)-$(call checksum,$(isa_flags_$(isa)))))
 
-CLASS_SOURCES := sp/cuda/plan.c sp/cuda/fused.cu sp/cuda/marching.cu sp/cuda/slabs.cu
+CLASS_SOURCES := sp/cuda/plan.c sp/cuda/variants.c $(wildcard sp/cuda/variants/*.cu)
 C_SOURCES := $(filter-out common/team_%.c,$(wildcard common/*.c)) $(wildcard verify/*.c) \
   $(filter-out sp/cuda/% sp/cpu/blas.c,$(wildcard sp/*.c sp/*/*.c)) \
   $(if $(MPI_CC),,common/team_alone.c) $(if $(CUDA_COMPILER),,sp/cuda/absent.c) $(TEST_SOURCES)
-CUDA_SOURCES := $(filter-out $(CLASS_SOURCES) sp/cuda/nccl.cu $(if $(WITH_BLAS),,sp/cuda/blas.cu),$(wildcard sp/cuda/*.cu)) \
+CUDA_SOURCES := $(filter-out sp/cuda/nccl.cu $(if $(WITH_BLAS),,sp/cuda/blas.cu),$(wildcard sp/cuda/*.cu)) \
   $(if $(EMULATE_CUDA),$(wildcard verify/emulator/*.cu))
 
 OBJECTS := $(if $(CUDA_COMPILER),$(patsubst %.cu,$(CUDA_DIR)/$(LETTER)/%.o,$(filter %.cu,$(CLASS_SOURCES))) \
     $(CUDA_SOURCES:%.cu=$(CUDA_DIR)/%.o)) \
   $(foreach isa,$(ISAS),$(patsubst %.c,$(isa_dir_$(isa))/%.o,$(wildcard sp/cpu/simd/*.c))) \
-  $(C_SOURCES:%.c=$(C_DIR)/%.o) $(PLAN_DIR)/sp/cuda/plan.o \
+  $(C_SOURCES:%.c=$(C_DIR)/%.o) $(patsubst %.c,$(PLAN_DIR)/%.o,$(filter %.c,$(CLASS_SOURCES))) \
   $(if $(MPI_CC),$(MPI_DIR)/common/team_mpi.o) $(if $(WITH_BLAS),$(BLAS_DIR)/sp/cpu/blas.o) \
   $(if $(WITH_NCCL),$(NCCL_DIR)/sp/cuda/nccl.o)
 LIBRARIES := $(strip $(USER_LIBRARIES) $(MPI_LIBRARIES) $(BLAS_LIBRARIES) $(NCCL_LIBRARIES) $(CUDA_LIBRARIES) -lm)

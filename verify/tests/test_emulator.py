@@ -11,7 +11,7 @@ REFUSED = 99
 BARRIER = "__syncthreads();"
 BARRIERS = [
     (str(path.relative_to(ROOT)), n)
-    for path in sorted(ROOT.glob("sp/cuda/*.cu*"))
+    for path in sorted(ROOT.glob("sp/cuda/**/*.cu*"))
     for n in range(path.read_text().count(BARRIER))
 ]
 

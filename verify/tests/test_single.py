@@ -105,7 +105,7 @@ if IS_X86:
 
 def test_the_cuda_kernels_hold_no_doubles():
     sources = [
-        p for p in ROOT.glob("sp/cuda/*.cu") if re.search("__global__|launch", p.read_text())
+        p for p in ROOT.glob("sp/cuda/**/*.cu") if re.search("__global__|launch", p.read_text())
     ]
     assert_compiled_without(
         r"\.f64", [nvcc_or_skip(), "-std=c++17", "-arch=sm_90", "-ptx"], sources

@@ -6,14 +6,14 @@
 
 // Layers of bricks. Their three fields take half of the cache, since a large GPU's has two parts,
 // and what both have read lies in both.
-static int slab_layers(const Box &box) {
+static int slab_layers(const Box &box, Path x_path) {
   const CudaLimits limits = cuda_limits();
   const Box layer = box_with(box, Z, 0, 2);
   size_t layers = limits.cache_bytes / 2 / (box_points(layer) * 3 * COMPONENTS * sizeof(number));
   // A last wave of only a few blocks would leave most of the GPU idle.
   const size_t tiles = LineTile<X, ClassShape>{ClassShape(), layer, 0}.count();
   const size_t wave = (size_t)limits.multiprocessors * ClassShape::BLOCKS;
-  if (cuda_suits_class_tile(box_extent(&box, X)) && layers * tiles > wave) {
+  if (x_path.kind == CLASS_TILE && layers * tiles > wave) {
     layers = layers * tiles / wave * wave / tiles;
   }
   return max_int((int)layers, 1);
@@ -22,13 +22,13 @@ static int slab_layers(const Box &box) {
 C_LINKAGE void cuda_run_slabs(const FusedJob *job) {
   const Box &box = job->points.box;
   if (box_points(box) == 0) return;
-  const int planes = 2 * slab_layers(box);
+  const int planes = 2 * slab_layers(box, job->paths[X]);
   FusedJob slab = *job;
   for (int z = box.lo[Z] & ~1; z < box.hi[Z]; z += planes) {
     slab.points.box = box_with(box, Z, max_int(z, box.lo[Z]), min_int(z + planes, box.hi[Z]));
     for (int axis = X; axis <= Y; axis++) {
       slab.first_axis = slab.last_axis = axis;
-      cuda_run_fused(&slab);
+      cuda_run_plain(&slab);
     }
   }
 }

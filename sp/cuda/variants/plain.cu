@@ -2,7 +2,6 @@
 // component in every direction. These are the kernels for lines of the class's own length.
 #include "sp/cuda/class_shape.cuh"
 #include "sp/cuda/kernels.cuh"
-#include "sp/cuda/plan.h"
 
 namespace {
 
@@ -29,15 +28,16 @@ void run_class_tiles(const PointJob &job) {
 
 }  // namespace
 
-C_LINKAGE void cuda_run_fused(const FusedJob *job) {
+C_LINKAGE void cuda_run_plain(const FusedJob *job) {
   static void (*const class_passes[AXES])(const PointJob &) = {
       run_class_tiles<X>, run_class_tiles<Y>, run_class_tiles<Z>};
-  const int axis = job->last_axis, rows = box_extent(&job->points.box, axis);
+  const int axis = job->last_axis;
+  const Path path = job->paths[axis];
   if (box_points(job->points.box) == 0) return;
-  if (cuda_suits_class_tile(rows)) {
+  if (path.kind == CLASS_TILE) {
     class_passes[axis](job->points);
-  } else if (axis == X && cuda_solves_on_chip(rows)) {
-    cuda_first_pass_in_tiles(&job->points);
+  } else if (axis == X && path.kind == SIZED_TILE) {
+    cuda_first_pass_in_tiles(&job->points, path);
   } else {
     LineJob lines = fused_line_job(job);
     cuda_solve_lines(&lines);

@@ -1,0 +1,15 @@
+// Which kernels solve some lines. The back end's plan decides this, each job carries the decision
+// to the kernels, and the report and the record repeat it.
+#pragma once
+
+typedef enum {
+  ONLY_PATH,     // the back end has no choice to make
+  GENERAL_PATH,  // a thread takes a line, and keeps its factors in device memory
+  SIZED_TILE,    // on chip, in a tile that is sized at run time
+  CLASS_TILE     // on chip, in the tile that was compiled for the class
+} PathKind;
+
+typedef struct {
+  PathKind kind;
+  int lines, chunks, chunk_rows;  // of a tile, whose lines are each cut into chunks
+} Path;

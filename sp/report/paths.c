@@ -1,0 +1,60 @@
+#include "sp/report/paths.h"
+
+#include <math.h>
+
+#include "common/text.h"
+
+static const char *method_along(const Run *run, int axis) {
+  const Route *route = run->method.strategy->routes[axis];
+  if (is_cut(&run->part, axis)) return run->method.exchange->name;
+  return route ? route->name : run->method.strategy->name;
+}
+
+static void describe_path(const Run *run, int axis, char *text, size_t size) {
+  const Strategy *strategy = run->method.strategy;
+  const Path path = run->paths[axis];
+  const bool is_exchanged = is_cut(&run->part, axis);
+  if (!is_exchanged && strategy->path) {
+    const char *words = strategy->path(&run->placement.backend, run->part.whole.hi[axis]);
+    if (words) append(text, size, " (%s)", words);
+    return;
+  }
+  // The strategies without variants share one solver, which the report names elsewhere.
+  if (path.kind == ONLY_PATH || !(is_exchanged || strategy->variant)) return;
+  if (path.kind == GENERAL_PATH) {
+    append(text, size, " (general path)");
+  } else if (is_exchanged) {
+    append(text, size, " (on chip)");
+  } else if (path.kind == CLASS_TILE) {
+    append(text, size, " (on chip, %d chunks of %d rows)", path.chunks, path.chunk_rows);
+  } else {
+    append(text, size, " (on chip, tiles of %d x %d rows)", path.lines,
+           path.chunks * path.chunk_rows);
+  }
+}
+
+void report_describe_kernels(const Run *run, char *text, size_t size) {
+  text[0] = '\0';
+  for (int axis = X; axis <= Z; axis++) {
+    append(text, size, "%s%c: %s", axis ? "; " : "", axis_letter(axis), method_along(run, axis));
+    describe_path(run, axis, text, size);
+  }
+}
+
+void record_paths(Json *json, const Run *run) {
+  static const char *const names[] = {
+      [GENERAL_PATH] = "general", [SIZED_TILE] = "sized-tile", [CLASS_TILE] = "class-tile"};
+  json_open(json, "paths", '[');
+  for (int axis = X; axis <= Z; axis++) {
+    const Path path = run->paths[axis];
+    json_open(json, NULL, '{');
+    json_string(json, "axis", (char[]){axis_letter(axis), '\0'});
+    json_string(json, "method", method_along(run, axis));
+    json_string(json, "path", names[path.kind]);
+    json_number(json, "lines", path.lines ? (double)path.lines : NAN);
+    json_number(json, "chunks", path.lines ? (double)path.chunks : NAN);
+    json_number(json, "chunk_rows", path.lines ? (double)path.chunk_rows : NAN);
+    json_close(json, '}');
+  }
+  json_close(json, ']');
+}
