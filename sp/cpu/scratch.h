@@ -7,19 +7,18 @@
 
 enum { WIDEST_VECTOR = 64 / sizeof(number) };
 
-// Numbers for a point: of an eliminated row, of a Staged, of a Derived and of a Dissipation.
-enum { ROW_NUMBERS = 11, STAGED_NUMBERS = 8, DERIVED_NUMBERS = 3, WEIGHT_NUMBERS = 5 };
+// Numbers for a point: of an eliminated row, of a Staged and of a Derived.
+enum { ROW_NUMBERS = 11, STAGED_NUMBERS = 8, DERIVED_NUMBERS = 3 };
 
 // The eliminated rows of one vector of lines, and two known ones before them.
 static inline size_t rows_scratch(int rows) {
   return ((size_t)rows + 2) * ROW_NUMBERS * WIDEST_VECTOR;
 }
 
-// Three planes of Derived with a rim, the weights along x, and the staged lines.
+// Three planes of Derived with a rim, a weight along x, and the staged lines.
 static inline size_t ribbon_scratch(int nx) {
   size_t line = round_up((size_t)nx, WIDEST_VECTOR) + 2 * WIDEST_VECTOR;
-  return line * (3 * (WIDEST_VECTOR + 2) * DERIVED_NUMBERS + WEIGHT_NUMBERS +
-                 WIDEST_VECTOR * STAGED_NUMBERS);
+  return line * (3 * (WIDEST_VECTOR + 2) * DERIVED_NUMBERS + 1 + WIDEST_VECTOR * STAGED_NUMBERS);
 }
 
 static inline size_t for_all_threads(size_t numbers) {

@@ -78,7 +78,7 @@ INLINE void each_matrix(Visit visit) {
 template <int AXIS>
 INLINE void solve_tile(const LineTile<AXIS, BlockShape> &tile, const Band &band, number *shared) {
   const BlockLinks links(tile.shape, shared);
-  each_matrix([&](auto waves, int matrix) {
+  each_matrix([&](auto waves, int matrix) INLINED {
     solve_chunk<BlockShape, decltype(waves)::value>(links, band, links.own, tile.piece(band),
                                                     matrix);
   });

@@ -1,15 +1,8 @@
 // Finds the relations of both ends of a piece that lies in shared memory. Each thread condenses its
 // chunk in one sweep, and then neighbouring runs of chunks are joined, doubling in length.
-// sp/kernels/interface_kernels.h says what a relation is.
 #pragma once
 
 #include "sp/cuda/block_shape.cuh"
-
-template <int WAVES>
-struct Relation {
-  Pair value[WAVES];
-  Block far, near;
-};
 
 template <int WAVES>
 struct Ends {
@@ -32,38 +25,19 @@ INLINE Ends<WAVES> condense_chunk(const BlockLinks &links, const Band &band, Pie
   const number *waves = links.own + first_wave_of(matrix) * BlockShape::QUANTITY_PITCH;
   const int first = piece.lo + links.chunk * ROWS, rows = min_int(ROWS, piece.hi - first);
   Column here = staged_column<BlockShape>(links.own);
-  Upper two_back = {}, one_back = {};
-  Pair symbols[2] = {{1, 0}, {0, 1}}, y[WAVES] = {};
-  // The head's far end is always the first two rows that are not yet eliminated.
-  Relation<WAVES> head = {{}, block_diagonal(1), {}};
+  ChunkSweep<WAVES> sweep;
   _Pragma("unroll 1") for (int k = 0; k < rows; k++) {
-    Column after = k + 1 < rows ? staged_column<BlockShape>(links.own + k + 1) : last;
-    Pivot pivot =
-        factor_row(band.outer, two_back, one_back, entry_below(before, matrix),
-                   diagonal_entry(&band, here, first + k), entry_above(after, matrix), false);
-    const Pair weight = head.far.column[1];
-    auto weighed = [&](Pair sum, real x) {
-      return pair_of(sum.first + weight.first * x, sum.second + weight.second * x);
-    };
+    const Column after = k + 1 < rows ? staged_column<BlockShape>(links.own + k + 1) : last;
+    real rhs[WAVES];
     UNROLL
-    for (int c = 0; c < 2; c++) {
-      head.near.column[c] = weighed(head.near.column[c], advance(band, pivot, symbols[c], 0));
-    }
-    UNROLL
-    for (int wave = 0; wave < WAVES; wave++) {
-      real rhs = waves[wave * BlockShape::QUANTITY_PITCH + k];
-      head.value[wave] = weighed(head.value[wave], advance(band, pivot, y[wave], rhs));
-    }
-    head.far =
-        block_of(weighed({}, -pivot.upper.second), weighed(head.far.column[0], -pivot.upper.next));
-    two_back = one_back, one_back = pivot.upper, before = here, here = after;
+    for (int wave = 0; wave < WAVES; wave++)
+      rhs[wave] = waves[wave * BlockShape::QUANTITY_PITCH + k];
+    sweep.eliminate(band, entry_below(before, matrix), diagonal_entry(&band, here, first + k),
+                    entry_above(after, matrix), false, rhs);
+    sweep.extend_head();
+    before = here, here = after;
   }
-  auto end = [&](Pair rows_y) { return end_of(two_back, rows_y.first, rows_y.second); };
-  Relation<WAVES> tail = {
-      {}, block_of(end(symbols[0]), end(symbols[1])), coupling_across(two_back, one_back)};
-  UNROLL
-  for (int wave = 0; wave < WAVES; wave++) tail.value[wave] = end(y[wave]);
-  return {head, tail};
+  return {sweep.head, sweep.tail()};
 }
 
 // The relation of a run's `outer` end, once the run is joined to another: its `inner` end meets
@@ -86,8 +60,8 @@ INLINE Relation<WAVES> joined(const Relation<WAVES> &outer, const Relation<WAVES
 // All threads call this together. The first chunk's thread gets the ends of the whole piece.
 template <int WAVES>
 INLINE Ends<WAVES> join_chunks(const BlockLinks &links, Ends<WAVES> own) {
-  links.each_reach([&](int reach, bool) {
-    auto of_next_run = [&](Relation<WAVES> end) {
+  links.each_reach([&](int reach, bool) INLINED {
+    auto of_next_run = [&](Relation<WAVES> end) INLINED {
       links.post(end.value, end.far, end.near);
       UNROLL
       for (int wave = 0; wave < WAVES; wave++) end.value[wave] = links.from({}, wave, reach);

@@ -1,17 +1,16 @@
 // Solves a line that lies in shared memory, exactly, with a thread for each chunk.
 //
-// A thread takes one matrix over one chunk, and keeps its factors in registers. It eliminates
-// forwards with the previous chunk's tail as two symbols, and then expresses its head through that
-// tail and its own. The tails now form a 2x2 block tridiagonal system, which the threads solve by
-// cyclic reduction. Last, each thread substitutes backwards.
+// A thread takes one matrix over one chunk, and keeps its factors in registers. A sweep gives its
+// head in terms of the previous chunk's tail and its own. The tails now form a 2x2 block
+// tridiagonal system, which the threads solve by cyclic reduction. Last, each thread solves the
+// rows between the two tails. Eliminating their waves again costs less than storing them would.
 //
 // Links carry values between a line's chunks. All threads post(pairs, up to two blocks) together,
 // and from(own, slot, distance) then gives that value of the chunk so far along the line. Past an
 // end of the line, a thread gets its own, which it multiplies by zero.
 #pragma once
 
-#include "sp/cuda/real.cuh"
-#include "sp/formulas/blocks.h"
+#include "sp/cuda/chunk_sweep.cuh"
 
 enum { DIFFUSION_QUANTITY = COMPONENTS, DRIFT_QUANTITY, SOUND_QUANTITY };
 
@@ -40,23 +39,20 @@ INLINE int first_wave_of(int matrix) {
   return matrix == DRIFT_MATRIX ? 0 : FAST_WAVE + matrix - FAST_MATRIX;
 }
 
-// Eliminates one more row of a right-hand side, whose last two are kept.
-INLINE real advance(const Band &band, Pivot pivot, Pair &last, real rhs) {
-  last = {last.second, forward(band.outer, pivot, rhs, last.first, last.second)};
-  return last.second;
-}
-
 template <typename Shape, int WAVES, typename Links>
 struct ChunkSolver {
   static constexpr int CHUNK_ROWS = Shape::CHUNK_ROWS, CHUNK_PITCH = Shape::CHUNK_PITCH;
+  static constexpr int INNER_ROWS = CHUNK_ROWS - 2;  // before the tail
+  static constexpr bool HOLDS_WAVE = WAVES == 1;     // three would not fit the registers
   const Links &links;
+  const Band &band;
   const number *quantities;  // at the chunk's first row
   number *waves;             // the same, from this matrix's first wave
-  Upper upper[CHUNK_ROWS];
-  real spike[2][CHUNK_ROWS];  // what each unknown of the previous tail adds to a row
+  Pivot pivots[INNER_ROWS];
+  real held_wave[INNER_ROWS];
   Pair tail[WAVES];
 
-  __device__ __forceinline__ number &y(int wave, int k) {
+  __device__ __forceinline__ number &staged(int wave, int k) {
     return waves[wave * Shape::QUANTITY_PITCH + k];
   }
 
@@ -70,73 +66,39 @@ struct ChunkSolver {
     return staged_column<Shape>(quantities + k);
   }
 
-  __device__ __forceinline__ void eliminate(const Band &band, Piece piece, int matrix) {
+  __device__ __forceinline__ void eliminate(ChunkSweep<WAVES> &sweep, Piece piece, int matrix) {
     Column before = column(-1), here = column(0);
-    Pair symbols[2] = {{1, 0}, {0, 1}};
     UNROLL
     for (int k = 0; k < CHUNK_ROWS; k++) {
-      int row = piece.lo + links.chunk * CHUNK_ROWS + k;
-      Column after = column(k + 1);
-      Pivot pivot =
-          factor_row(band.outer, k > 1 ? upper[k - 2] : Upper{}, k > 0 ? upper[k - 1] : Upper{},
-                     entry_below(before, matrix), diagonal_entry(&band, here, row),
-                     entry_above(after, matrix), row >= piece.hi);
-      upper[k] = pivot.upper;
+      const int row = piece.lo + links.chunk * CHUNK_ROWS + k;
+      const Column after = column(k + 1);
+      real rhs[WAVES];
       UNROLL
-      for (int c = 0; c < 2; c++) spike[c][k] = advance(band, pivot, symbols[c], 0);
-      UNROLL
-      for (int wave = 0; wave < WAVES; wave++) {
-        y(wave, k) = advance(band, pivot, tail[wave], y(wave, k));
+      for (int wave = 0; wave < WAVES; wave++) rhs[wave] = staged(wave, k);
+      const Pivot pivot =
+          sweep.eliminate(band, entry_below(before, matrix), diagonal_entry(&band, here, row),
+                          entry_above(after, matrix), row >= piece.hi, rhs);
+      if (k < INNER_ROWS) {
+        sweep.extend_head();
+        pivots[k] = pivot, held_wave[k] = rhs[0];
       }
       before = here, here = after;
     }
   }
 
-  // Substitutes backwards from `end`, the tail, and returns the head.
-  template <typename Rhs, typename Keep>
-  __device__ __forceinline__ Pair substitute(Pair end, Rhs rhs, Keep keep) {
-    real next = end.first, second = end.second;
-    UNROLL
-    for (int k = CHUNK_ROWS - 3; k >= 0; k--) {
-      real x = backward(upper[k], rhs(k), next, second);
-      keep(k, x);
-      second = next, next = x;
-    }
-    return {second, next};
-  }
-
-  template <typename Rhs>
-  __device__ __forceinline__ Pair head_for(Pair end, Rhs rhs) {
-    return substitute(end, rhs, [](int, real) {});
-  }
-
-  // The heads come before any exchange, while the eliminated waves are still in registers.
-  __device__ __forceinline__ void solve_tails() {
-    constexpr int INNER = CHUNK_ROWS - 2, OUTER = CHUNK_ROWS - 1;
-    // head = value + from_previous (the previous tail) + from_own (this tail)
-    Pair head[WAVES];
-    Block from_previous, from_own, earlier;
+  __device__ __forceinline__ void solve_tails(const ChunkSweep<WAVES> &sweep) {
+    const Relation<WAVES> &head = sweep.head, own = sweep.tail();
+    // A tail counts its two rows in the other direction than a head does.
+    const Block from_own = {{head.far.column[1], head.far.column[0]}};
+    const Block across = links.chunk < links.chunks - 1 ? own.near : Block{};
+    links.post(head.value, from_own, head.near);
     UNROLL
     for (int wave = 0; wave < WAVES; wave++) {
-      head[wave] = links.is_idle ? Pair{} : head_for({}, [&](int k) { return y(wave, k); });
+      tail[wave] = pair_plus(own.value[wave], across, links.from(head.value[wave], wave, 1));
     }
-    UNROLL
-    for (int c = 0; c < 2; c++) {
-      from_previous.column[c] = head_for({}, [&](int k) { return spike[c][k]; });
-      from_own.column[c] = head_for({(real)(1 - c), (real)c}, [](int) { return (real)0; });
-      earlier.column[c] =
-          links.chunk > 0 ? end_of(upper[INNER], spike[c][INNER], spike[c][OUTER]) : Pair{};
-    }
-    Block across =
-        links.chunk < links.chunks - 1 ? coupling_across(upper[INNER], upper[OUTER]) : Block{};
-    links.post(head, from_own, from_previous);
-    UNROLL
-    for (int wave = 0; wave < WAVES; wave++) {
-      Pair own = end_of(upper[INNER], tail[wave].first, tail[wave].second);
-      tail[wave] = pair_plus(own, across, links.from(head[wave], wave, 1));
-    }
-    reduce(earlier, block_times(across, block_from(links, from_own, FIRST_BLOCK_SLOT, 1)),
-           block_times(across, block_from(links, from_previous, SECOND_BLOCK_SLOT, 1)));
+    reduce(links.chunk > 0 ? own.far : Block{},
+           block_times(across, block_from(links, from_own, FIRST_BLOCK_SLOT, 1)),
+           block_times(across, block_from(links, head.near, SECOND_BLOCK_SLOT, 1)));
   }
 
   __device__ __forceinline__ Block close_loop(Block loop) {
@@ -149,7 +111,7 @@ struct ChunkSolver {
   // Solves  tail = value + earlier (the tail before) + later (the tail after) + loop (itself).
   // Each round doubles the distance to those two.
   __device__ __forceinline__ void reduce(Block earlier, Block later, Block loop) {
-    links.each_reach([&](int reach, bool is_last) {
+    links.each_reach([&](int reach, bool is_last) INLINED {
       Block feedback = close_loop(loop);
       earlier = block_times(feedback, earlier), later = block_times(feedback, later);
       links.post(tail, earlier, later);
@@ -167,21 +129,32 @@ struct ChunkSolver {
     close_loop(loop);
   }
 
+  __device__ __forceinline__ void solve_between(int wave, Pair previous) {
+    real y[INNER_ROWS];
+    UNROLL
+    for (int k = 0; k < INNER_ROWS; k++) {
+      y[k] = advance(band, pivots[k], previous, HOLDS_WAVE ? held_wave[k] : staged(wave, k));
+    }
+    real next = tail[wave].first, second = tail[wave].second;
+    staged(wave, INNER_ROWS) = next, staged(wave, INNER_ROWS + 1) = second;
+    UNROLL
+    for (int k = INNER_ROWS - 1; k >= 0; k--) {
+      // A row's second entry is outer times inverse, and holding it too would spill.
+      const real x =
+          backward({pivots[k].upper.next, pivots[k].inverse}, y[k], next, band.outer * second);
+      staged(wave, k) = x;
+      second = next, next = x;
+    }
+  }
+
   __device__ __forceinline__ void finish() {
     links.post(tail);
     if (links.is_idle) return;
+    forget_loaded_values();
     UNROLL
     for (int wave = 0; wave < WAVES; wave++) {
-      Pair previous = links.from(tail[wave], wave, -1);
-      if (links.chunk == 0) previous = {};
-      y(wave, CHUNK_ROWS - 2) = tail[wave].first;
-      y(wave, CHUNK_ROWS - 1) = tail[wave].second;
-      substitute(
-          tail[wave],
-          [&](int k) {
-            return y(wave, k) + spike[0][k] * previous.first + spike[1][k] * previous.second;
-          },
-          [&](int k, real x) { y(wave, k) = x; });
+      const Pair previous = links.from(tail[wave], wave, -1);
+      solve_between(wave, links.chunk > 0 ? previous : Pair{});
     }
   }
 };
@@ -191,8 +164,9 @@ template <typename Shape, int WAVES, typename Links>
 INLINE void solve_chunk(const Links &links, const Band &band, number *quantities, Piece piece,
                         int matrix) {
   number *waves = quantities + first_wave_of(matrix) * Shape::QUANTITY_PITCH;
-  ChunkSolver<Shape, WAVES, Links> solver = {links, quantities, waves, {}, {}, {}};
-  if (!links.is_idle) solver.eliminate(band, piece, matrix);
-  solver.solve_tails();
+  ChunkSolver<Shape, WAVES, Links> solver = {links, band, quantities, waves, {}, {}, {}};
+  ChunkSweep<WAVES> sweep;
+  if (!links.is_idle) solver.eliminate(sweep, piece, matrix);
+  solver.solve_tails(sweep);
   solver.finish();
 }

@@ -8,15 +8,11 @@ struct ClassShape {
   static constexpr int CHUNK_ROWS = ::CHUNK_ROWS, CHUNK_PITCH = ::CHUNK_PITCH,
                        QUANTITY_PITCH = ::QUANTITY_PITCH, BYTES = TILE_BYTES;
   static constexpr int lines = TILE_LINES, chunks = CHUNKS, line_pitch = LINE_PITCH;
-  static constexpr int THREADS = MATRICES * lines * chunks;
-  static constexpr int ROUNDS = (lines * TILE_ROWS + THREADS - 1) / THREADS;
-  // A chunk's factors need about this many registers: the longest chunks spill a few values. With
-  // fewer, spills cost more than the occupancy gains.
-  static constexpr int REGISTERS = CHUNK_ROWS <= 8 ? 128 : 168;
-  static constexpr int BLOCKS = 65536 / (THREADS * REGISTERS);
+  static constexpr int THREADS = TILE_THREADS, ROUNDS = TILE_ROUNDS, BLOCKS = RESIDENT_TILES;
   static constexpr bool TAKES_PIECES = false;
 
-  static_assert(lines * chunks % WARP == 0, "a warp works on one matrix");
+  static_assert(THREADS == MATRICES * lines * chunks && lines * chunks % WARP == 0,
+                "a warp works on one matrix");
 
   static constexpr __host__ __device__ int threads() { return THREADS; }
   static constexpr __host__ __device__ int line_bits() { return 2; }
@@ -45,13 +41,13 @@ struct WarpLinks {
 // A thread takes one matrix of one chunk.
 template <int AXIS>
 INLINE void solve_tile(const LineTile<AXIS, ClassShape> &tile, const Band &band, number *shared) {
-  const WarpLinks links = {(int)(threadIdx.x % CHUNKS)};
-  int line = threadIdx.x / CHUNKS % TILE_LINES;
+  const WarpLinks links = {(int)(tile.thread % CHUNKS)};
+  int line = tile.thread / CHUNKS % TILE_LINES;
   // This halves the spills of the x pass, but would add to those of the others.
   if (AXIS == X && ClassShape::chunks == WARP) line = from_first_lane(line);
   number *own = shared + line * LINE_PITCH + links.chunk * CHUNK_PITCH;
   // If the compiler cannot see that a warp stays together, it makes a second copy of the solver.
-  const int matrix = from_first_lane((int)threadIdx.x / (CHUNKS * TILE_LINES));
+  const int matrix = from_first_lane((int)tile.thread / (CHUNKS * TILE_LINES));
   if (matrix == DRIFT_MATRIX) {
     solve_chunk<ClassShape, DRIFTING_WAVES>(links, band, own, tile.piece(band), DRIFT_MATRIX);
   } else {

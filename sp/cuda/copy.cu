@@ -56,12 +56,13 @@ __global__ void __launch_bounds__(Tile<SIDE>::THREADS)
   Site corner = patch_corner(job.box, SIDE, SIDE, blockIdx.x / job.count);
   number held[T::ROUNDS];  // so that all loads are in flight before the first is needed
   T::in_memory_order(move.from, move.components, job.box, corner,
-                     [&](int round, const number *from, int) { held[round] = *from; });
+                     [&](int round, const number *from, int) INLINED { held[round] = *from; });
   T::in_memory_order(move.from, move.components, job.box, corner,
-                     [&](int round, const number *, int place) { tile[place] = held[round]; });
+                     [&](int round, const number *, int place)
+                         INLINED { tile[place] = held[round]; });
   __syncthreads();  // other threads write what this one has read
   T::in_memory_order(move.to, move.components, job.box, corner,
-                     [&](int, number *to, int place) { *to = tile[place]; });
+                     [&](int, number *to, int place) INLINED { *to = tile[place]; });
 }
 
 template <int SIDE>

@@ -4,9 +4,22 @@
 #ifndef __HIP__
 #include <cuda_runtime.h>
 #endif
+#ifdef __CUDACC__
+#include <cuda_pipeline_primitives.h>
+#endif
 
 #include "common/portable.h"
 #include "sp/cuda/platform.h"
+
+// Left to itself, clang calls a lambda that it finds long, and keeps what that captures in memory.
+#ifdef __HIP__
+#define INLINED __attribute__((always_inline))
+#else
+#define INLINED
+#endif
+
+// Makes the compiler load again what it would otherwise hold in registers.
+INLINE void forget_loaded_values() { asm volatile("" ::: "memory"); }
 
 // The rough results have about 20 bits or more. NVIDIA's come from the upper word of a double,
 // and AMD's manual gives an error of 2^29 units in the last place, which leaves 23. Floats have
@@ -15,6 +28,7 @@
 #if defined(__CUDACC__)
 
 #define LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+#define IN_REGISTER "+r"
 #define SHUFFLE(kind, ...) __shfl_##kind##_sync(~0U, __VA_ARGS__)
 
 INLINE int from_first_lane(int value) { return __shfl_sync(~0U, value, 0); }
@@ -29,10 +43,23 @@ INLINE int from_first_lane(int value) { return __shfl_sync(~0U, value, 0); }
 INLINE number rough_reciprocal(number x) { APPROXIMATE("rcp"); }
 INLINE number rough_inverse_root(number x) { APPROXIMATE("rsqrt"); }
 
+// Starts a copy of one or two numbers to shared memory. Before sm_80, it is an ordinary one.
+INLINE void start_copy(number *to, const number *from, int numbers) {
+  __pipeline_memcpy_async(to, from, numbers * sizeof(number));
+}
+
+// Waits for this thread's copies.
+INLINE void await_copies() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  forget_loaded_values();
+}
+
 #elif defined(__HIP__)
 
 // HIP would read `blocks` as wavefronts for each SIMD, and spill to make room for them.
 #define LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
+#define IN_REGISTER "+v"
 #define SHUFFLE(kind, ...) __shfl_##kind(__VA_ARGS__)
 
 INLINE int from_first_lane(int value) { return __builtin_amdgcn_readfirstlane(value); }
@@ -44,6 +71,13 @@ INLINE number rough_reciprocal(number x) {
 INLINE number rough_inverse_root(number x) {
   return BY_PRECISION(__builtin_amdgcn_rsq, __builtin_amdgcn_rsqf)(x);
 }
+
+// AMD's GPUs get ordinary copies.
+INLINE void start_copy(number *to, const number *from, int numbers) {
+  for (int n = 0; n < numbers; n++) to[n] = from[n];
+}
+
+INLINE void await_copies() {}
 
 #undef __grid_constant__
 #define __grid_constant__
@@ -76,6 +110,7 @@ INLINE number rough_inverse_root(number x) {
 #define cudaMemcpyAsync hipMemcpyAsync
 #define cudaMemcpyDefault hipMemcpyDefault
 #define cudaMemset hipMemset
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
 #define cudaRuntimeGetVersion hipRuntimeGetVersion
 #define cudaSetDevice hipSetDevice
 #define cudaSuccess hipSuccess
@@ -89,6 +124,18 @@ INLINE number rough_inverse_root(number x) {
   kernel<<<blocks, threads, shared_bytes>>>(job)
 
 #define SHARED_NUMBERS(name) extern __shared__ __attribute__((aligned(16))) number name[]
+
+// Makes the compiler derive anew what follows from a value, and not hold it in registers.
+INLINE unsigned opaque(unsigned value) {
+  asm volatile("" : IN_REGISTER(value));
+  return value;
+}
+
+using TwoNumbers = BY_PRECISION(double2, float2);
+
+// One access, whose address must be a multiple of its size.
+INLINE TwoNumbers load_together(const number *from) { return *(const TwoNumbers *)from; }
+INLINE void store_together(number *to, TwoNumbers two) { *(TwoNumbers *)to = two; }
 
 // From the lane `distance` further on in a group of `width`. Past its ends, a lane gets its own.
 template <typename Value>

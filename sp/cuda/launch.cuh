@@ -5,6 +5,7 @@
 
 #include "common/fail.h"
 #include "sp/cuda/real.cuh"
+#include "sp/kernels/jobs.h"
 
 static inline void check_call(cudaError_t status, const char *call, const char *file, int line) {
   if (status == cudaSuccess) return;
@@ -39,9 +40,25 @@ INLINE Site patch_corner(const Box &box, int width, int height, unsigned patch) 
 
 constexpr int POINT_BLOCK_WIDTH = 32, POINT_BLOCK_ROWS = 4;
 
-template <typename Job, void (*visit)(const Job *, Site)>
-__global__ void __launch_bounds__(POINT_BLOCK_WIDTH *POINT_BLOCK_ROWS)
-    walk_kernel(const __grid_constant__ Job job) {
+// Calls visit(layout) for each field of a job that may be in paired bricks.
+template <typename Visit>
+HOST_INLINE void each_pairable(PointJob &job, Visit visit) {
+  visit(job.state.layout), visit(job.forcing.layout), visit(job.rhs.layout);
+}
+
+template <typename Visit>
+HOST_INLINE void each_pairable(CopyJob &job, Visit visit) {
+  UNROLL
+  for (int n = 0; n < MOST_MOVES; n++)
+    visit(job.moves[n].from.layout), visit(job.moves[n].to.layout);
+}
+
+template <typename Visit>
+HOST_INLINE void each_pairable(InterfaceJob &, Visit) {}
+
+template <typename Job, void (*visit)(const Job *, Site), bool HAS_PAIRS>
+__global__ void __launch_bounds__(POINT_BLOCK_WIDTH *POINT_BLOCK_ROWS) walk_kernel(Job job) {
+  if (!HAS_PAIRS) each_pairable(job, [](Layout &layout) INLINED { layout.is_paired = false; });
   Site site = patch_corner(job.box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS, blockIdx.x);
   site.at[0] += (int)threadIdx.x % POINT_BLOCK_WIDTH;
   site.at[1] += (int)threadIdx.x / POINT_BLOCK_WIDTH;
@@ -50,6 +67,10 @@ __global__ void __launch_bounds__(POINT_BLOCK_WIDTH *POINT_BLOCK_ROWS)
 
 template <typename Job, void (*visit)(const Job *, Site)>
 void walk(const Job *job) {
-  launch(walk_kernel<Job, visit>, patch_count(job->box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS),
+  Job copy = *job;
+  bool has_pairs = false;
+  each_pairable(copy, [&](const Layout &layout) { has_pairs |= layout.is_paired; });
+  launch(has_pairs ? walk_kernel<Job, visit, true> : walk_kernel<Job, visit, false>,
+         patch_count(job->box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS),
          POINT_BLOCK_WIDTH * POINT_BLOCK_ROWS, 0, *job);
 }

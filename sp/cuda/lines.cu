@@ -55,17 +55,18 @@ INLINE void eliminate_line(const LineJob *job, Site line, Factors factors) {
   const int lo = job->box.lo[LINE_AXIS];
   Row two_back = known_row(load_beyond(job, line, -2)),
       one_back = known_row(load_beyond(job, line, -1));
-  each_row(job, line, lo, 1, [&](int row, Five waves, Column before, Column here, Column after) {
-    Pivots pivots = factor_rows(&job->band, row, &two_back, &one_back, before, here, after);
-    Row eliminated = forward_rows(&job->band, &pivots, waves, &two_back, &one_back);
-    store_five(&job->rhs, at_row(line, row), eliminated.y);
-    UNROLL
-    for (int n = 0; n < MATRICES; n++) {
-      factors.at(row - lo, n, 0) = eliminated.upper[n].next;
-      factors.at(row - lo, n, 1) = eliminated.upper[n].second;
-    }
-    two_back = one_back, one_back = eliminated;
-  });
+  each_row(
+      job, line, lo, 1, [&](int row, Five waves, Column before, Column here, Column after) INLINED {
+        Pivots pivots = factor_rows(&job->band, row, &two_back, &one_back, before, here, after);
+        Row eliminated = forward_rows(&job->band, &pivots, waves, &two_back, &one_back);
+        store_five(&job->rhs, at_row(line, row), eliminated.y);
+        UNROLL
+        for (int n = 0; n < MATRICES; n++) {
+          factors.at(row - lo, n, 0) = eliminated.upper[n].next;
+          factors.at(row - lo, n, 1) = eliminated.upper[n].second;
+        }
+        two_back = one_back, one_back = eliminated;
+      });
 }
 
 INLINE Row load_eliminated(const LineJob *job, Site line, Factors factors, int row) {
@@ -95,10 +96,11 @@ INLINE void substitute_line(const LineJob *job, Site line, Factors factors) {
 }
 
 // Stored coefficients come with plain strides. Saying so takes the bricks out of every address.
-template <bool HAS_COEFFICIENTS, bool UPDATES_STATE>
+template <bool HAS_COEFFICIENTS, bool UPDATES_STATE, bool IS_PAIRED>
 __global__ void LAUNCH_BOUNDS(LINE_BLOCK, RESIDENT_LINE_BLOCKS) solve_kernel(LineJob job) {
   job.has_coefficients = HAS_COEFFICIENTS;
   job.updates_state = UPDATES_STATE;
+  job.state.layout.is_paired = job.rhs.layout.is_paired = IS_PAIRED;
   if (HAS_COEFFICIENTS) {
     job.rhs.layout.brick = job.velocity.layout.brick = job.medium.layout.brick = 0;
   }
@@ -111,15 +113,17 @@ __global__ void LAUNCH_BOUNDS(LINE_BLOCK, RESIDENT_LINE_BLOCKS) solve_kernel(Lin
   }
 }
 
+template <bool IS_PAIRED>
 __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(CondenseJob job) {
   job.lines.has_coefficients = false;  // always so, and now the compiler knows it
+  job.lines.state.layout.is_paired = job.lines.rhs.layout.is_paired = IS_PAIRED;
   const LineJob *lines = &job.lines;
   size_t serial = (size_t)blockIdx.x * LINE_BLOCK + threadIdx.x;
   if (serial >= line_count(&lines->box)) return;
   Site line = line_numbered(lines->box, serial);
   SpikedRow two_back = symbol_row(&job, 0), one_back = symbol_row(&job, 1);
   each_row(lines, line, condense_start(&job), job.direction,
-           [&](int row, Five waves, Column before, Column here, Column after) {
+           [&](int row, Five waves, Column before, Column here, Column after) INLINED {
              SpikedRow eliminated = two_back;
              condense_row(&job, row, waves, &eliminated, &one_back, before, here, after);
              two_back = one_back, one_back = eliminated;
@@ -127,18 +131,26 @@ __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(CondenseJob job) {
   store_relation(&job, line, &two_back, &one_back);
 }
 
+template <bool IS_PAIRED>
+auto solver_from_state(const LineJob *job) {
+  return job->updates_state ? solve_kernel<false, true, IS_PAIRED>
+                            : solve_kernel<false, false, IS_PAIRED>;
+}
+
 }  // namespace
 
 void cuda_solve_in_memory(const LineJob *job) {
   size_t per_block = (size_t)LINE_BLOCK * FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS);
-  auto from_state = job->updates_state ? solve_kernel<false, true> : solve_kernel<false, false>;
-  launch(job->has_coefficients ? solve_kernel<true, false> : from_state,
+  auto from_state =
+      job->rhs.layout.is_paired ? solver_from_state<true>(job) : solver_from_state<false>(job);
+  launch(job->has_coefficients ? solve_kernel<true, false, false> : from_state,
          job->scratch_size / per_block, LINE_BLOCK, 0, *job);
 }
 
 void cuda_condense_in_memory(const CondenseJob *job) {
   size_t blocks = round_up(line_count(&job->lines.box), LINE_BLOCK) / LINE_BLOCK;
-  launch(condense_kernel, blocks, LINE_BLOCK, 0, *job);
+  launch(job->lines.rhs.layout.is_paired ? condense_kernel<true> : condense_kernel<false>, blocks,
+         LINE_BLOCK, 0, *job);
 }
 
 void cuda_solve_interface(const InterfaceJob *job) { walk<InterfaceJob, solve_interface>(job); }

@@ -37,8 +37,9 @@ INLINE real value_from(real x, number threshold, number value) {
 }
 INLINE real coordinate(Site site, int axis) { return site.at[axis]; }
 
+// Only load_five() and store_five() know paired bricks.
 INLINE number *address(const Field *field, Site site, int m) {
-  return field->data + unbundled_offset(&field->layout, m, site.at);
+  return field->data + plain_offset(&field->layout, m, site.at);
 }
 
 INLINE real load(const Field *field, Site site, int m) { return *address(field, site, m); }
@@ -47,7 +48,18 @@ INLINE void store(const Field *field, Site site, int m, real value) {
   *address(field, site, m) = value;
 }
 
+INLINE Five load_paired(const number *first_pair, const number *second_pair, const number *last) {
+  const TwoNumbers first = load_together(first_pair), second = load_together(second_pair);
+  return {{first.x, first.y, second.x, second.y, *last}};
+}
+
+// A kernel that is timed restates is_paired as a constant, so that these have no branch.
 INLINE Five load_five(const Field *field, Site site) {
+  if (field->layout.is_paired) {
+    const PairedOffsets offsets = paired_offsets(&field->layout, site.at);
+    const number *pairs = field->data + offsets.pairs;
+    return load_paired(pairs, pairs + PAIR_PITCH, field->data + offsets.last);
+  }
   Five v;
   UNROLL
   for (int m = 0; m < COMPONENTS; m++) v.c[m] = load(field, site, m);
@@ -55,6 +67,13 @@ INLINE Five load_five(const Field *field, Site site) {
 }
 
 INLINE void store_five(const Field *field, Site site, Five v) {
+  if (field->layout.is_paired) {
+    const PairedOffsets offsets = paired_offsets(&field->layout, site.at);
+    store_together(field->data + offsets.pairs, {v.c[0], v.c[1]});
+    store_together(field->data + offsets.pairs + PAIR_PITCH, {v.c[2], v.c[3]});
+    field->data[offsets.last] = v.c[PAIRED_COMPONENTS];
+    return;
+  }
   UNROLL
   for (int m = 0; m < COMPONENTS; m++) store(field, site, m, v.c[m]);
 }

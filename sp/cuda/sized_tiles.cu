@@ -13,9 +13,10 @@ struct Sized {
 
 using TurnedTile = LineTile<LINE_AXIS, BlockShape>;
 
-INLINE Pass pass_of(const LineJob &job) {
-  return {job.band, as_turned_bricks(job.state.data, job.state.layout),
-          as_turned_bricks(job.rhs.data, job.rhs.layout), job.axis, job.updates_state};
+INLINE Pass pass_of(const LineJob &job, bool is_paired) {
+  return {job.band, as_turned_bricks(job.state.data, job.state.layout, is_paired),
+          {},       as_turned_bricks(job.rhs.data, job.rhs.layout, is_paired),
+          job.axis, job.updates_state};
 }
 
 INLINE int row_beyond(const LineJob *job, int side) {
@@ -27,7 +28,7 @@ INLINE int row_beyond(const LineJob *job, int side) {
 INLINE void take_in_end(const LineJob *job, Site line, const BlockLinks &links, int side) {
   const int beyond = row_beyond(job, side);
   const int outer = beyond - side - job->box.lo[LINE_AXIS] - links.chunk * SIZED_CHUNK_ROWS;
-  auto is_own = [](int k) { return k >= 0 && k < SIZED_CHUNK_ROWS; };
+  auto is_own = [](int k) INLINED { return k >= 0 && k < SIZED_CHUNK_ROWS; };
   if (!is_on_line(job, beyond) || !(is_own(outer) || is_own(outer - side))) return;
   const Five nearest = load_beyond(job, line, side), second = load_beyond(job, line, 2 * side);
   const Column column = load_column(job, line, beyond);
@@ -41,20 +42,23 @@ INLINE void take_in_end(const LineJob *job, Site line, const BlockLinks &links, 
   }
 }
 
+template <bool IS_PAIRED>
 __global__ void LAUNCH_BOUNDS(MOST_TILE_THREADS, 1)
     fused_sized_first_pass(const __grid_constant__ Sized<PointJob> sized) {
   SHARED_NUMBERS(shared);
-  const LineTile<X, BlockShape> tile = {sized.shape, sized.job.box, tile_serial(X)};
-  stage_right_side(tile, sized.job, shared);
+  const LineTile<X, BlockShape> tile = {sized.shape, sized.job.box, tile_serial(X), threadIdx.x};
+  const Pass pass = pass_along(sized.job, X, IS_PAIRED);
+  stage_right_side(tile, pass, sized.job.constants, shared);
   await_staging();
-  solve_and_store(tile, pass_along(sized.job, X), shared);
+  solve_and_store(tile, pass, shared);
 }
 
+template <bool IS_PAIRED>
 __global__ void LAUNCH_BOUNDS(MOST_TILE_THREADS, 1)
     fused_sized_solve(const __grid_constant__ Sized<LineJob> sized) {
   SHARED_NUMBERS(shared);
-  const TurnedTile tile = {sized.shape, sized.job.box, blockIdx.x};
-  const Pass pass = pass_of(sized.job);
+  const TurnedTile tile = {sized.shape, sized.job.box, blockIdx.x, threadIdx.x};
+  const Pass pass = pass_of(sized.job, IS_PAIRED);
   stage_lines(tile, pass, shared);
   await_staging();
   const BlockLinks links(sized.shape, shared);
@@ -81,20 +85,21 @@ INLINE void store_end(const CondenseJob &job, Site line, int side, int matrix,
   store_block(field, site, matrix, NEAR_BLOCK, end.near);
 }
 
+template <bool IS_PAIRED>
 __global__ void LAUNCH_BOUNDS(MOST_TILE_THREADS, 1)
     fused_sized_condense(const __grid_constant__ Sized<CondenseJob> sized) {
   SHARED_NUMBERS(shared);
   const LineJob *lines = &sized.job.lines;
-  const TurnedTile tile = {sized.shape, lines->box, blockIdx.x};
+  const TurnedTile tile = {sized.shape, lines->box, blockIdx.x, threadIdx.x};
   const BlockLinks links(sized.shape, shared);
   const auto start = tile.point(links.line);
   Column before = {}, last = {};
   if (links.chunk == 0) before = load_column(lines, start.site, row_beyond(lines, -1));
   if (links.chunk == links.chunks - 1) last = load_column(lines, start.site, row_beyond(lines, +1));
-  stage_lines(tile, pass_of(*lines), shared);
+  stage_lines(tile, pass_of(*lines, IS_PAIRED), shared);
   await_staging();
   take_staged_neighbours(links, &before, &last);
-  each_matrix([&](auto waves, int matrix) {
+  each_matrix([&](auto waves, int matrix) INLINED {
     auto ends =
         join_chunks(links, condense_chunk<decltype(waves)::value>(
                                links, lines->band, tile.piece(lines->band), matrix, before, last));
@@ -104,22 +109,31 @@ __global__ void LAUNCH_BOUNDS(MOST_TILE_THREADS, 1)
   });
 }
 
-template <auto KERNEL, int AXIS, typename Job>
-void launch_sized(const Job &job, const Box &box, Path path) {
+template <auto KERNEL, auto PAIRED_KERNEL, int AXIS, typename Job>
+void launch_sized(const Job &job, const Box &box, Path path, const Field &state) {
   const BlockShape shape = {cuda_tile_size(path)};
-  launch_tiles<KERNEL, AXIS>(shape, box, shape.bytes, Sized<Job>{job, shape});
+  const Sized<Job> sized = {job, shape};
+  if (state.layout.is_paired) {
+    launch_tiles<PAIRED_KERNEL, AXIS>(shape, box, shape.bytes, sized);
+  } else {
+    launch_tiles<KERNEL, AXIS>(shape, box, shape.bytes, sized);
+  }
 }
 
 }  // namespace
 
 void cuda_first_pass_in_tiles(const PointJob *job, Path path) {
-  launch_sized<fused_sized_first_pass, X>(*job, job->box, path);
+  launch_sized<fused_sized_first_pass<false>, fused_sized_first_pass<true>, X>(*job, job->box, path,
+                                                                               job->state);
 }
 
 void cuda_solve_in_tiles(const LineJob *job) {
-  launch_sized<fused_sized_solve, LINE_AXIS>(*job, job->box, job->path);
+  launch_sized<fused_sized_solve<false>, fused_sized_solve<true>, LINE_AXIS>(*job, job->box,
+                                                                             job->path, job->state);
 }
 
 void cuda_condense_in_tiles(const CondenseJob *job) {
-  launch_sized<fused_sized_condense, LINE_AXIS>(*job, job->lines.box, job->lines.path);
+  const LineJob &lines = job->lines;
+  launch_sized<fused_sized_condense<false>, fused_sized_condense<true>, LINE_AXIS>(
+      *job, lines.box, lines.path, lines.state);
 }

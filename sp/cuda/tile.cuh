@@ -13,7 +13,7 @@ struct LineTile {
   static constexpr int FAST = AXIS == X ? Y : X, SLOW = AXIS == Z ? Y : Z;
   const Shape &shape;
   const Box &box;
-  unsigned serial;
+  unsigned serial, thread;
 
   struct Point {
     Site site;  // always inside the box: padding repeats a real point
@@ -36,8 +36,9 @@ struct LineTile {
     return (unsigned)(box.hi[axis] - start(axis) + side(axis) - 1) / (unsigned)side(axis);
   }
 
-  size_t count() const {
-    return box_points(box) ? (size_t)tiles_along(FAST) * tiles_along(SLOW) : 0;
+  __host__ __device__ size_t count() const {
+    const bool is_empty = box_extent(&box, FAST) <= 0 || box_extent(&box, SLOW) <= 0;
+    return is_empty ? 0 : (size_t)tiles_along(FAST) * tiles_along(SLOW);
   }
 
   __device__ __forceinline__ unsigned points() const {
@@ -78,29 +79,32 @@ struct LineTile {
     }
   }
 
-  // Calls visit(round, point) for this thread's points in a batch.
+  // Calls visit(round, point) for this thread's points in a batch. The last round comes first: it
+  // lies behind a branch, and the compiler would move its loads past the use of earlier ones.
   template <typename Visit>
   __device__ __forceinline__ void each_point(unsigned first, Visit visit) const {
     UNROLL
-    for (int round = 0; round < Shape::ROUNDS; round++) {
-      unsigned base = first + round * shape.threads(), index = base + threadIdx.x;
+    for (int round = Shape::ROUNDS - 1; round >= 0; round--) {
+      unsigned base = first + round * shape.threads(), index = base + thread;
       if (base + shape.threads() <= points() || index < points()) visit(round, point(index));
     }
   }
 };
 
 // Restates what is the same for all bricks, even turned ones, so that it folds into the addresses.
-INLINE Field as_turned_bricks(number *data, Layout layout) {
+INLINE Field as_turned_bricks(number *data, Layout layout, bool is_paired) {
+  layout.is_paired = is_paired;
   layout.brick = 1;
   layout.component = BRICK_POINTS;
   return {data, layout};
 }
 
-INLINE Field as_bricks(number *data, Layout layout) {
+INLINE Field as_bricks(number *data, Layout layout, bool is_paired) {
   layout.stride[X] = COMPONENTS * BRICK_POINTS;
   UNROLL
   for (int a = 0; a < AXES; a++) layout.within[a] = 1 << a;
-  return as_turned_bricks(data, layout);
+  if (is_paired) layout.stride[Y] &= -PAIR_PITCH, layout.stride[Z] &= -PAIR_PITCH;
+  return as_turned_bricks(data, layout, is_paired);
 }
 
 template <typename Shape>
@@ -128,43 +132,46 @@ INLINE Five unstage(const number *place, int axis) {
 // What a pass along `axis` works on. If its fields are turned, the tile's AXIS is another.
 struct Pass {
   const Band &band;
-  Field state, rhs;
+  Field state, forcing, rhs;
   int axis;
   bool updates_state;
 };
 
-INLINE Pass pass_along(const PointJob &job, int axis) {
-  return {job.constants.band[axis], as_bricks(job.state.data, job.state.layout),
-          as_bricks(job.rhs.data, job.state.layout), axis, axis == Z};
+INLINE Pass pass_along(const PointJob &job, int axis, bool is_paired) {
+  const Field state = as_bricks(job.state.data, job.state.layout, is_paired);
+  return {job.constants.band[axis],     state, {job.forcing.data, state.layout},
+          {job.rhs.data, state.layout}, axis,  axis == Z};
 }
 
 template <typename Shape>
-INLINE void stage_right_side(const LineTile<X, Shape> &tile, const PointJob &job, number *shared) {
-  const Field state = as_bricks(job.state.data, job.state.layout);
-  const Field forcing = as_bricks(job.forcing.data, job.state.layout);
-  _Pragma("unroll 1") for (unsigned index = threadIdx.x; index < tile.points();
+INLINE void stage_right_side(const LineTile<X, Shape> &tile, const Pass &pass,
+                             const Constants &constants, number *shared) {
+  _Pragma("unroll 1") for (unsigned index = tile.thread; index < tile.points();
                            index += tile.shape.threads()) {
     auto p = tile.point(index);
-    Flow here = flow_of(load_five(&state, p.site));
+    Flow here = flow_of(load_five(&pass.state, p.site));
     Five residual =
-        add_operator(load_five(&forcing, p.site), &job.constants, &state, p.site, &here);
-    stage<Shape>(shared + p.place, solver_variables(residual, &here, job.constants.dt), here,
-                 job.constants.band[X], X);
+        add_operator(load_five(&pass.forcing, p.site), &constants, &pass.state, p.site, &here);
+    stage<Shape>(shared + p.place, solver_variables(residual, &here, constants.dt), here, pass.band,
+                 X);
   }
+}
+
+template <typename Shape>
+INLINE void stage_point(number *place, const Pass &pass, Five u, Five w) {
+  const Flow flow = flow_of(normal_last(u, pass.axis));
+  stage<Shape>(place, split_waves(w, pass.axis), column_of_flow(&pass.band, &flow, Z));
 }
 
 template <int AXIS, typename Shape>
 INLINE void stage_lines(const LineTile<AXIS, Shape> &tile, const Pass &pass, number *shared) {
-  tile.each_batch([&](unsigned first) {
+  tile.each_batch([&](unsigned first) INLINED {
     Five u[Shape::ROUNDS], w[Shape::ROUNDS];  // all loads are in flight before the first is needed
-    tile.each_point(first, [&](int n, auto p) {
+    tile.each_point(first, [&](int n, auto p) INLINED {
       u[n] = load_five(&pass.state, p.site), w[n] = load_five(&pass.rhs, p.site);
     });
-    tile.each_point(first, [&](int n, auto p) {
-      Flow flow = flow_of(normal_last(u[n], pass.axis));
-      stage<Shape>(shared + p.place, split_waves(w[n], pass.axis),
-                   column_of_flow(&pass.band, &flow, Z));
-    });
+    tile.each_point(first, [&](int n, auto p)
+                               INLINED { stage_point<Shape>(shared + p.place, pass, u[n], w[n]); });
   });
 }
 
@@ -179,17 +186,17 @@ INLINE void solve_and_store(const LineTile<AXIS, Shape> &tile, const Pass &pass,
   // Reading the state again is cheaper than holding it in registers through the solve.
   Five u[Shape::ROUNDS] = {};
   if (pass.updates_state) {
-    tile.each_point(0, [&](int n, auto p) { u[n] = load_five(&pass.state, p.site); });
+    tile.each_point(0, [&](int n, auto p) INLINED { u[n] = load_five(&pass.state, p.site); });
   }
   __syncthreads();  // other threads solved a point's waves, and padding reads the state
 
-  tile.each_batch([&](unsigned first) {
+  tile.each_batch([&](unsigned first) INLINED {
     if (pass.updates_state && first > 0) {
-      tile.each_point(first, [&](int n, auto p) {
+      tile.each_point(first, [&](int n, auto p) INLINED {
         if (!p.is_padding) u[n] = load_five(&pass.state, p.site);
       });
     }
-    tile.each_point(first, [&](int n, auto p) {
+    tile.each_point(first, [&](int n, auto p) INLINED {
       if (p.is_padding) return;
       Five w = unstage<Shape>(shared + p.place, pass.axis);
       if (pass.updates_state) {
@@ -202,17 +209,22 @@ INLINE void solve_and_store(const LineTile<AXIS, Shape> &tile, const Pass &pass,
 }
 
 // The x pass runs backwards, so that it starts on what the z pass left in the L2 cache.
-INLINE unsigned tile_serial(int axis) {
-  return axis == X ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+INLINE unsigned tile_serial(int axis, unsigned turn = blockIdx.x, unsigned tiles = gridDim.x) {
+  return axis == X ? tiles - 1 - turn : turn;
 }
 
-// One block a tile. A kernel's largest tile comes in the untimed warm-up step.
+// A kernel's largest tile comes in the untimed warm-up step.
+template <auto KERNEL>
+void allow_shared_bytes(int bytes) {
+  static int allowed_bytes;
+  if (bytes <= allowed_bytes) return;
+  CHECK(cudaFuncSetAttribute(KERNEL, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  allowed_bytes = bytes;
+}
+
+// One block a tile.
 template <auto KERNEL, int AXIS, typename Shape, typename Job>
 void launch_tiles(const Shape &shape, const Box &box, int bytes, const Job &job) {
-  static int allowed_bytes;
-  if (bytes > allowed_bytes) {
-    CHECK(cudaFuncSetAttribute(KERNEL, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-    allowed_bytes = bytes;
-  }
-  launch(KERNEL, LineTile<AXIS, Shape>{shape, box, 0}.count(), shape.threads(), bytes, job);
+  allow_shared_bytes<KERNEL>(bytes);
+  launch(KERNEL, LineTile<AXIS, Shape>{shape, box, 0, 0}.count(), shape.threads(), bytes, job);
 }

@@ -1,8 +1,28 @@
 // The GPU's variants of the fused strategy. Each is a file in variants/, and a row here.
-#include "sp/cuda/plan.h"
+#include "sp/cuda/tile_shape.h"
 
 // Weak, since a build without CUDA plans with these kernels and never runs them.
-__attribute__((weak)) FusedPass cuda_run_plain, cuda_run_marching, cuda_run_slabs;
+__attribute__((weak)) FusedPass cuda_run_plain, cuda_run_marching, cuda_run_slabs, cuda_run_paired,
+    cuda_run_prefetching;
+
+// Only the default's kernels for the class's tile cannot address these, so a variant that has them
+// takes all such passes.
+static Layout layout_paired_bricks(Box box) {
+  const int bricks = ((box.hi[X] + 1) >> 1) - (box.lo[X] >> 1);
+  box.hi[X] += 2 * (bricks % 2);  // so that every row of bricks starts alike in a cache line
+  Layout layout = layout_bricks(box);
+  layout.is_paired = true;
+  return layout;
+}
+
+static bool in_class_tile(int axis, Path path) {
+  (void)axis;
+  return path.kind == CLASS_TILE;
+}
+
+static bool with_room_to_prefetch(int axis, Path path) {
+  return in_class_tile(axis, path) && PREFETCHING_BYTES <= cuda_limits().shared_bytes;
+}
 
 static bool x_in_class_tile(int axis, Path path) { return axis == X && path.kind == CLASS_TILE; }
 
@@ -23,4 +43,15 @@ const FusedVariant cuda_variants[] = {
      .first_pass_end = Y,
      .takes = x_on_chip,
      .run = cuda_run_slabs},
+    {.variant = {"paired", "GPU: marching, with components in pairs that one access moves"},
+     .layout = layout_paired_bricks,
+     .first_pass_end = X,
+     .takes = in_class_tile,
+     .run = cuda_run_paired},
+    {.variant = {"prefetching",
+                 "GPU: paired, and a block fetches its next tile while it solves one"},
+     .layout = layout_paired_bricks,
+     .first_pass_end = X,
+     .takes = with_room_to_prefetch,
+     .run = cuda_run_prefetching},
     {.variant = {NULL}}};

@@ -3,20 +3,13 @@
 
 #include "sp/formulas/flow.h"
 
-// One row of the fourth-order dissipation, which never reads a boundary value.
-typedef struct {
-  real far_before, before, centre, after, far_after;
-} Dissipation;
-
-INLINE Dissipation dissipation_at(real row, int rows) {
+// The fourth-order dissipation has the weights (-1, 4, -6, 4, -1) epsilon. Near an end, NPB leaves
+// out the points past the interior. Here they stay in: they never change, so the forcing, which
+// this operator makes, cancels them. Only an end row's own weight then differs, and is -5.
+INLINE real own_dissipation(real row, int rows) {
   real rows_after = (number)(rows - 1) - row;
-  Dissipation weights;
-  weights.far_before = value_from(row, 2, -DISSIPATION);
-  weights.before = value_from(row, 1, 4 * DISSIPATION);
-  weights.after = value_from(rows_after, 1, 4 * DISSIPATION);
-  weights.far_after = value_from(rows_after, 2, -DISSIPATION);
-  weights.centre = -4 * DISSIPATION - (number)0.25 * (weights.before + weights.after);
-  return weights;
+  return (-4 * DISSIPATION - value_from(row, 1, DISSIPATION)) -
+         value_from(rows_after, 1, DISSIPATION);
 }
 
 // Adds `weight` times a point's state, and its velocities and heat as the stencil diffuses them.
@@ -37,19 +30,18 @@ INLINE Five add_diffused(Five sum, const Flow *flow, const Stencil *stencil, int
 
 // Adds a nearest neighbour's share: its diffused quantities, and `convection` times its flux.
 INLINE Five add_neighbour(Five sum, const Flow *flow, const Stencil *stencil, int axis,
-                          number convection, real dissipation) {
+                          number convection) {
   real normal = flow->velocity[axis];
   real push = (convection * GAMMA_LESS_1) * flow->internal;
-  sum = add_diffused(sum, flow, stencil, axis,
-                     (dissipation + stencil->damping) + convection * normal);
+  sum = add_diffused(sum, flow, stencil, axis, stencil->near_weight + convection * normal);
   sum.c[MOMENTUM + axis] += push;
   sum.c[ENERGY] += normal * (push + stencil->normal_work * normal);
   return sum;
 }
 
-INLINE Five add_far_neighbour(Five sum, Five u, real dissipation) {
+INLINE Five add_far_neighbours(Five sum, Five before, Five after) {
   UNROLL
-  for (int m = 0; m < COMPONENTS; m++) sum.c[m] += dissipation * u.c[m];
+  for (int m = 0; m < COMPONENTS; m++) sum.c[m] -= DISSIPATION * (before.c[m] + after.c[m]);
   return sum;
 }
 
@@ -71,12 +63,10 @@ typedef struct {
   Five far_after;
 } Arm;
 
-INLINE Five add_arm(Five sum, const Arm *arm, const Stencil *stencil, int axis,
-                    const Dissipation *weights) {
-  sum = add_neighbour(sum, &arm->before, stencil, axis, stencil->convection, weights->before);
-  sum = add_neighbour(sum, &arm->after, stencil, axis, -stencil->convection, weights->after);
-  sum = add_far_neighbour(sum, arm->far_before, weights->far_before);
-  return add_far_neighbour(sum, arm->far_after, weights->far_after);
+INLINE Five add_arm(Five sum, const Arm *arm, const Stencil *stencil, int axis) {
+  sum = add_neighbour(sum, &arm->before, stencil, axis, stencil->convection);
+  sum = add_neighbour(sum, &arm->after, stencil, axis, -stencil->convection);
+  return add_far_neighbours(sum, arm->far_before, arm->far_after);
 }
 
 // sum + L(U) at a site whose own flow is `here`.
@@ -86,14 +76,13 @@ INLINE Five add_operator(Five sum, const Constants *constants, const Field *stat
   UNROLL
   for (int axis = 0; axis < AXES; axis++) {
     const Stencil *stencil = &constants->stencil[axis];
-    Dissipation weights = dissipation_at(coordinate(site, axis), stencil->rows);
     Arm arm;
     arm.before = flow_of(load_five(state, site_moved(site, axis, -1)));
     arm.after = flow_of(load_five(state, site_moved(site, axis, 1)));
     arm.far_before = load_five(state, site_moved(site, axis, -2));
     arm.far_after = load_five(state, site_moved(site, axis, 2));
-    sum = add_arm(sum, &arm, stencil, axis, &weights);
-    centre += weights.centre;
+    sum = add_arm(sum, &arm, stencil, axis);
+    centre += own_dissipation(coordinate(site, axis), stencil->rows);
   }
   return add_centre(sum, here, constants, centre);
 }

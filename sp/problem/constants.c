@@ -11,6 +11,7 @@ static Stencil stencil_for(int points, int axis) {
                      .heat_of_energy = CONDUCTIVITY * VISCOSITY * second,
                      .heat_of_motion = (1 - CONDUCTIVITY) * VISCOSITY * second / 2,
                      .normal_work = VISCOSITY * second / 6};
+  stencil.near_weight = stencil.damping + 4 * DISSIPATION;
   for (int a = 0; a < AXES; a++) stencil.shear[a] = VISCOSITY * second * (a == axis ? 4. / 3 : 1);
   return stencil;
 }
@@ -25,7 +26,7 @@ Constants constants_for(const int grid[AXES], double dt) {
     for (int a = 0; a < AXES; a++) constants.centre.shear[a] -= 2 * stencil.shear[a];
     constants.band[axis] = (Band){.rows = stencil.rows,
                                   .outer = dt * DISSIPATION,
-                                  .base = dt * (stencil.damping + 4 * DISSIPATION),
+                                  .base = dt * stencil.near_weight,
                                   .viscous = dt * stencil.heat_of_energy,
                                   .advection = dt * stencil.convection};
   }

@@ -19,6 +19,7 @@ typedef struct {
   number heat_of_energy;  // kappa mu / h^2
   number heat_of_motion;  // (1 - kappa) mu / 2h^2; only for released strategy files
   number normal_work;     // mu / 6h^2
+  number near_weight;     // sigma / h^2 + 4 epsilon: of a nearest neighbour's state
 } Stencil;
 
 // Weights of the pentadiagonal matrices along one axis.

@@ -24,6 +24,7 @@ typedef struct {
   size_t size;             // numbers in the array
   int bundle;              // if not 0, so many points along axis 0 lie together for each component
   int array;               // 1 + the solver's name for the array, if the solver has bound it
+  bool is_paired;          // of bricks: see paired_offsets()
 } Layout;
 
 // A layout bound to memory of the back end, which the host may be unable to read.
@@ -39,8 +40,8 @@ typedef struct {
 
 enum { BRICK_POINTS = 8 };
 
-// For layouts without bundles, which are all that a GPU uses.
-HOST_INLINE ptrdiff_t unbundled_offset(const Layout *layout, int m, const int at[AXES]) {
+// For layouts without bundles or pairs.
+HOST_INLINE ptrdiff_t plain_offset(const Layout *layout, int m, const int at[AXES]) {
   ptrdiff_t offset = layout->origin + m * layout->component;
   UNROLL
   for (int axis = 0; axis < AXES; axis++) {
@@ -50,9 +51,36 @@ HOST_INLINE ptrdiff_t unbundled_offset(const Layout *layout, int m, const int at
   return offset;
 }
 
+// A paired brick holds components 0 and 1 of its points side by side, and then 2 and 3 in the same
+// way. Each of these fills a GPU's cache line. The last component takes the half of a line that
+// is left, which is before them in every second brick and after them in the others.
+enum { PAIRED_COMPONENTS = 4, PAIR_PITCH = 2 * BRICK_POINTS };
+
+typedef struct {
+  ptrdiff_t pairs, last;
+} PairedOffsets;
+
+HOST_INLINE PairedOffsets paired_offsets(const Layout *layout, const int at[AXES]) {
+  ptrdiff_t brick = layout->origin;
+  int point = 0;
+  UNROLL
+  for (int axis = 0; axis < AXES; axis++) {
+    brick += (at[axis] >> 1) * layout->stride[axis];
+    point += (at[axis] & 1) * layout->within[axis];
+  }
+  const int lead = (int)brick & BRICK_POINTS;
+  PairedOffsets offsets = {brick + (lead + 2 * point),
+                           brick + (PAIRED_COMPONENTS * (BRICK_POINTS - lead) + point)};
+  return offsets;
+}
+
 HOST_INLINE ptrdiff_t layout_offset(const Layout *layout, int m, const int at[AXES]) {
+  if (layout->is_paired) {
+    const PairedOffsets offsets = paired_offsets(layout, at);
+    return m < PAIRED_COMPONENTS ? offsets.pairs + (m / 2 * PAIR_PITCH + m % 2) : offsets.last;
+  }
   int bundle_start = at[0] & -layout->bundle;
-  return unbundled_offset(layout, m, at) + (ptrdiff_t)bundle_start * (COMPONENTS - 1);
+  return plain_offset(layout, m, at) + (ptrdiff_t)bundle_start * (COMPONENTS - 1);
 }
 
 // True if the components of a point are neighbours in memory.

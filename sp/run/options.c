@@ -276,7 +276,7 @@ void options_print_variants(const Options *options) {
   const Strategy *fused = strategy_named("fused", "--list-variants");
   const Variant *variant;
   for (int n = 0; (variant = strategy_variant(fused, backend, n)); n++) {
-    printf("%-10s %s\n", variant->name, variant->summary);
+    printf("%-11s %s\n", variant->name, variant->summary);
   }
 }
 

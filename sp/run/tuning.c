@@ -30,10 +30,10 @@ void tuning_plan(const Tuning *tuning, Solver *solver) {
   const Method method = solver->method;
   const Phases phases = solver->ledger.phases;
   for (int n = 0; n < tuning->count; n++) {
-    solver->method = method_of(method, &tuning->candidates[n]);
+    solver_switch(solver, method_of(method, &tuning->candidates[n]));
     solver_step(solver);
   }
-  solver->method = method;
+  solver_switch(solver, method);
   solver->ledger.phases = phases;
 }
 
@@ -49,7 +49,7 @@ static const Candidate *time_round(Tuning *tuning, Solver *solver, int steps) {
   solver_reset(solver);
   if (!tuning->steps) solver_step(solver);  // the first touch of the memory is no candidate's fault
   for (Candidate *own = tuning->candidates; own < tuning->candidates + tuning->count; own++) {
-    solver->method = method_of(solver->method, own);
+    solver_switch(solver, method_of(solver->method, own));
     own->step_seconds = fmin(own->step_seconds, step_seconds(solver, steps));
     if (own->step_seconds < fastest->step_seconds) fastest = own;
   }

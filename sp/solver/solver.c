@@ -78,10 +78,8 @@ Solver *solver_plan(const Problem *problem, Decomposition part, Backend backend,
   return solver;
 }
 
-// Points beyond the boundary stay zero. The stencil reads them, with weight zero.
-void solver_set_up(Solver *solver) {
-  solver_allocate(solver);
-  bind_fields(solver);
+// Points beyond the boundary never change. The stencil reads them, and the forcing cancels that.
+static void set_boundary_and_forcing(Solver *solver) {
   Box filled = box_grown(solver->part.own, HALO);
   for (int axis = 0; axis < AXES; axis++) {
     filled = box_with(filled, axis, max_int(filled.lo[axis], -1),
@@ -91,6 +89,12 @@ void solver_set_up(Solver *solver) {
   solver->backend.kernels->each_point(SET_EXACT, &job);
   job.box = solver->part.own;
   solver->backend.kernels->each_point(SET_FORCING, &job);
+}
+
+void solver_set_up(Solver *solver) {
+  solver_allocate(solver);
+  bind_fields(solver);
+  set_boundary_and_forcing(solver);
   solver->backend.runtime->finish();
   team_barrier();
 }
@@ -98,6 +102,16 @@ void solver_set_up(Solver *solver) {
 void solver_reset(Solver *solver) {
   PointJob job = solver_point_job(solver, solver->part.own);
   solver->backend.kernels->each_point(SET_INITIAL, &job);
+}
+
+void solver_switch(Solver *solver, Method method) {
+  const bool may_change_layout = method.variant != solver->method.variant;
+  solver->method = method;
+  if (!may_change_layout) return;
+  bind_fields(solver);
+  if (solver->is_planning) return;
+  set_boundary_and_forcing(solver);
+  solver_reset(solver);
 }
 
 // Returns the number of planes that it has added.

@@ -102,6 +102,10 @@ void solver_reset(Solver *solver);
 void solver_step(Solver *solver);
 Norms solver_norms(Solver *solver);
 
+// Takes another tile or variant, whose step the plan must have seen. Another variant may have
+// another layout, so it starts from the initial state.
+void solver_switch(Solver *solver, Method method);
+
 // For strategies and exchanges:
 
 // The array is at least this long once planning is over, and null until then.

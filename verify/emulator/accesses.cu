@@ -14,22 +14,36 @@ bool is_constant(const Access &access) {
   return !access.writes && image.holds(access.address, access.bytes);
 }
 
-void watch(const Access &access) {
-  bool is_shared = block_memory->holds(access.address);
-  Memory *memory = is_shared ? block_memory : device_memory_at(access.address);
-  if (!memory || !memory->holds(access.address, access.bytes)) {
-    refuse_access(access, "is outside shared and device memory");
-  }
-  size_t new_bytes = check_for_race(memory, access);
-  if (is_counting) count_access(access, is_shared, new_bytes);
-}
-
 inline void note(const Access &access) {
   if (!block_memory || thread_stack.holds(access.address, access.bytes)) return;
   if (!is_constant(access)) watch(access);
 }
 
 }  // namespace
+
+void emulator::watch(const Access &access) {
+  bool is_shared = block_memory->holds(access.address);
+  Memory *memory = is_shared ? block_memory : device_memory_at(access.address);
+  if (!memory || !memory->holds(access.address, access.bytes)) {
+    refuse_access(access, "is outside shared and device memory");
+  }
+  if (access.is_vector && (size_t)access.address % access.bytes) {
+    refuse_access(access, "is not aligned to its size");
+  }
+  if (is_shared) check_for_copy(access);
+  size_t new_bytes = check_for_race(memory, access);
+  if (is_counting) count_access(access, is_shared, new_bytes);
+}
+
+TwoNumbers load_together(const number *from) {
+  watch({__builtin_return_address(0), (const char *)from, sizeof(TwoNumbers), false, true});
+  return {from[0], from[1]};
+}
+
+void store_together(number *to, TwoNumbers two) {
+  watch({__builtin_return_address(0), (const char *)to, sizeof(TwoNumbers), true, true});
+  to[0] = two.x, to[1] = two.y;
+}
 
 void emulator::refuse_access(const Access &access, const char *complaint) {
   const char *range = running_range();
@@ -38,7 +52,7 @@ void emulator::refuse_access(const Access &access, const char *complaint) {
          blockIdx.x, complaint, offset_in_program(access.instruction) - 1);
 }
 
-#define NOTE(bytes, writes) note({__builtin_return_address(0), address, bytes, writes})
+#define NOTE(bytes, writes) note({__builtin_return_address(0), address, bytes, writes, false})
 #define HOOKS(bytes)                                                   \
   void __tsan_read##bytes(const char *address) { NOTE(bytes, false); } \
   void __tsan_write##bytes(const char *address) { NOTE(bytes, true); }

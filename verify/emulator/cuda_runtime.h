@@ -1,8 +1,8 @@
 // For tests only: enough of CUDA for g++ to compile the .cu files and run them on the CPU.
 //
 // Work waits in the stream until the host waits for it. A block's threads are fibers that park at
-// barriers and shuffles, and blocks run one after another. A race, a stray access or a host's
-// access to device memory ends the program with status 99. The environment sets:
+// barriers and shuffles, and blocks run one after another. A race, a stray access, a missing wait
+// or a host's access to device memory ends the program with status 99. The environment sets:
 //
 //   EMULATED_GPUS             how many there are (1)
 //   EMULATED_MULTIPROCESSORS  how many each has (1)
@@ -101,6 +101,7 @@ void enqueue(std::function<void()> work);
 void push_range(const char *name);
 void pop_range();
 cudaError_t allow_shared(const void *kernel, size_t bytes);
+cudaError_t resident_blocks(int *blocks, size_t shared_bytes);
 void launch(const Launch &launch);
 number *shared_memory();
 double shuffle(double value, int distance, int width);
@@ -145,6 +146,17 @@ inline number rough_inverse_root(number x) {
 
 void __syncthreads();
 
+struct TwoNumbers {
+  number x, y;
+};
+
+TwoNumbers load_together(const number *from);
+void store_together(number *to, TwoNumbers two);
+void start_copy(number *to, const number *from, int numbers);
+void await_copies();
+
+inline unsigned opaque(unsigned value) { return value; }
+
 template <typename Value>
 Value shuffle(Value value, int distance, int width) {
   return (Value)emulator::shuffle(value, distance, width);
@@ -182,6 +194,11 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
+
+template <typename Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int, size_t bytes) {
+  return emulator::resident_blocks(blocks, bytes);
+}
 
 template <typename Kernel>
 cudaError_t cudaFuncSetAttribute(Kernel kernel, cudaFuncAttribute, int bytes) {

@@ -69,9 +69,15 @@ struct Access {
   const char *address;
   size_t bytes;
   bool writes;
+  bool is_vector;  // one instruction moves all its bytes
 };
 
+void watch(const Access &access);
 [[noreturn]] void refuse_access(const Access &access, const char *complaint);
+
+// copies.cu
+void check_for_copy(const Access &access);  // in shared memory
+void check_copies_have_ended();
 
 // races.cu
 void begin_launch();

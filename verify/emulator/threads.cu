@@ -111,6 +111,7 @@ void run_block(int threads, bool reverse) {
          State::DONE) {
     emulator::pass_barrier();
   }
+  emulator::check_copies_have_ended();
 }
 
 void run_launch(const emulator::Launch &launch) {
@@ -154,6 +155,13 @@ cudaError_t emulator::allow_shared(const void *kernel, size_t bytes) {
   if (bytes > properties.sharedMemPerBlockOptin) return cudaErrorInvalidValue;
   shared_limits[kernel] = bytes;
   return cudaSuccess;
+}
+
+// As many as shared memory holds, but so few that a small grid makes persistent blocks loop.
+cudaError_t emulator::resident_blocks(int *blocks, size_t shared_bytes) {
+  cudaDeviceProp properties;
+  cudaGetDeviceProperties(&properties, 0);
+  return give(blocks, (int)std::min<size_t>(properties.sharedMemPerBlockOptin / shared_bytes, 2));
 }
 
 void emulator::launch(const Launch &launch) {

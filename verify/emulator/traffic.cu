@@ -45,8 +45,8 @@ size_t lines_of(Request &request) {
   return distinct_units(request.begin(), request.end(), LINE_BYTES) - request.begin();
 }
 
-// Doubles go half a warp at a time. A bank gives one value in each wavefront, to any number of
-// lanes.
+// Doubles go half a warp at a time, and pairs of them a quarter. A bank gives one value in each
+// wavefront, to any number of lanes.
 size_t wavefronts_of(Request &request, size_t bytes) {
   const size_t unit = std::max(bytes, WORD_BYTES), banks = LINE_BYTES / unit;
   size_t wavefronts = 0;
@@ -85,7 +85,7 @@ void emulator::count_access(const Access &access, bool is_shared, size_t new_byt
   Instruction &instruction = instructions[access.instruction];
   if (instruction.requests.empty()) pending.push_back(&instruction);
   instruction.is_shared = is_shared;
-  instruction.bytes = std::min(access.bytes, sizeof(number));
+  instruction.bytes = access.is_vector ? access.bytes : std::min(access.bytes, sizeof(number));
   const unsigned lane = threadIdx.x % WARP;
   for (size_t offset = 0; offset < access.bytes; offset += instruction.bytes) {
     size_t visit = instruction.visits[lane]++;

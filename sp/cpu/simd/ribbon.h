@@ -21,26 +21,25 @@ enum { RIMMED_LINES = LANES + 2 };
 // A thread's working memory.
 typedef struct {
   const PointJob *job;
-  int vectors;           // in a line
-  Derived *derived;      // [k % 3][line, from -1][vector, from -1]
-  Dissipation *along_x;  // [vector]
-  Staged *staged;        // [line][vector], with an odd pitch to spread it over the cache's sets
+  int vectors;       // in a line
+  Derived *derived;  // [k % 3][line, from -1][vector, from -1]
+  real *along_x;     // [vector]: own_dissipation()
+  Staged *staged;    // [line][vector], with an odd pitch to spread it over the cache's sets
   Row *rows;
 } Bench;
 
 _Static_assert(sizeof(Staged) == STAGED_NUMBERS * sizeof(real) &&
-                   sizeof(Derived) == DERIVED_NUMBERS * sizeof(real) &&
-                   sizeof(Dissipation) == WEIGHT_NUMBERS * sizeof(real),
+                   sizeof(Derived) == DERIVED_NUMBERS * sizeof(real),
                "scratch.h sizes the bench");
 
 INLINE Bench bench_in(void *scratch, const PointJob *job) {
   const int nx = job->box.hi[X];
   Bench bench = {.job = job, .vectors = divide_up(nx, LANES), .derived = scratch};
-  bench.along_x = (Dissipation *)(bench.derived + 3 * RIMMED_LINES * (bench.vectors + 2));
+  bench.along_x = (real *)(bench.derived + 3 * RIMMED_LINES * (bench.vectors + 2));
   bench.staged = (Staged *)(bench.along_x + bench.vectors);
   bench.rows = (Row *)(bench.staged + LANES * (bench.vectors | 1));
   for (int v = 0; v < bench.vectors; v++) {
-    bench.along_x[v] = dissipation_at((number)(v * LANES) + lane_numbers(), nx);
+    bench.along_x[v] = own_dissipation((number)(v * LANES) + lane_numbers(), nx);
   }
   return bench;
 }

@@ -60,29 +60,28 @@ INLINE void stage_line(const Bench *bench, const Constants *constants, Ribbon ri
   const ptrdiff_t to_y = job->state.layout.stride[Y], to_z = job->state.layout.stride[Z];
   const Five *u = bundles_of(&job->state, j, k), *forcing = bundles_of(&job->forcing, j, k);
   const Stencil *stencil = constants->stencil;
-  const Dissipation *along_x = bench->along_x, along_y = dissipation_at(splat(j), stencil[Y].rows),
-                    along_z = dissipation_at(splat(k), stencil[Z].rows);
+  const real across =
+      own_dissipation(splat(j), stencil[Y].rows) + own_dissipation(splat(k), stencil[Z].rows);
   const Derived *derived = derived_line(bench, line, k), *below = derived_line(bench, line, k - 1),
                 *above = derived_line(bench, line, k + 1);
   Staged *staged = staged_line(bench, line);
   for (int v = 0; v < vectors; v++) {
     prefetch_five(upcoming.forcing + v);
     Arm arm = arm_across(u + v, to_z, below + v, above + v);
-    staged[v].waves = add_arm(forcing[v], &arm, &stencil[Z], Z, &along_z);
+    staged[v].waves = add_arm(forcing[v], &arm, &stencil[Z], Z);
   }
   for (int v = 0; v < vectors; v++) {
     Arm arm = arm_across(u + v, to_y, derived + v - (vectors + 2), derived + v + (vectors + 2));
-    staged[v].waves = add_arm(staged[v].waves, &arm, &stencil[Y], Y, &along_y);
+    staged[v].waves = add_arm(staged[v].waves, &arm, &stencil[Y], Y);
   }
   for (int v = 0; v < vectors; v++) {
     prefetch_five(upcoming.state + v);
     Arm arm = arm_along_x(u + v, derived + v);
-    staged[v].waves = add_arm(staged[v].waves, &arm, &stencil[X], X, along_x + v);
+    staged[v].waves = add_arm(staged[v].waves, &arm, &stencil[X], X);
   }
   for (int v = 0; v < vectors; v++) {
     Flow here = flow_with(u[v], derived[v]);
-    Five residual = add_centre(staged[v].waves, &here, constants,
-                               along_x[v].centre + (along_y.centre + along_z.centre));
+    Five residual = add_centre(staged[v].waves, &here, constants, bench->along_x[v] + across);
     staged[v] = (Staged){split_waves(solver_variables(residual, &here, constants->dt), X),
                          column_of_flow(&constants->band[X], &here, X)};
   }

@@ -1,0 +1,71 @@
+// One forward elimination of one matrix over a chunk of a line, which keeps no row. The previous
+// chunk's tail enters as two symbols, so the sweep finds the relations of both the chunk's ends.
+// sp/kernels/interface_kernels.h says what a relation is.
+#pragma once
+
+#include "sp/cuda/real.cuh"
+#include "sp/formulas/blocks.h"
+
+template <int WAVES>
+struct Relation {
+  Pair value[WAVES];
+  Block far, near;
+};
+
+// Eliminates one more row of a right-hand side, whose last two are kept.
+INLINE real advance(const Band &band, Pivot pivot, Pair &last, real rhs) {
+  last = {last.second, forward(band.outer, pivot, rhs, last.first, last.second)};
+  return last.second;
+}
+
+INLINE Pair plus_scaled(Pair sum, Pair weight, real x) {
+  return {sum.first + weight.first * x, sum.second + weight.second * x};
+}
+
+template <int WAVES>
+struct ChunkSweep {
+  Upper two_back = {}, one_back = {};
+  Pair symbols[2] = {{1, 0}, {0, 1}}, y[WAVES] = {};
+  // Its far end is always the first two rows that extend_head() has not passed.
+  Relation<WAVES> head = {{}, {{{1, 0}, {0, 1}}}, {}};
+
+  __device__ __forceinline__ Pivot eliminate(const Band &band, real below, real diagonal,
+                                             real above, bool is_padding,
+                                             const real (&rhs)[WAVES]) {
+    const Pivot pivot =
+        factor_row(band.outer, two_back, one_back, below, diagonal, above, is_padding);
+    two_back = one_back, one_back = pivot.upper;
+    UNROLL
+    for (int c = 0; c < 2; c++) advance(band, pivot, symbols[c], 0);
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) advance(band, pivot, y[wave], rhs[wave]);
+    return pivot;
+  }
+
+  // Substitutes the row that was eliminated last.
+  __device__ __forceinline__ void extend_head() {
+    const Pair weight = head.far.column[1];
+    UNROLL
+    for (int c = 0; c < 2; c++) {
+      head.near.column[c] = plus_scaled(head.near.column[c], weight, symbols[c].second);
+    }
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) {
+      head.value[wave] = plus_scaled(head.value[wave], weight, y[wave].second);
+    }
+    head.far = {{{-weight.first * one_back.second, -weight.second * one_back.second},
+                 plus_scaled(head.far.column[0], weight, -one_back.next)}};
+  }
+
+  __device__ __forceinline__ Pair end(Pair rows) const {
+    return end_of(two_back, rows.first, rows.second);
+  }
+
+  __device__ __forceinline__ Relation<WAVES> tail() const {
+    Relation<WAVES> tail = {
+        {}, block_of(end(symbols[0]), end(symbols[1])), coupling_across(two_back, one_back)};
+    UNROLL
+    for (int wave = 0; wave < WAVES; wave++) tail.value[wave] = end(y[wave]);
+    return tail;
+  }
+};
