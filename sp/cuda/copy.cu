@@ -1,74 +1,157 @@
 // Copies between any two layouts: one thread a point, or a block a tile.
+#include <cstdint>
+
 #include "sp/cuda/kernels.cuh"
 #include "sp/cuda/launch.cuh"
 #include "sp/kernels/point_kernels.h"
 
 namespace {
 
-// A SIDE x SIDE square of one move's components, in shared memory.
+// Divides numbers below 2^31 by a product and a shift, which is a tenth of a division's work.
+struct Divisor {
+  unsigned divisor, multiplier;
+  int shift = 31;
+
+  explicit Divisor(int by) : divisor(max_int(by, 1)) {
+    while (UINT64_C(1) << (shift - 31) < divisor) shift++;
+    multiplier = (unsigned)(((UINT64_C(1) << shift) + divisor - 1) / divisor);
+  }
+
+  // Returns the remainder.
+  __device__ __forceinline__ int divide(unsigned &value) const {
+    const unsigned dividend = value;
+    value = (unsigned)((uint64_t)dividend * multiplier >> shift);
+    return (int)(dividend - value * divisor);
+  }
+};
+
+// One end of a move, as a tile sees it. A line of the tile is five runs of SIDE numbers that are
+// neighbours in memory: one run for each component, or else the fifths of SIDE structs. The host
+// works all this out, since a thread of a small tile has only five numbers to spread it over.
+struct End {
+  char *data;                                                     // at the box's corner
+  ptrdiff_t line_stride, point_stride, plane_stride, run_stride;  // in bytes
+  int lane_pitch, line_pitch, run_pitch;                          // in shared memory
+  int is_interleaved, runs_along_0;
+};
+
+struct TileMove {
+  End from, to;
+  int components;
+};
+
+struct TileJob {
+  Divisor count, tiles_along_0, tiles_along_1;  // they number the blocks
+  int extent[2];
+  TileMove moves[MOST_MOVES];
+};
+
+// A SIDE x SIDE square of structs in shared memory.
 template <int SIDE>
 struct Tile {
-  // An odd row spreads a column over the banks. 13 is the inverse of 5 modulo 16, so the numbers
-  // of successive structs fall in different banks too.
-  static constexpr int ROW = SIDE + 1, PLANE = SIDE * ROW + 13;
-  static constexpr int THREADS = SIDE < 16 ? 64 : 256, RUNS_AT_ONCE = THREADS / SIDE;
-  static constexpr int TURNS = SIDE / RUNS_AT_ONCE, ROUNDS = COMPONENTS * TURNS;
+  // An odd row spreads a column over the banks, as the odd size of a struct does for a row.
+  static constexpr int ROW = COMPONENTS * SIDE + 1, NUMBERS = SIDE * ROW;
+  static constexpr int THREADS = SIDE < 16 ? 64 : 256, LINES_AT_ONCE = THREADS / SIDE;
+  static constexpr int TURNS = SIDE / LINES_AT_ONCE, ROUNDS = COMPONENTS * TURNS;
 
-  // Calls visit(round, address, place in the tile) for this thread's share of the tile, such that
-  // successive threads get successive addresses of `field`. A line of the tile is five runs of
-  // SIDE numbers: one for each component, or else the fifths of SIDE structs.
-  template <typename Visit>
-  static __device__ __forceinline__ void in_memory_order(const Field &field, int components,
-                                                         const Box &box, Site corner, Visit visit) {
+  // Left to itself, nvcc saves a large tile's registers by loading it in two parts.
+  static constexpr int BLOCKS = TURNS > 1 ? 3 : 0;
+
+  static bool runs_along_0(const Field &field) {
+    return field.layout.stride[0] < field.layout.stride[1];
+  }
+
+  static End end_of(const Field &field, const Box &box, bool rows_along_0) {
     const Layout &layout = field.layout;
-    const bool is_interleaved = layout_is_interleaved(&layout);
-    const bool along_0 = layout.stride[0] < layout.stride[1];
-    const int extent_0 = box.hi[0] - corner.at[0], extent_1 = box.hi[1] - corner.at[1];
-    const int points = along_0 ? extent_0 : extent_1, lines = along_0 ? extent_1 : extent_0;
-    const int point_pitch = along_0 ? 1 : ROW, line_pitch = along_0 ? ROW : 1;
-    const ptrdiff_t line_stride = along_0 ? layout.stride[1] : layout.stride[0];
-    const int lane = threadIdx.x % SIDE, line = threadIdx.x / SIDE;
-    number *first = address(&field, corner, 0) + line * line_stride + lane;
+    const bool is_interleaved = layout_is_interleaved(&layout), along_0 = runs_along_0(field);
+    const bool follows_rows = along_0 == rows_along_0;
+    constexpr ptrdiff_t BYTES = sizeof(number);
+    return {(char *)(field.data + layout_offset(&layout, 0, box.lo)),
+            BYTES * layout.stride[along_0 ? 1 : 0],
+            BYTES * layout.stride[along_0 ? 0 : 1],
+            BYTES * layout.stride[2],
+            BYTES * (is_interleaved ? SIDE : layout.component),
+            is_interleaved ? 1 : (follows_rows ? COMPONENTS : ROW),
+            follows_rows ? ROW : COMPONENTS,
+            is_interleaved ? SIDE : 1,
+            is_interleaved,
+            along_0};
+  }
+
+  // At most one end of a move has structs, and the tile's rows follow them.
+  static TileJob job_for(const CopyJob &copy) {
+    const int extent_0 = box_extent(&copy.box, 0), extent_1 = box_extent(&copy.box, 1);
+    TileJob job = {Divisor(copy.count),
+                   Divisor(divide_up(extent_0, SIDE)),
+                   Divisor(divide_up(extent_1, SIDE)),
+                   {extent_0, extent_1},
+                   {}};
+    for (int n = 0; n < copy.count; n++) {
+      const Move &move = copy.moves[n];
+      const bool rows_along_0 =
+          runs_along_0(layout_is_interleaved(&move.from.layout) ? move.from : move.to);
+      job.moves[n] = {end_of(move.from, copy.box, rows_along_0),
+                      end_of(move.to, copy.box, rows_along_0), move.components};
+    }
+    return job;
+  }
+
+  // Calls visit(round, in the field, in the tile) for this thread's share of the tile, such that
+  // successive threads get successive addresses.
+  template <typename Visit>
+  static __device__ __forceinline__ void in_memory_order(const TileJob &job, const End &end,
+                                                         int components, Site corner, number *tile,
+                                                         Visit visit) {
+    const int lane = threadIdx.x % SIDE, own_line = threadIdx.x / SIDE;
+    const int point = end.runs_along_0 ? corner.at[0] : corner.at[1];
+    const int line = (end.runs_along_0 ? corner.at[1] : corner.at[0]) + own_line;
+    const int points = (end.runs_along_0 ? job.extent[0] : job.extent[1]) - point;
+    const int lines = (end.runs_along_0 ? job.extent[1] : job.extent[0]) - line;
+    const int runs_of_structs = (int)((unsigned)(COMPONENTS * points - lane + SIDE - 1) / SIDE);
+    const int runs = end.is_interleaved ? runs_of_structs : (lane < points ? components : 0);
+    char *first = end.data + lane * sizeof(number) + (unsigned)point * end.point_stride +
+                  (unsigned)line * end.line_stride + (unsigned)corner.at[2] * end.plane_stride;
+    number *first_place = tile + (own_line * end.line_pitch + lane * end.lane_pitch);
     UNROLL
-    for (int run = 0; run < COMPONENTS; run++) {
-      if (run >= components) continue;  // with a break, clang does not unroll the loop
-      int m = is_interleaved ? (run * SIDE + lane) % COMPONENTS : run;
-      int point = is_interleaved ? (run * SIDE + lane) / COMPONENTS : lane;
-      int end = point < points ? lines : 0;
+    for (int turn = 0; turn < TURNS; turn++) {
+      const int own_runs = turn * LINES_AT_ONCE < lines ? runs : 0;
+      char *address = first;
+      number *place = first_place;
       UNROLL
-      for (int turn = 0; turn < TURNS; turn++) {
-        int further = turn * RUNS_AT_ONCE;
-        if (line + further >= end) continue;
-        visit(run * TURNS + turn, first + further * line_stride,
-              m * PLANE + point * point_pitch + (line + further) * line_pitch);
+      for (int run = 0; run < COMPONENTS; run++) {
+        if (run < own_runs) visit(turn * COMPONENTS + run, *(number *)address, *place);
+        address += end.run_stride, place += end.run_pitch;
       }
-      first += is_interleaved ? SIDE : layout.component;
+      first += LINES_AT_ONCE * end.line_stride, first_place += LINES_AT_ONCE * end.line_pitch;
     }
   }
 };
 
 template <int SIDE>
-__global__ void __launch_bounds__(Tile<SIDE>::THREADS)
-    tile_kernel(const __grid_constant__ CopyJob job) {
+__global__ void LAUNCH_BOUNDS(Tile<SIDE>::THREADS, Tile<SIDE>::BLOCKS)
+    tile_kernel(const __grid_constant__ TileJob job) {
   using T = Tile<SIDE>;
   SHARED_NUMBERS(tile);
-  const Move &move = job.moves[blockIdx.x % job.count];
-  Site corner = patch_corner(job.box, SIDE, SIDE, blockIdx.x / job.count);
+  unsigned serial = blockIdx.x;
+  const TileMove move = job.moves[job.count.divide(serial)];
+  const Site corner = {{SIDE * job.tiles_along_0.divide(serial),
+                        SIDE * job.tiles_along_1.divide(serial), (int)serial}};
+  auto each_number = [&](const End &end, auto visit) INLINED {
+    T::in_memory_order(job, end, move.components, corner, tile, visit);
+  };
   number held[T::ROUNDS];  // so that all loads are in flight before the first is needed
-  T::in_memory_order(move.from, move.components, job.box, corner,
-                     [&](int round, const number *from, int) INLINED { held[round] = *from; });
-  T::in_memory_order(move.from, move.components, job.box, corner,
-                     [&](int round, const number *, int place)
-                         INLINED { tile[place] = held[round]; });
+  each_number(move.from, [&](int n, number &from, number &) INLINED { held[n] = from; });
+  each_number(move.from, [&](int n, number &, number &place) INLINED { place = held[n]; });
   __syncthreads();  // other threads write what this one has read
-  T::in_memory_order(move.to, move.components, job.box, corner,
-                     [&](int, number *to, int place) INLINED { *to = tile[place]; });
+  each_number(move.to, [&](int n, number &, number &place) INLINED { held[n] = place; });
+  each_number(move.to, [&](int n, number &to, number &) INLINED { to = held[n]; });
 }
 
 template <int SIDE>
 void copy_tiles(const CopyJob *job) {
-  launch(tile_kernel<SIDE>, patch_count(job->box, SIDE, SIDE) * job->count, Tile<SIDE>::THREADS,
-         sizeof(number) * COMPONENTS * Tile<SIDE>::PLANE, *job);
+  using T = Tile<SIDE>;
+  launch(tile_kernel<SIDE>, patch_count(job->box, SIDE, SIDE) * job->count, T::THREADS,
+         sizeof(number) * T::NUMBERS, T::job_for(*job));
 }
 
 }  // namespace

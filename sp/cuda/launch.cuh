@@ -40,25 +40,32 @@ INLINE Site patch_corner(const Box &box, int width, int height, unsigned patch) 
 
 constexpr int POINT_BLOCK_WIDTH = 32, POINT_BLOCK_ROWS = 4;
 
-// Calls visit(layout) for each field of a job that may be in paired bricks.
-template <typename Visit>
-HOST_INLINE void each_pairable(PointJob &job, Visit visit) {
-  visit(job.state.layout), visit(job.forcing.layout), visit(job.rhs.layout);
+// Restates that no field of a job is in paired bricks. Returns whether that changed anything.
+HOST_INLINE bool drop_pairs(Field &field) {
+  const bool was_paired = field.layout.is_paired;
+  field.layout.is_paired = false;
+  return was_paired;
 }
 
-template <typename Visit>
-HOST_INLINE void each_pairable(CopyJob &job, Visit visit) {
+HOST_INLINE bool drop_pairs(PointJob &job) {
+  return drop_pairs(job.state) + drop_pairs(job.forcing) + drop_pairs(job.rhs) +
+             drop_pairs(job.out) >
+         0;
+}
+
+HOST_INLINE bool drop_pairs(CopyJob &job) {
+  int paired = 0;
   UNROLL
   for (int n = 0; n < MOST_MOVES; n++)
-    visit(job.moves[n].from.layout), visit(job.moves[n].to.layout);
+    paired += drop_pairs(job.moves[n].from) + drop_pairs(job.moves[n].to);
+  return paired > 0;
 }
 
-template <typename Visit>
-HOST_INLINE void each_pairable(InterfaceJob &, Visit) {}
+HOST_INLINE bool drop_pairs(InterfaceJob &) { return false; }
 
 template <typename Job, void (*visit)(const Job *, Site), bool HAS_PAIRS>
 __global__ void __launch_bounds__(POINT_BLOCK_WIDTH *POINT_BLOCK_ROWS) walk_kernel(Job job) {
-  if (!HAS_PAIRS) each_pairable(job, [](Layout &layout) INLINED { layout.is_paired = false; });
+  if (!HAS_PAIRS) drop_pairs(job);
   Site site = patch_corner(job.box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS, blockIdx.x);
   site.at[0] += (int)threadIdx.x % POINT_BLOCK_WIDTH;
   site.at[1] += (int)threadIdx.x / POINT_BLOCK_WIDTH;
@@ -68,8 +75,7 @@ __global__ void __launch_bounds__(POINT_BLOCK_WIDTH *POINT_BLOCK_ROWS) walk_kern
 template <typename Job, void (*visit)(const Job *, Site)>
 void walk(const Job *job) {
   Job copy = *job;
-  bool has_pairs = false;
-  each_pairable(copy, [&](const Layout &layout) { has_pairs |= layout.is_paired; });
+  const bool has_pairs = drop_pairs(copy);
   launch(has_pairs ? walk_kernel<Job, visit, true> : walk_kernel<Job, visit, false>,
          patch_count(job->box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS),
          POINT_BLOCK_WIDTH * POINT_BLOCK_ROWS, 0, *job);

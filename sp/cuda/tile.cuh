@@ -70,12 +70,13 @@ struct LineTile {
     return p;
   }
 
-  // A batch is as many points as the threads can hold in registers.
+  // A batch is as many points as the threads can hold in registers. The last comes first, so
+  // padding never repeats a point of an earlier batch.
   template <typename Visit>
   __device__ __forceinline__ void each_batch(Visit visit) const {
-    _Pragma("unroll 1") for (unsigned first = 0; first < points();
-                             first += Shape::ROUNDS * shape.threads()) {
-      visit(first);
+    const unsigned size = Shape::ROUNDS * shape.threads();
+    _Pragma("unroll 1") for (unsigned batch = (points() + size - 1) / size; batch-- > 0;) {
+      visit(batch * size);
     }
   }
 
@@ -183,19 +184,13 @@ INLINE void await_staging() {
 template <int AXIS, typename Shape>
 INLINE void solve_and_store(const LineTile<AXIS, Shape> &tile, const Pass &pass, number *shared) {
   solve_tile(tile, pass.band, shared);
-  // Reading the state again is cheaper than holding it in registers through the solve.
-  Five u[Shape::ROUNDS] = {};
-  if (pass.updates_state) {
-    tile.each_point(0, [&](int n, auto p) INLINED { u[n] = load_five(&pass.state, p.site); });
-  }
-  __syncthreads();  // other threads solved a point's waves, and padding reads the state
-
   tile.each_batch([&](unsigned first) INLINED {
-    if (pass.updates_state && first > 0) {
-      tile.each_point(first, [&](int n, auto p) INLINED {
-        if (!p.is_padding) u[n] = load_five(&pass.state, p.site);
-      });
+    // Reading the state again is cheaper than holding it in registers through the solve.
+    Five u[Shape::ROUNDS] = {};
+    if (pass.updates_state) {
+      tile.each_point(first, [&](int n, auto p) INLINED { u[n] = load_five(&pass.state, p.site); });
     }
+    __syncthreads();  // other threads solved a point's waves, and padding reads the state
     tile.each_point(first, [&](int n, auto p) INLINED {
       if (p.is_padding) return;
       Five w = unstage<Shape>(shared + p.place, pass.axis);

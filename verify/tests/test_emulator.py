@@ -66,7 +66,7 @@ def test_a_race_between_blocks_that_changes_no_result_here(mutant):
 
 
 def test_an_access_past_shared_memory(mutant):
-    program = mutant("sp/cuda/copy.cu", "COMPONENTS * Tile<SIDE>::PLANE", "Tile<SIDE>::PLANE")
+    program = mutant("sp/cuda/copy.cu", "* T::NUMBERS", "* T::ROW")
     outcome = run(program, "--transpose", "tiled", "--steps", 1)
     assert_reported(outcome, "is outside shared and device memory")
 
