@@ -25,23 +25,32 @@ static double sum_over_ranks(double own) {
   return sum;
 }
 
-// `bytes` are those of all ranks.
-static double best_bandwidth(const Solver *solver, double bytes) {
-  enum { TRIALS = 4, MOST_COPIES = 50 };
-  Copy *const kinds[] = {solver->backend.runtime->copy, solver->backend.kernels->stream};
-  const int copies = (int)fmin(ceil(2e8 / bytes), MOST_COPIES);
+// A trial must dwarf the wait at its end, or it reads low. The short ones find how many copies that
+// takes, from the slowest rank's time, which all ranks know.
+static double best_trial(const Solver *solver, Copy *copy, double bytes) {
+  const double least_seconds = 0.01, tiny_bytes = 1e6;
   double best = 0;
-  for (int kind = 0; kind < COUNT_OF(kinds) && kinds[kind]; kind++) {
-    for (int trial = 0; trial < TRIALS; trial++) {
-      double start = start_together(solver), moved = 0;
-      for (int n = 0; n < copies; n++) {
-        moved += copy_halves(solver, kinds[kind], bytes / team_size());
-      }
-      double seconds = slowest_rank(seconds_since(solver, start));
-      best = fmax(best, sum_over_ranks(moved) / seconds);
+  long copies = 1;
+  // On a tiny grid, four would take longer than the run.
+  for (int long_trials = bytes < tiny_bytes ? 1 : 4; long_trials > 0;) {
+    double start = start_together(solver), moved = 0;
+    for (long n = 0; n < copies; n++) moved += copy_halves(solver, copy, bytes / team_size());
+    const double seconds = slowest_rank(seconds_since(solver, start));
+    best = fmax(best, sum_over_ranks(moved) / seconds);
+    if (seconds >= least_seconds) {
+      long_trials--;
+    } else {
+      copies = (long)ceil((double)copies * fmin(1.2 * least_seconds / seconds, 30));
     }
   }
   return best;
+}
+
+// `bytes` are those of all ranks.
+static double best_bandwidth(const Solver *solver, double bytes) {
+  Copy *const stream = solver->backend.kernels->stream;
+  const double plain = best_trial(solver, solver->backend.runtime->copy, bytes);
+  return stream ? fmax(plain, best_trial(solver, stream, bytes)) : plain;
 }
 
 void run_measure_copies(Run *run, Solver *solver) {

@@ -219,3 +219,16 @@ def test_the_record_goes_through_a_link(tmp_path):
     run(binary("bare"), "--json", tmp_path / "link", record=False)
     assert (tmp_path / "link").is_symlink()
     assert json.loads((tmp_path / "old.json").read_text())["class"] == "S"
+
+
+@pytest.mark.parametrize(("phase_bytes", "trials"), [(490e6, 4), (5e6, 4), (1e5, 1)])
+def test_the_copy_ceiling_is_not_lowered_by_the_wait_for_the_device(tmp_path, phase_bytes, trials):
+    sources = ["verify/tests/harness/copy_ceiling.c", "sp/run/copy_bandwidth.c"]
+    sources += ["sp/problem/layout.c", "common/team_alone.c", "common/fail.c"]
+    flags = ["-O1", "-I.", "-D_GNU_SOURCE", "-ffunction-sections", "-lm"]
+    flags += ["-Wl,--gc-sections,--wrap=clock_gettime"]
+    subprocess.run(["cc", *sources, *flags, "-o", tmp_path / "copy"], cwd=ROOT, check=True)
+    printed = subprocess.check_output([tmp_path / "copy", str(phase_bytes)])
+    share, seconds = map(float, printed.split())
+    assert 0.998 <= share <= 1
+    assert 0.01 * trials <= seconds < 0.015 * (trials + 1)
