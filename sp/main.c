@@ -15,7 +15,7 @@
 static void print_information(const Options *options) {
   const Action action = options->action;
   if (action == HELP) options_print_help();
-  if (action == LIST) options_print_strategies();
+  if (action == LIST) options_print_strategies(options->backend);
   if (action == LIST_VARIANTS) options_print_variants(options);
   if (action == VERSION) {
     printf("sp %s, class %s, commit %s, %s, %s MPI%s\n", SP_VERSION, build_info.class_name,

@@ -8,6 +8,14 @@
 #include "sp/cuda/launch.cuh"
 #include "sp/kernels/backend.h"
 
+// Not every installation has NVTX's header, or the library that ROCm's ranges need.
+#if !FOR_HIP && __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#else
+static inline void nvtxRangePushA(const char *) {}
+static inline void nvtxRangePop() {}
+#endif
+
 static inline void write_hex(char *text, const char (&bytes)[16]) {
   for (size_t n = 0; n < sizeof bytes; n++) {
     snprintf(text + 2 * n, 3, "%02x", (unsigned char)bytes[n]);
@@ -23,10 +31,6 @@ static inline void write_hex(char *text, const char (&bytes)[16]) {
 #define VENDOR "AMD"
 #define STATUS_TOOL "rocm-smi"
 #define VISIBLE_DEVICES "ROCR_VISIBLE_DEVICES"
-
-// ROCm's ranges need a library that not every installation has.
-static inline void nvtxRangePushA(const char *) {}
-static inline void nvtxRangePop() {}
 
 static inline bool has_driver() { return access("/sys/module/amdgpu", F_OK) == 0; }
 
@@ -67,8 +71,6 @@ static inline bool lacks_kernels(const Device &device, cudaError_t (*)()) {
 }
 
 #else
-
-#include <nvtx3/nvToolsExt.h>
 
 #define VENDOR "NVIDIA"
 #define STATUS_TOOL "nvidia-smi"

@@ -1,4 +1,4 @@
-// A BLAS's transposes. A back end has them only in a build with BLAS=1.
+// A BLAS's transposes. They need a build with BLAS=1, and on the CPU also OpenBLAS.
 #pragma once
 
 #include "common/portable.h"

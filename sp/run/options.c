@@ -8,6 +8,7 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "sp/build_info.h"
+#include "sp/kernels/library.h"
 #include "sp/solver/methods.h"
 #include "verify/verifier.h"
 
@@ -264,9 +265,12 @@ Options options_read(int argc, char **argv) {
   return options;
 }
 
-void options_print_strategies(void) {
-  for (int n = 0; offered_strategy(n); n++) {
-    printf("%-10s %s\n", offered_strategy(n)->name, offered_strategy(n)->summary);
+void options_print_strategies(BackendChoice backend) {
+  const Strategy *strategy;
+  for (int n = 0; (strategy = offered_strategy(n)); n++) {
+    const Route *route = strategy->routes[X];
+    if (backend == CPU_BACKEND && route && route->calls_library && !library_for(true)) continue;
+    printf("%-10s %s\n", strategy->name, strategy->summary);
   }
 }
 
@@ -290,7 +294,7 @@ void options_print_help(void) {
     printf("%*s%s\n", 27 - width, "", table[n].help);
   }
   printf("\nStrategies (default %s):\n", build_info.transpose);
-  options_print_strategies();
+  options_print_strategies(AUTO_BACKEND);
   printf("\nExchanges (default %s):\n", exchange_at(0)->name);
   for (int n = 0; exchange_at(n); n++) {
     printf("%-10s %s\n", exchange_at(n)->name, exchange_at(n)->summary);

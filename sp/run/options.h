@@ -36,7 +36,7 @@ bool options_may_open_gpu(int argc, char **argv);
 int options_first_gpu(int argc, char **argv);
 
 void options_print_help(void);
-void options_print_strategies(void);
+void options_print_strategies(BackendChoice backend);
 void options_print_variants(const Options *options);
 
 // The tile asked for, or else the largest. Fails, listing the choices, if it is too large.

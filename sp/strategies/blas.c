@@ -88,6 +88,12 @@ static void move_out(const Solver *solver, const Cargo *rhs) {
 }
 
 static void through_library(Solver *solver, int axis) {
+  // Planning comes here first. A binary without CUDA may still plan for a GPU.
+  if (solver->backend.uses_host_memory && !library_for(true)) {
+    fail(EXIT_BAD_INPUT,
+         "strategy blas: this binary has cuBLAS alone, and the back end is cpu; run it on a GPU, "
+         "or install OpenBLAS and rebuild with BLAS=1");
+  }
   const Lines resident = structs_resident(solver, axis);
   const ptrdiff_t of_rhs = resident.rhs.layout.stride[axis == X ? Y : X],
                   of_scalars = resident.medium.layout.stride[Y];
@@ -109,9 +115,8 @@ static void through_library(Solver *solver, int axis) {
 }
 
 static const char *lack(void) {
-  return library_for(true)
-             ? NULL
-             : "this binary has no BLAS; install OpenBLAS, and add BLAS=1 to its make command";
+  if (library_for(true) || library_for(false)) return NULL;
+  return "this binary has no BLAS; add BLAS=1 to its make command, with OpenBLAS for the CPU";
 }
 
 static const Route blas = {.name = "blas", .solve = through_library, .calls_library = true};

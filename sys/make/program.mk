@@ -6,7 +6,7 @@
 
 C_DIR := $(BUILD)/c-$(call checksum,$(C_COMPILER) $(CC_VERSION) $(C_FLAGS) $(C_INCLUDES))
 MPI_DIR := $(C_DIR)/mpi-$(call checksum,$(MPI_CC) $(CMPI_INC) $(foreach word,$(filter-out -%,$(MPI_WRAPPER)),$(shell command -v $(word))))
-BLAS_DIR := $(C_DIR)/blas-$(if $(WITH_BLAS),$(call checksum,$(BLAS_INC)))
+BLAS_DIR := $(C_DIR)/blas-$(if $(WITH_OPENBLAS),$(call checksum,$(BLAS_INC)))
 CUDA_DIR := $(BUILD)/cuda-$(call checksum,$(CUDA_COMPILER) $(NVCC_VERSION) $(CUDA_FLAGS))
 PLAN_DIR := $(C_DIR)/$(LETTER)$(if $(WITH_HIP),-hip)
 NCCL_DIR := $(CUDA_DIR)/nccl-$(if $(WITH_NCCL),$(call checksum,$(NCCL_INC)))
@@ -23,7 +23,7 @@ OBJECTS := $(if $(CUDA_COMPILER),$(patsubst %.cu,$(CUDA_DIR)/$(LETTER)/%.o,$(fil
     $(CUDA_SOURCES:%.cu=$(CUDA_DIR)/%.o)) \
   $(foreach isa,$(ISAS),$(patsubst %.c,$(isa_dir_$(isa))/%.o,$(wildcard sp/cpu/simd/*.c))) \
   $(C_SOURCES:%.c=$(C_DIR)/%.o) $(patsubst %.c,$(PLAN_DIR)/%.o,$(filter %.c,$(CLASS_SOURCES))) \
-  $(if $(MPI_CC),$(MPI_DIR)/common/team_mpi.o) $(if $(WITH_BLAS),$(BLAS_DIR)/sp/cpu/blas.o) \
+  $(if $(MPI_CC),$(MPI_DIR)/common/team_mpi.o) $(if $(WITH_OPENBLAS),$(BLAS_DIR)/sp/cpu/blas.o) \
   $(if $(WITH_NCCL),$(NCCL_DIR)/sp/cuda/nccl.o)
 LIBRARIES := $(strip $(USER_LIBRARIES) $(MPI_LIBRARIES) $(BLAS_LIBRARIES) $(NCCL_LIBRARIES) $(CUDA_LIBRARIES) -lm)
 
@@ -60,14 +60,21 @@ $(C_DIR)/npb_classes.inc: $(CLASS_TABLE)
 
 # `git archive` writes its commit into that file.
 ARCHIVED_COMMIT := $(shell grep -oE '^[0-9a-f]{12}' sys/make/archived-commit)
-COMMIT := $(or $(if $(wildcard .git),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)),$(ARCHIVED_COMMIT),unknown)
+OWN_COMMIT := $(or $(if $(wildcard .git),$(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)),$(ARCHIVED_COMMIT))
+TOLD_COMMIT :=
+ifneq ($(call from_user,COMMIT),)
+  TOLD_COMMIT := $(shell printf %s $(call quote,$(strip $(COMMIT))) | LC_ALL=C grep -xE '[0-9a-f]{7,40}(-dirty)?' | sed -E 's/^([0-9a-f]{12})[0-9a-f]*/\1/')
+  $(if $(TOLD_COMMIT),,$(error COMMIT='$(COMMIT)' is not a commit's hash: 7 to 40 of 0-9 and a-f, and -dirty if the copy was edited))
+  $(if $(filter-out $(TOLD_COMMIT:-dirty=)%,$(OWN_COMMIT)),$(error COMMIT='$(COMMIT)', but this copy knows that it is $(OWN_COMMIT); drop COMMIT))
+endif
+RECORDED_COMMIT := $(or $(filter %-dirty,$(TOLD_COMMIT)),$(OWN_COMMIT),$(TOLD_COMMIT),unknown)
 c_string = "$(subst ",\",$(subst \,\\,$(strip $1)))"
 ISA_FLAGS_TEXT := $(foreach isa,$(ISAS),$(if $(isa_flags_$(isa)),[$(isa): $(isa_flags_$(isa))]))
 # $(call gpu_compiler_info,name,if_cuda or if_hip)
 gpu_compiler_info = .$1 = $(call c_string,$(call $2,$(CUDA_COMPILER))), \
   .$1_version = $(call c_string,$(call $2,$(NVCC_VERSION))), .$1_flags = $(call c_string,$(call $2,$(CUDA_FLAGS)))
 BUILD_INFO := const BuildInfo build_info = { .date = __DATE__, \
-  .class_name = "$(LETTER)", .transpose = "$(DEFAULT_STRATEGY)", .commit = "$(COMMIT)", \
+  .class_name = "$(LETTER)", .transpose = "$(DEFAULT_STRATEGY)", .commit = "$(RECORDED_COMMIT)", \
   .cc = $(call c_string,$(C_COMPILER)), .cc_version = $(call c_string,$(CC_VERSION)), \
   .cflags = $(call c_string,$(C_FLAGS) $(ISA_FLAGS_TEXT)), .includes = $(call c_string,$(C_INCLUDES)), \
   .linker = $(call c_string,$(LINKER)), .link_flags = $(call c_string,$(LINK_FLAGS)), \

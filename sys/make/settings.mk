@@ -7,6 +7,9 @@ run_path = $(addprefix -Wl$(comma)-rpath$(comma),$(abspath $1))
 checksum = $(firstword $(shell printf %s $(call quote,$1) | cksum))
 # $(call one_of,NAME,value,choices)
 one_of = $(or $(if $(word 2,$2),,$(filter $3,$2)),$(error $1='$2' is not one of: $3))
+# $(call from_user,NAME): its value on the command line or in make.def. The environment's may be
+# meant for another program.
+from_user = $(if $(filter command file,$(origin $1)),$(strip $($1)))
 
 # Parallel by default, except beside a goal that others must not race with.
 ifeq ($(MAKELEVEL)$(filter clean veryclean setup,$(MAKECMDGOALS)),0)

@@ -21,7 +21,6 @@ int main(void) { return MPI_Init(0, 0); }' ;;
     blas) echo '#include <cblas.h>
 int main(void) { cblas_domatcopy(CblasRowMajor, CblasTrans, 0, 0, 1, 0, 1, 0, 1); }' ;;
     cuda) echo '#include <cmath>
-#include <nvtx3/nvToolsExt.h>
 __global__ void kernel(const __grid_constant__ int) {}
 int main() { kernel<<<1, 1>>>(0); }' ;;
     hip) echo '#include <hip/hip_runtime.h>

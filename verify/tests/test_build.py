@@ -7,7 +7,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from programs import ROOT, binary, make, run
+from programs import ENVIRONMENT, ROOT, binary, make, run
 from stand_ins import guarded_wrapper
 
 
@@ -121,6 +121,21 @@ def test_nprocs_adds_the_name_of_npb_3_3(tree):
     assert run(tree / "bin/sp.S.16", "--dry-run").record["grid"] == [12] * 3
 
 
+def test_a_copy_without_git_can_be_told_its_commit(tree, monkeypatch):
+    def commit(*settings):
+        succeed(tree, "sp", "CLASS=S", *settings)
+        return built(tree, "S")["build"]["commit"]
+
+    archived, whole = tree / "sys/make/archived-commit", "0123456789" * 4
+    archived.write_text("")
+    monkeypatch.setitem(ENVIRONMENT, "COMMIT", "abcdef0")
+    assert commit() == "unknown"
+    assert commit(f"COMMIT={whole}-dirty") == f"{whole[:12]}-dirty"
+    archived.write_text(whole)
+    assert commit(f"COMMIT={whole[:7]}") == whole[:12]
+    assert f"knows that it is {whole[:12]}" in make("sp", "COMMIT=abcdef0", cwd=tree).stderr
+
+
 def test_make_def_as_editors_save_it(tmp_path):
     for name in ("Makefile", "sp", "sys", "verify"):
         (tmp_path / name).symlink_to(ROOT / name)
@@ -153,6 +168,8 @@ def test_make_def_as_editors_save_it(tmp_path):
         ("CC=gcc -xc++", "C++ compiler"),
         ("CFLAGS=-fnonesuch", "-fnonesuch"),
         ("BLAS=yes", "0 1"),
+        ("COMMIT=main", "7 to 40"),
+        ("COMMIT=4686bd9 4686bd9", "7 to 40"),
         ("TRANSPOSE=blas", "BLAS=1"),
         ("TRANSPOSE=none,blas,none", "BLAS=1"),
         ("TRANSPOSE=tiled,none", "X,Y,Z"),

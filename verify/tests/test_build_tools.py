@@ -223,3 +223,23 @@ def test_blas_is_built_only_when_asked_for(plan, monkeypatch):
 
 def test_a_mix_can_be_the_default_strategy(plan):
     assert plan("MPI=0", "TRANSPOSE=tiled,none,naive")["transpose"] == "tiled,none,naive"
+
+
+def test_a_build_with_cuda_can_do_without_openblas(plan, monkeypatch):
+    settings = "MPI=0", "BLAS=1", "EMULATE_CUDA=1"
+    plan(*settings, "BLAS_LIB=-lnonesuch").assert_says(2, "OpenBLAS", "BLAS_LIB")
+    monkeypatch.setitem(ENVIRONMENT, "BLAS_LIB", "-lnonesuch")
+    plan("MPI=0", "BLAS=1").assert_says(2, "OpenBLAS", "BLAS_LIB")
+    made = plan(*settings)
+    made.assert_says(0, "on the GPU alone", "-lnonesuch")
+    assert made.compile("sp/cuda/blas.cu") and not made.compile("sp/cpu/blas.c")
+    assert "nonesuch" not in made["libraries"]
+
+
+def test_cuda_builds_without_the_nvtx_header(tmp_path):
+    headers = shutil.ignore_patterns("nvtx3")
+    toolkit = shutil.copytree(ROOT / "verify/emulator", tmp_path / "toolkit", ignore=headers)
+    compiler = f"g++ -x c++ -std=c++17 -I. -I{toolkit}"
+    subprocess.run(f"{compiler} -fsyntax-only sp/cuda/device.cu", shell=True, cwd=ROOT, check=True)
+    picky = script(tmp_path / "nvcc", '! grep nvtx "$2"')
+    assert not subprocess.check_output(["sh", ROOT / "sys/make/try.sh", "cuda", picky])

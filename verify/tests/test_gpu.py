@@ -65,11 +65,13 @@ def test_variants(letter, variant):
 def test_cublas():
     if (found := make("info", "MPI=0", "BLAS=1")).returncode:
         pytest.skip(found.stderr)
+    arguments = ["--backend", "cuda", "--transpose", "blas"]
     for case in OFF_CLASS.values():
-        arguments = ["--backend", "cuda", "--transpose", "blas", *problem(case)]
-        outcome = run(binary("blas-alone"), *arguments)
+        outcome = run(binary("blas-alone"), *arguments, *problem(case))
         outcome.assert_norms(case)
         assert outcome.record["blas"].startswith("cuBLAS")
+    # Here geam gets a matrix of millions of rows and five columns.
+    run(binary("blas-alone", "C"), *arguments).assert_norms(CLASSES["C"], 1e-8)
 
 
 def test_tuning(strategy):
