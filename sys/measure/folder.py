@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import io
+import gzip
 import tarfile
 from pathlib import Path
 
 STEPS, JOURNAL, SUMMARY, ARCHIVE = "steps", "journal.txt", "summary.txt", "measurement.tar.gz"
-# Before compression, so that the archive stays under 16 MiB whatever the files hold.
-MOST_ARCHIVED_BYTES = 15 << 20
-BYTES_A_NAME = 512
+# After compression. The summary comes on top, and the whole stays under 16 MiB.
+MOST_ARCHIVED_BYTES = (16 << 20) - (64 << 10)
+# A runaway log would take the measurement's time to compress.
+MOST_FILE_BYTES = 128 << 20
+END_OF_ARCHIVE = gzip.compress(bytes(2 * tarfile.BLOCKSIZE))
 
 
 class Folder:
@@ -19,6 +21,7 @@ class Folder:
             if (path / name).exists():
                 raise FileExistsError(f"{path / name} exists; give another OUT")
         (path / STEPS).mkdir(parents=True)
+        self.members: dict[Path, tuple[tuple[int, int], bytes]] = {}  # with each one's version
 
     def new_log(self, step: str, case: str, kind: str) -> Path:
         folder = self.path / STEPS / step / case
@@ -30,8 +33,9 @@ class Folder:
 
     def too_large(self) -> list[Path]:
         """The largest files, as many as the archive must leave out."""
-        sizes = sorted((path.stat().st_size + BYTES_A_NAME, path) for path in self._files())
-        total, left_out = sum(size for size, _ in sizes), []
+        left_out = [path for path in self._files() if path.stat().st_size > MOST_FILE_BYTES]
+        sizes = sorted((len(self._member(path)), path) for path in {*self._files()} - {*left_out})
+        total = sum(size for size, _ in sizes)
         while total > MOST_ARCHIVED_BYTES:
             size, path = sizes.pop()
             total -= size
@@ -40,11 +44,26 @@ class Folder:
 
     def save(self, summary: str) -> None:
         replace(self.path / SUMMARY, f"{summary}\n".encode(errors="replace"))
-        content = io.BytesIO()
-        with tarfile.open(fileobj=content, mode="w:gz", compresslevel=6) as archive:
-            for path in [self.path / SUMMARY, *sorted({*self._files()} - {*self.too_large()})]:
-                archive.add(path, str(path.relative_to(self.path.parent)))
-        replace(self.path / ARCHIVE, content.getvalue())
+        members = map(self._member, sorted({*self._files()} - {*self.too_large()}))
+        content = [self._compressed(self.path / SUMMARY), *members, END_OF_ARCHIVE]
+        replace(self.path / ARCHIVE, b"".join(content))
+
+    def _member(self, path: Path) -> bytes:
+        """Gzip streams may be joined, so a file is compressed once for all the steps' archives."""
+        status = path.stat()
+        version = status.st_size, status.st_mtime_ns
+        if path not in self.members or self.members[path][0] != version:
+            self.members[path] = version, self._compressed(path)
+        return self.members[path][1]
+
+    def _compressed(self, path: Path) -> bytes:
+        content, header = (
+            path.read_bytes(),
+            tarfile.TarInfo(str(path.relative_to(self.path.parent))),
+        )
+        header.size, header.mtime = len(content), int(path.stat().st_mtime)
+        padding = bytes(-len(content) % tarfile.BLOCKSIZE)
+        return gzip.compress(header.tobuf() + content + padding, compresslevel=6)
 
     def _files(self) -> list[Path]:
         paths = [self.path / JOURNAL, *(self.path / STEPS).rglob("*")]
