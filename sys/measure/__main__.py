@@ -10,7 +10,7 @@ from measure.folder import Folder
 from measure.journal import Journal, say
 from measure.options import Options, read_options
 from measure.shell import Shell
-from measure.steps import STEPS, perform
+from measure.steps import perform, steps
 from measure.summary import summarise
 
 # For make's own start, for stopping a command, and for the archive.
@@ -20,7 +20,7 @@ RESERVED_SECONDS = 5
 def measure(options: Options, shell: Shell) -> int:
     folder, start = Folder(options.out), shell.now()
     bench = Bench(Journal(shell, folder, 60 * options.minutes - RESERVED_SECONDS), options)
-    for step in STEPS:
+    for step in steps(bench):
         say(f"{shell.now() - start:4.0f} s  {step.name}")
         folder.save(summarise(bench, f"UNFINISHED; it ended in the step {step.name}"))
         perform(step, bench)

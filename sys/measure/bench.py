@@ -16,14 +16,15 @@ from typing import Any, NamedTuple
 from measure import folder
 from measure.journal import Command, Failed, Journal, NotRun, OutOfTime
 from measure.options import CLASSES, Options
-from measure.program import Program
+from measure.program import FIRST_CLASS, Program
 
 NO_MEMORY = r"this run needs [^\n]* memory[^\n]*"
 TOO_FEW_GPUS = r"\d+ ranks share one GPU, which takes NCCL[^;\n]*"
 EMULATED_PROBLEM = ("--grid", "8", "--steps", "1")
 # A point costs more on a grid that has outgrown a cache.
 GROWTH_MARGIN = 1.25
-PEER_SLOWDOWN = 5
+# Against fused, for another program, strategy or number of workers that has not yet run.
+UNTRIED_SLOWDOWN = 5
 # Containers run as root, and a scheduler may count all our cores as one slot.
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -79,10 +80,19 @@ class Bench:
         self.groups: list[list[Case]] = []  # cases that take turns
         self.reached: dict[tuple[Case, ...], list[Case]] = {}  # each sweep's largest group
         self.copy: dict[str, Any] = {}  # the record with the copy bandwidth
+        self.tried_classes: set[str] = set()
+        self.start_seconds = 0.0  # the least that a process has spent outside its timed region
 
     @property
     def machine(self) -> str:
         return ("emulated-" if self.program.is_emulated else "") + platform.node()
+
+    @property
+    def headline_class(self) -> str:
+        """Class C, or the largest below it on which fused has run, rightly or wrongly."""
+        failed = [case for case, why in self.broken.items() if isinstance(why, Failed)]
+        ran = (x for x in "CBAW" if self.fused(x) in [*self.timings, *failed])
+        return next(ran, FIRST_CLASS)
 
     def fused(self, letter: str) -> Case:
         backend = self.program.backend
@@ -102,8 +112,9 @@ class Bench:
             for letter in reversed(list(CLASSES)[: list(CLASSES).index(case.letter) + 1]):
                 if runs := self.timings.get(model.on(letter)):
                     growth = 1.0 if letter == case.letter else self._growth(letter, case.letter)
-                    slowdown = PEER_SLOWDOWN if case.is_peer and not model.is_peer else 1
-                    seconds = median(run.seconds for run in runs) * growth * slowdown
+                    is_alike = model in (case, plain, replace(plain, variant="", options=()))
+                    growth *= 1 if is_alike else UNTRIED_SLOWDOWN
+                    seconds = median(run.seconds for run in runs) * growth
                     return seconds + median(run.overhead for run in runs)
         return 0
 
@@ -114,21 +125,25 @@ class Bench:
         ratio = prod(int(CLASSES[larger][key]) / int(CLASSES[smaller][key]) for key in keys)
         return GROWTH_MARGIN * ratio
 
-    def try_out(
+    def trial(
         self,
         case: Case,
         kind: str,
         problem: Sequence[str] = (),
         before: Sequence[str] = (),
-        excuses: tuple[str, ...] = (),
-        estimate: float = 0,
+        seconds: float = 0,
+    ) -> Command:
+        """A run that is no measurement, and takes about so many seconds once it has started. Its
+        record's name does not end in .json, so reports pass it over."""
+        command = self.command(case, self.journal.new_log(self.name(case), kind), problem, before)
+        command.estimate = case.ranks * self.start_seconds + seconds
+        return command
+
+    def try_out(
+        self, case: Case, kind: str, problem: Sequence[str] = (), seconds: float = 0
     ) -> Timing:
-        """A run that is no measurement. Its record's name does not end in .json, so reports
-        pass it over."""
-        log = self.journal.new_log(self.name(case), kind)
-        command = self.command(case, log, problem, before)
-        command.estimate, command.excuses = estimate, command.excuses + excuses
-        return self._run(case, command, must_verify=not problem)
+        command = self.trial(case, kind, problem, seconds=seconds)
+        return self.run(case, command, must_verify=not problem)
 
     def time(self, case: Case, estimate: float = 0) -> None:
         kind = "timers" if case.timers else "run"
@@ -136,7 +151,7 @@ class Bench:
         with self.journal.attempt(self.name(case) + (" with timers" if case.timers else "")):
             try:
                 run = self._time_peer if case.is_peer else self._time_own
-                timing = run(case, log, estimate or self.estimate(case))
+                timing = run(case, log, estimate or self.estimate(case) or self.start_seconds)
             except OutOfTime:
                 raise
             except (NotRun, Failed) as problem:
@@ -160,7 +175,7 @@ class Bench:
             variables = {**{k: v for k, v in OPEN_MPI.items() if k not in os.environ}, **variables}
         return Command([*before, *words], log, variables, excuses=(NO_MEMORY, TOO_FEW_GPUS))
 
-    def _run(self, case: Case, command: Command, must_verify: bool) -> Timing:
+    def run(self, case: Case, command: Command, must_verify: bool = False) -> Timing:
         start = self.journal.shell.now()
         self.journal.run(command)
         path = command.log.with_suffix(".record")
@@ -175,13 +190,16 @@ class Bench:
         if must_verify and not self.program.is_emulated and record["verification"] != "successful":
             raise Failed(f"its verification is {record['verification']}", command)
         seconds = record["seconds"][0]
-        return Timing(seconds, self.journal.shell.now() - start - seconds, record)
+        overhead = self.journal.shell.now() - start - seconds
+        if case.backend == self.program.backend:
+            self.start_seconds = min(self.start_seconds or overhead, overhead)
+        return Timing(seconds, overhead, record)
 
     def _time_own(self, case: Case, log: Path, estimate: float) -> Timing:
         command = self.command(case, log, ())
         command.estimate = estimate
         try:
-            timing = self._run(case, command, must_verify=True)
+            timing = self.run(case, command, must_verify=True)
         except Failed as failure:
             # A report lists both, and does not rank a case that has a wrong run.
             if not self._publish(case, log, "unsuccessful"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from measure.bench import Bench, Case
@@ -16,33 +17,40 @@ FACTS += [["rocminfo"], ["rocm-smi"]]
 COPY_PROBLEM = ["--grid", "200", "--steps", "1", "--dt", "0.0005"]
 # More than one tile. In class S's binary, x and y take the class's tile and z a sized one.
 CHECK_PROBLEM = ["--grid", "34x33x35", "--steps", "2", "--dt", "0.002", "--check"]
+# The class's own grid: all three passes take its kernels, and a persistent block has many tiles.
+ONE_STEP = ["--steps", "1"]
+REFERENCE_SECONDS = 12  # for that step of class C, on one core
 SANITIZER_PROBLEM = ["--grid", "13x11x12", "--steps", "2", "--check"]
-SANITIZER_TOOLS = ["memcheck", "racecheck", "synccheck", "initcheck"]
+SANITIZER_SECONDS = {"racecheck": 15, "memcheck": 5, "synccheck": 5, "initcheck": 5}  # guesses
 SANITIZER_EXCUSES = ("Device not supported",)
-SANITIZER_SECONDS = 5  # a guess; most of it is the start
 TUNING_SECONDS = 3
-# One step's three kernels, after those of the warm-up step. The GPU's clocks are left alone.
 NCU_OPTIONS = [
+    # The step after the warm-up. Of slabs it is x and y of its first slabs; its z is plain's.
     *("--kernel-name", "regex:fused", "--launch-skip", "3", "--launch-count", "3"),
-    *("--set", "full", "--clock-control", "none", "--page", "details", "--export", "counters"),
+    # In a run, no one fixes the clocks or empties the caches.
+    *("--set", "full", "--clock-control", "none", "--cache-control", "none"),
+    # The stalls and wavefronts are in the sections' bodies.
+    *("--page", "details", "--print-details", "all", "--export", "counters"),
 ]
 NCU_SECONDS = 15  # a guess, for dozens of replays of each kernel
 NCU_EXCUSES = (
     r"ERR_NVGPUCTRPERM - [^.\n]*",
     r"Failed to initialize the profiler[^.\n]*",
     r"Profiling (is not supported|failed because a driver resource)[^.\n]*",
+    r"unrecognised option '--print-details'",  # before Nsight Compute 2022.4
 )
 
 
-def strategy_cases(bench: Bench) -> list[Case]:
+def strategy_cases(bench: Bench, letter: str = FIRST_CLASS) -> list[Case]:
     names = bench.program.strategies + MIXES
     names.sort(key=lambda name: name != "fused")
-    return [replace(bench.fused(FIRST_CLASS), strategy=name) for name in names]
+    return [replace(bench.fused(letter), strategy=name) for name in names]
 
 
 def variant_cases(bench: Bench, letter: str = FIRST_CLASS) -> list[Case]:
-    """Those beside the default."""
-    return [replace(bench.fused(letter), variant=name) for name in bench.program.variants[1:]]
+    """The default comes first."""
+    names = ["", *bench.program.variants[1:]]
+    return [replace(bench.fused(letter), variant=name) for name in names]
 
 
 def machine(bench: Bench) -> None:
@@ -61,7 +69,7 @@ def copy_bandwidth(bench: Bench) -> None:
 
 
 def reference(bench: Bench) -> None:
-    cases = strategy_cases(bench) + variant_cases(bench)
+    cases = strategy_cases(bench) + variant_cases(bench)[1:]
     if "blas" not in {*bench.program.strategies, *(entry.what for entry in bench.journal.entries)}:
         bench.journal.note("blas", NotRun("this build does not offer it"))
     for case in cases:
@@ -69,50 +77,56 @@ def reference(bench: Bench) -> None:
             bench.try_out(case, "check", CHECK_PROBLEM)
 
 
+def reference_on_class(bench: Bench) -> None:
+    for case in variant_cases(bench, bench.headline_class):
+        with bench.journal.attempt(f"{case.kernels} on class {case.letter}"):
+            bench.try_out(case, "check", [*ONE_STEP, "--check"], REFERENCE_SECONDS)
+
+
+def memcheck_on_class(bench: Bench) -> None:
+    for case in variant_cases(bench, bench.headline_class):
+        _sanitize(bench, "memcheck", case, f"class {case.letter}", ONE_STEP)
+
+
 def sanitizer(bench: Bench) -> None:
-    program = bench.program.tool("compute-sanitizer")
-    letter = _headline_class(bench)
+    letter = bench.headline_class
     side, dt = CLASSES[letter]["nx"], CLASSES[letter]["dt"]
-    # A class's own kernel runs on lines of about the class's length.
-    thin = [f"{side}x7x6", f"7x{side}x6", f"7x6x{side}"]
-    grids = [(bench.fused(letter), grid) for grid in thin]
-    grids += [(case, thin[0]) for case in variant_cases(bench, letter)]
-    runs = [(case, ["--grid", g, "--steps", "2", "--dt", dt, "--check"]) for case, g in grids]
+    # A class's own kernel runs on lines of about the class's length. These grids have 361 tiles of
+    # them, so that a persistent block takes several, and are far quicker than the class's.
+    grids = [f"{side}x40x39", f"40x{side}x39", f"40x39x{side}"]
+    problems = [["--grid", grid, "--steps", "1", "--dt", dt, "--check"] for grid in grids]
+    runs = [(case, problem) for problem in problems for case in variant_cases(bench, letter)]
     runs += [(case, SANITIZER_PROBLEM) for case in strategy_cases(bench)]
-    for case, problem in runs:
-        for tool in SANITIZER_TOOLS:
-            with bench.journal.attempt(f"{tool} of {case.kernels} on {problem[1]}"):
-                before = [program, "--tool", tool, "--error-exitcode", "99"]
-                bench.try_out(case, tool, problem, before, SANITIZER_EXCUSES, SANITIZER_SECONDS)
-            problem_met = bench.journal.entries[-1].problem
-            if problem_met and str(problem_met) in SANITIZER_EXCUSES:
-                return
+    for tool in SANITIZER_SECONDS:
+        for case, problem in runs:
+            _sanitize(bench, tool, case, problem[1], problem)
+
+
+def _sanitize(bench: Bench, tool: str, case: Case, place: str, problem: list[str]) -> None:
+    before = [bench.program.tool("compute-sanitizer"), "--tool", tool, "--error-exitcode", "99"]
+    if any(str(entry.problem) in SANITIZER_EXCUSES for entry in bench.journal.entries):
+        return
+    command = bench.trial(case, tool, problem, before, SANITIZER_SECONDS[tool])
+    command.excuses += SANITIZER_EXCUSES
+    with bench.journal.attempt(f"{tool} of {case.kernels} on {place}"):
+        bench.run(case, command)
 
 
 def tuning(bench: Bench) -> None:
-    case = replace(bench.fused(_headline_class(bench)), options=("--tune",))
-    record = bench.try_out(case, "check", estimate=bench.estimate(case) + TUNING_SECONDS).record
+    case = replace(bench.fused(bench.headline_class), options=("--tune",))
+    record = bench.try_out(case, "check", seconds=bench.estimate(case) + TUNING_SECONDS).record
     bench.journal.note(f"--tune chose {record['variant']} for class {case.letter}")
 
 
 def counters(bench: Bench) -> None:
-    letter = _headline_class(bench)
-    for case in [bench.fused(letter), *variant_cases(bench, letter)]:
-        _count(bench, case)
-
-
-def _count(bench: Bench, case: Case) -> None:
     before = [bench.program.tool("ncu"), *NCU_OPTIONS]
-    log = bench.journal.new_log(bench.name(case), "ncu")
-    command = bench.command(case, log, ["--steps", "2"], before)
-    command.excuses += NCU_EXCUSES
-    command.estimate = NCU_SECONDS
-    bench.journal.run(command)
-    if not list(log.parent.glob("counters.*")):
-        raise Failed("ncu profiled no kernel", command)
-    bench.journal.note(bench.name(case))
-
-
-def _headline_class(bench: Bench) -> str:
-    """Class C, or the largest below it that was built."""
-    return [x for x in "SWABC" if x in bench.program.checksums][-1]
+    for case in variant_cases(bench, bench.headline_class):
+        command = bench.trial(case, "ncu", ONE_STEP, before, NCU_SECONDS)
+        command.excuses += NCU_EXCUSES
+        with bench.journal.attempt(bench.name(case)):
+            bench.run(case, command)
+            if not list(command.log.parent.glob("counters.*")):
+                raise Failed("ncu profiled no kernel", command)
+        problem = bench.journal.entries[-1].problem
+        if any(re.fullmatch(excuse, str(problem)) for excuse in NCU_EXCUSES):
+            return

@@ -16,6 +16,8 @@ from measure.shell import Shell
 NO_TIME = "did not fit the time"
 # A command has hung when it takes this much longer than it should.
 PATIENCE_FACTOR, PATIENCE_SECONDS = 3, 30
+# When the time runs out, it cannot be given that long. This much allows for a slow start.
+LAST_PATIENCE_SECONDS = 5
 MOST_OUTPUT_BYTES = 1 << 20
 COMPLAINT = re.compile(r"^.*(?:^sp: |FAIL|ERROR|[Ee]rror:|\*\*\* |cannot find).*", re.MULTILINE)
 
@@ -40,7 +42,7 @@ class Command:
     log: Path
     variables: dict[str, str] = field(default_factory=dict)
     folder: Path | None = None  # by default the log's, which holds no inputsp.data
-    estimate: float = 0
+    estimate: float = 0  # zero if there is none
     may_hang: bool = True
     excuses: tuple[str, ...] = ()  # patterns in the output which mean that it cannot run here
 
@@ -117,7 +119,9 @@ class Journal:
         folder = command.folder or log.parent
         status = self.shell.execute(command.words, command.variables, folder, log, until)
         if status is None:
-            if self.shell.stop_signal or until == self.end:
+            overrun = until - start - PATIENCE_FACTOR * command.estimate
+            has_hung = until < self.end or (command.estimate and overrun > LAST_PATIENCE_SECONDS)
+            if self.shell.stop_signal or not has_hung:
                 cause = "interrupted" if self.shell.stop_signal else "stopped when the time ran out"
                 raise OutOfTime(f"{cause}; log: {log.relative_to(self.folder.path)}")
             raise Failed(f"hung, and was stopped after {until - start:.0f} s", command)

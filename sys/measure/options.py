@@ -22,6 +22,7 @@ class Options:
     minutes: float
     out: Path
     classes: list[str]
+    named_class: str  # empty unless CLASS was given
     peers: dict[str, Path]
     mpirun: list[str]
     make: str
@@ -43,6 +44,7 @@ def read_options(arguments: list[str]) -> Options:
         minutes=_minutes(given.get("MINUTES") or "8"),
         out=Path(given.get("OUT") or f"results/local/{name}").expanduser(),
         classes=letters[: letters.index(given.get("CLASS") or letters[-1]) + 1],
+        named_class=given.get("CLASS", ""),
         peers={x: _peer(x, given[f"PEER_{x}"]) for x in letters if given.get(f"PEER_{x}")},
         mpirun=shlex.split(given.get("MPIRUN") or "mpirun"),
         make=given.get("MAKE") or "make",

@@ -72,11 +72,11 @@ class Program:
         elif gpu:
             with self.journal.attempt("with CUDA"):
                 self._build_trying(gpu, parts)
-        if not self.checksums:
+        has_gpu_build = bool(self.checksums)
+        if not has_gpu_build:
             with self.journal.attempt("without CUDA"):
                 no_gpu = {"CUDA": "0", "HIP": "0"}
                 self._build_trying(no_gpu, [name for name in parts if name != "NCCL"])
-        self.strategies = self._names("--list")
         self.help = self._ask("help", "--help")
         version = self._ask("version", "--version")
         self.has_mpi, self.has_nccl = "with MPI" in version, "with NCCL" in version
@@ -86,14 +86,14 @@ class Program:
         command = Command(words, log)
         self.journal.run(command)
         self.plan = json.loads(plan.read_bytes())
+        self.strategies = self._names("--backend", self.backend, "--list")
         self.variants = self._names("--backend", self.backend, "--list-variants")
-        if gpu and self.backend == "cpu":
-            cause = self.plan["backend_reason"].partition("auto: ")[2] + "; see the build's log"
-            insists = "1" in (self.options.cuda, self.options.hip)
-            self.journal.note("GPU", Failed(cause, command) if insists else NotRun(cause))
+        if has_gpu_build and self.backend == "cpu":
+            cause = self.plan["backend_reason"].partition("auto: ")[2]
+            self.journal.note("GPU", Failed(f"{cause}; CUDA=0 measures the CPU alone", command))
 
     def build(self, letters: list[str]) -> None:
-        """Builds the first class, and as many more as cost no time: each takes one core."""
+        """Builds the first class, and as many more as there are cores for."""
         missing = [x for x in letters if x not in {*self.checksums, *self.unbuildable}]
         if letters[0] not in missing:
             return
@@ -114,19 +114,20 @@ class Program:
         options, journal = self.options, self.journal
         if options.cuda == "0" or options.hip == "1":
             return {}
-        capabilities: list[tuple[str, str]] = []
+        listing = ""
         if smi := journal.shell.find("nvidia-smi"):
             query = [smi, "--query-gpu=compute_cap", "--format=csv,noheader"]
             try:
-                output = journal.run(Command(query, journal.new_log("gpus", "query")))
-                capabilities = re.findall(r"^(\d+)\.(\d)\s*$", output, re.MULTILINE)
+                listing = journal.run(Command(query, journal.new_log("gpus", "query")))
             except Failed as failure:
                 if options.cuda != "1":
                     journal.note("GPU", NotRun(f"nvidia-smi: {failure}; CUDA=1 tries anyway"))
-        if not capabilities and options.cuda != "1":
+        if not listing.strip() and options.cuda != "1":
             return {}
+        capabilities = re.findall(r"^(\d+)\.(\d)\s*$", listing, re.MULTILINE)
         found = sorted({int(major + minor) for major, minor in capabilities})
-        return {"CUDA_ARCH": options.cuda_arch or ",".join(map(str, found))}
+        # Without CUDA=1, make would leave out a toolkit that does not work, and succeed.
+        return {"CUDA": "1", "CUDA_ARCH": options.cuda_arch or ",".join(map(str, found))}
 
     def _hip_settings(self) -> dict[str, str]:
         options, journal = self.options, self.journal

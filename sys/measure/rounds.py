@@ -15,8 +15,8 @@ def sweep(bench: Bench, cases: list[Case], aims: Iterable[int] = (REPETITIONS, 1
     largest class on which that many rounds fit. A later sweep of the same cases goes on from there.
     """
     letters = [x for x in bench.options.classes if bench.fused(x) in bench.timings]
-    # Class S is too small to tell the cost of any other.
-    letters = [x for x in letters if x != "S"] or ["S"]
+    # Class S tells little of the others' cost. A larger class is no place to meet a slow case.
+    letters = [x for x in letters if x != "S"] if "W" in letters else ["S"]
     group = bench.reached.get(tuple(cases))
     if not group:
         group = [case.on(letters[0]) for case in cases]
@@ -32,6 +32,12 @@ def sweep(bench: Bench, cases: list[Case], aims: Iterable[int] = (REPETITIONS, 1
 def begin(bench: Bench, group: list[Case]) -> None:
     bench.groups.append(group)
     _take_turns(bench, group)
+
+
+def once(bench: Bench, group: list[Case]) -> None:
+    """As `begin`, but spares the cases that another step has timed."""
+    bench.groups.append(group)
+    _take_turns(bench, [case for case in group if case not in bench.timings])
 
 
 def complete(bench: Bench, groups: Iterable[list[Case]]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import traceback
+from collections.abc import Iterator
 from typing import Callable, NamedTuple
 
 from measure import checks, timings
@@ -14,30 +15,71 @@ class Step(NamedTuple):
     name: str
     share: float  # of the time that is left; what a step does not use goes to those after it
     work: Callable[[Bench], None]
-    needs: str = "binary"  # or "nothing", "peer" or "GPU"
+    needs: str = "binary"  # or "nothing" or "peer"
 
 
-STEPS = [
+FIRST_STEPS = [
     Step("machine", 0.1, checks.machine, needs="nothing"),
     Step("build", 1, lambda bench: bench.program.build_first(), needs="nothing"),
     Step("copy", 0.1, checks.copy_bandwidth),
+]
+CPU_STEPS = [
     Step("reference", 0.3, checks.reference),
     Step("fused", 0.4, timings.fused),
     Step("strategies", 0.5, timings.strategies),
-    Step("variants", 0.4, timings.variants, needs="GPU"),
-    Step("tuning", 0.1, checks.tuning, needs="GPU"),
     Step("peer", 0.6, timings.peer, needs="peer"),
     Step("fused-again", 0.6, timings.repeat_fused),
     Step("strategies-larger", 0.45, timings.strategies_larger),
-    Step("sanitizer", 0.5, checks.sanitizer, needs="GPU"),
     Step("ranks", 0.4, timings.ranks),
-    Step("nccl", 0.4, timings.nccl, needs="GPU"),
     Step("threads", 0.4, timings.threads),
-    Step("counters", 0.8, checks.counters, needs="GPU"),
-    # A library that claims more than it can do crashes or hangs, so this comes late.
-    Step("direct-buffers", 0.6, timings.direct_buffers, needs="GPU"),
     Step("all-again", 1, timings.repeat_all),
 ]
+# A process may take seconds to open a GPU, and a tenth of that to run class C. So each thing that
+# matters most gets one process before anything is repeated. Repetitions within a process would be
+# cheaper, but are not independent, and would make the intervals too narrow.
+GPU_STEPS = [
+    Step("fused", 0.6, timings.fused_first),
+    Step("variants", 0.4, timings.variants_once),
+    Step("strategies", 0.4, timings.strategies_once),
+    Step("peer", 0.5, timings.peer_once, needs="peer"),
+    Step("sanitizer", 0.5, checks.memcheck_on_class),
+    Step("counters", 0.8, checks.counters),
+    Step("reference", 0.8, checks.reference_on_class),
+    # Then what the time allows. A step may come again, and go on in its folder.
+    Step("variants", 0.7, timings.variants_again),
+    Step("strategies", 0.5, timings.strategies_with_timers),
+    Step("variants", 0.4, timings.variants_with_timers),
+    Step("peer", 0.5, timings.peer_again, needs="peer"),
+    Step("variants", 0.4, timings.variants_larger),
+    Step("tuning", 0.4, checks.tuning),
+    Step("fused", 0.4, timings.fused_small),
+    Step("reference", 0.3, checks.reference),
+    Step("sanitizer", 0.4, checks.sanitizer),
+    Step("ranks", 0.3, timings.ranks),
+    Step("nccl", 0.3, timings.nccl),
+    Step("fused-again", 0.5, timings.repeat_fused),
+    Step("threads", 0.4, timings.threads),
+    # A library that claims more than it can do crashes or hangs, so this comes late.
+    Step("direct-buffers", 0.6, timings.direct_buffers),
+    Step("all-again", 1, timings.repeat_all),
+    Step("fused", 1, timings.fused_huge),
+]
+
+
+def steps(bench: Bench) -> Iterator[Step]:
+    """The first ones find out which the others are."""
+    yield from FIRST_STEPS
+    if bench.program.plan and bench.program.backend != "cpu":
+        yield from GPU_STEPS
+        return
+    for name in dict.fromkeys(step.name for step in GPU_STEPS):
+        if name not in [step.name for step in CPU_STEPS]:
+            yield Step(name, 1, _lack_a_gpu)
+    yield from CPU_STEPS
+
+
+def _lack_a_gpu(_: Bench) -> None:
+    raise NotRun("no GPU is in use")
 
 
 def perform(step: Step, bench: Bench) -> None:
@@ -49,8 +91,6 @@ def perform(step: Step, bench: Bench) -> None:
         journal.require(0)
         if step.needs != "nothing" and not bench.program.plan:
             raise NotRun("there is no binary")
-        if step.needs == "GPU" and bench.program.backend == "cpu":
-            raise NotRun("no GPU is in use")
         step.work(bench)
     except (NotRun, Failed) as problem:
         journal.note("", problem)

@@ -115,7 +115,7 @@ def _outcomes(bench: Bench) -> list[str]:
 def _names(entries: list[Entry]) -> str:
     names = []
     for step in dict.fromkeys(entry.step for entry in entries):
-        whats = [entry.what for entry in entries if entry.step == step]
+        whats = [entry.what for entry in entries if entry.step == step and entry.what]
         what = ", ".join(whats) if len(whats) <= 2 else f"{len(whats)} runs"
         names.append(f"{step} ({what})" if what else step)
     return ", ".join(names)

@@ -12,20 +12,48 @@ from measure.options import CLASSES
 from measure.program import FIRST_CLASS
 
 PILOT_STEPS = 10
+SHORT_SECONDS = 15  # a run that is expected to take less needs no pilot
 RANK_COUNTS = (2, 4)
 NOT_CUDA_AWARE = "MPI says that it is not CUDA-aware"
 
 
 def fused(bench: Bench) -> None:
-    letters = bench.options.classes
+    _time_classes(bench, bench.options.classes)
+
+
+def fused_first(bench: Bench) -> None:
+    """Class S needs no further build, so that even the shortest measurement has a time."""
+    options = bench.options
+    wanted = {FIRST_CLASS, "C", "D", options.named_class, *options.peers}
+    _time_classes(bench, [x for x in options.classes if x in wanted])
+    if bench.headline_class == FIRST_CLASS:
+        fused_small(bench)
+
+
+def fused_small(bench: Bench) -> None:
+    _time_classes(bench, [x for x in bench.options.classes if x in "WAB"])
+
+
+def fused_huge(bench: Bench) -> None:
+    if bench.fused("D") not in bench.timings:
+        return
+    _time_classes(bench, [x for x in bench.options.classes if x in "EF"])
+    repeat_fused(bench)
+
+
+def _time_classes(bench: Bench, letters: list[str]) -> None:
+    """Goes up, as far as the time and the memory reach."""
+    letters = [x for x in letters if x not in bench.tried_classes]
+    bench.tried_classes.update(letters)
     for n, letter in enumerate(letters):
         case = bench.fused(letter)
         try:
             # An estimate from a smaller class is rough, and one from class S means nothing.
-            bench.journal.require(bench.estimate(case) / 3 if n > 1 else 0)
+            is_known = any(timed.letter != FIRST_CLASS for timed in bench.timings)
+            bench.journal.require(bench.estimate(case) / 3 if is_known else 0)
             bench.program.build(letters[n:])
             if letter in bench.program.checksums:
-                bench.time(case, _pilot(bench, case))
+                bench.time(case, _expected_seconds(bench, case))
                 bench.groups.append([case])
         except NotRun as reason:
             bench.journal.note(f"class {', '.join(letters[n:])}", reason)
@@ -35,36 +63,58 @@ def fused(bench: Bench) -> None:
             bench.journal.note(bench.name(case), failure)
 
 
-def _pilot(bench: Bench, case: Case) -> float:
-    """A few steps show whether the class fits the memory, and how long it will take."""
+def _expected_seconds(bench: Bench, case: Case) -> float:
+    """Before a run that may be long, a few steps show how long."""
+    rough = bench.estimate(case)
+    if case.letter == FIRST_CLASS or (0 < rough < SHORT_SECONDS and bench.journal.fits(rough)):
+        return rough
     part = PILOT_STEPS / int(CLASSES[case.letter]["iterations"])
-    steps = ["--steps", str(PILOT_STEPS)]
-    pilot = bench.try_out(case, "pilot", steps, estimate=part * bench.estimate(case))
-    whole = pilot.seconds * int(CLASSES[case.letter]["iterations"]) / PILOT_STEPS
-    estimate = pilot.overhead + (pilot.seconds if bench.program.is_emulated else whole)
+    pilot = bench.try_out(case, "pilot", ["--steps", str(PILOT_STEPS)], part * rough)
+    estimate = pilot.overhead + pilot.seconds / (1 if bench.program.is_emulated else part)
     bench.journal.require(estimate)
     return estimate
 
 
-def variants(bench: Bench) -> None:
-    cases = [bench.fused(FIRST_CLASS), *variant_cases(bench)]
-    rounds.sweep(bench, _with_timers(cases), [rounds.REPETITIONS])
+def variants_once(bench: Bench) -> None:
+    rounds.once(bench, variant_cases(bench, bench.headline_class))
+
+
+def variants_again(bench: Bench) -> None:
+    rounds.complete(bench, [variant_cases(bench, bench.headline_class)])
+
+
+def variants_larger(bench: Bench) -> None:
+    if bench.fused("D") in bench.timings:
+        rounds.once(bench, variant_cases(bench, "D"))
+
+
+def variants_with_timers(bench: Bench) -> None:
+    rounds.once(bench, _with_timers(variant_cases(bench, bench.headline_class)))
+
+
+def strategies_once(bench: Bench) -> None:
+    rounds.once(bench, strategy_cases(bench, bench.headline_class))
+
+
+def strategies_with_timers(bench: Bench) -> None:
+    rounds.once(bench, _with_timers(strategy_cases(bench, bench.headline_class)))
 
 
 def strategies(bench: Bench) -> None:
-    rounds.sweep(bench, _with_timers(strategy_cases(bench)), [rounds.REPETITIONS])
+    cases = strategy_cases(bench)
+    rounds.sweep(bench, cases + _with_timers(cases), [rounds.REPETITIONS])
 
 
 def strategies_larger(bench: Bench) -> None:
-    rounds.sweep(bench, _with_timers(strategy_cases(bench)), [1])
+    cases = strategy_cases(bench)
+    rounds.sweep(bench, cases + _with_timers(cases), [1])
 
 
 def _with_timers(cases: list[Case]) -> list[Case]:
-    return cases + [replace(case, timers=True) for case in cases]
+    return [replace(case, timers=True) for case in cases]
 
 
-def peer(bench: Bench) -> None:
-    groups = []
+def peer_once(bench: Bench) -> None:
     for letter in bench.options.peers:
         ours = bench.fused(letter)
         group = [replace(ours, is_peer=True), ours]
@@ -74,8 +124,15 @@ def peer(bench: Bench) -> None:
             bench.journal.note(f"class {letter}", NotRun(NO_TIME))
         else:
             rounds.begin(bench, group)
-            groups.append(group)
-    rounds.complete(bench, groups)
+
+
+def peer_again(bench: Bench) -> None:
+    rounds.complete(bench, [group for group in bench.groups if group[0].is_peer])
+
+
+def peer(bench: Bench) -> None:
+    peer_once(bench)
+    peer_again(bench)
 
 
 def repeat_fused(bench: Bench) -> None:

@@ -37,13 +37,15 @@ TOOLS = {
           case "$1 $2" in
             '--set full'|'--page details'|--launch-skip\\ [0-9]|--launch-count\\ [1-9]) ;;
             '--clock-control none') spares_clocks=1 ;;
+            '--cache-control none') spares_caches=1 ;;
+            '--print-details all') prints_tables=1 ;;
             --kernel-name\\ regex:*) kernel=${2#regex:} ;;
             --export\\ *) report=$2.ncu-rep ;;
             *) exit 1 ;;
           esac
           shift 2
         done
-        [[ $spares_clocks ]] && "$@" || exit 1
+        [[ $spares_clocks && $spares_caches && $prints_tables ]] && "$@" || exit 1
         ! grep -rqE "^ +\\w*$kernel\\w*_kernel\\(" "$SOURCES" || echo counters > "$report" """,
     # An MPI library that takes GPU memory, and says so.
     "aware-mpirun": f"""
@@ -224,14 +226,26 @@ def test_a_hung_command_is_killed_with_children_in_other_groups(tmp_path):
     wait_for(lambda: is_gone(int((tmp_path / "pid").read_text())))
 
 
-def test_the_archive_leaves_out_what_would_take_it_past_16_mib(tmp_path):
+def test_the_archive_leaves_out_what_would_take_it_past_16_mib_when_compressed(tmp_path):
     out = folder.Folder(tmp_path / "out")
+    steps, archive = out.path / "steps", out.path / folder.ARCHIVE
     for name, mebibytes in [("record", 1), ("counters", 7), ("flood", 9)]:
-        (out.path / "steps" / name).write_bytes(os.urandom(mebibytes << 20))
-    out.save("summary")
-    assert (out.path / folder.ARCHIVE).stat().st_size < 16 << 20
-    with tarfile.open(out.path / folder.ARCHIVE) as archive:
-        assert archive.getnames() == ["out/summary.txt", "out/steps/counters", "out/steps/record"]
+        (steps / name).write_bytes(os.urandom(mebibytes << 20))
+    (steps / "tables").write_text("stall 0.25\n" * 2_000_000)
+    (steps / "runaway").touch()
+    os.truncate(steps / "runaway", 1 << 30)
+    out.save("first")
+    (steps / "record").write_text("changed")
+    (steps / "flood").write_bytes(os.urandom(10 << 20))
+    out.save("second")
+    assert archive.stat().st_size < 16 << 20
+    assert out.too_large() == [steps / "runaway", steps / "flood"]
+    (unpacked := tmp_path / "unpacked").mkdir()
+    subprocess.run(["tar", "xzf", archive], cwd=unpacked, check=True)
+    files = {path.name: path for path in unpacked.rglob("*") if path.is_file()}
+    assert {*files} == {"summary.txt", "counters", "record", "tables"}
+    for path in files.values():
+        assert path.read_bytes() == (tmp_path / path.relative_to(unpacked)).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -240,6 +254,7 @@ def test_the_archive_leaves_out_what_would_take_it_past_16_mib(tmp_path):
         ("MINUTES=2,5", "MINUTES='2,5' is not a number"),
         ("MINUTES=0", "from 0.1 to 1440"),
         ("PEER_C=README.md", "not an executable file"),
+        ("COMMIT=main", "not a commit's hash"),
         ("PEER=/bin/true", "as in PEER_C=BINARY"),
     ],
 )

@@ -10,14 +10,17 @@ import pytest
 from programs import CLASSES
 
 from measure.__main__ import measure
+from measure.folder import Folder
+from measure.journal import Command, Failed, Journal, OutOfTime
 from measure.options import read_options
 from measure.shell import Shell
 
 SLOWDOWNS = {"none": 1.7, "naive": 2.5, "tiled": 2.3, "chained": 2.0, "fused": 1, "blas": 2.5}
 RELEASED = list(SLOWDOWNS)[:5]
-VARIANTS = {"cpu": ["plain"], "cuda": ["plain", "marching", "slabs"]}
+VARIANTS = {"cpu": ["plain"], "cuda": ["plain", "marching", "slabs", "fourth", "fifth"]}
 VARIANTS["hip"] = VARIANTS["cuda"]
 HELP = "--transpose X,Y,Z\nExchanges (default interface):\ninterface  a\nalltoall   b\n\nExit"
+TOOL_SECONDS = {"compute-sanitizer": 4, "ncu": 12}  # guesses
 HANG = (math.inf, 0, "")
 
 
@@ -29,6 +32,10 @@ class Machine(Shell):
     has_gpu: bool = False
     memory: float = 23e9
     slowness: float = 1
+    gpu_start: float = 0.8  # the seconds that a process takes to open the GPU
+    has_toolkit: bool = True
+    has_driver: bool = True
+    has_fused_kernels: bool = True
     quota: float | None = None  # a machine with one also has a build for debugging
     plain_only: str = ""  # the classes to which no variant applies
     # A pattern for a command, and its seconds, status and output.
@@ -61,13 +68,17 @@ class Machine(Shell):
     def answer(self, words, variables, folder):
         if words[0] == "make":
             given = dict(word.split("=") for word in words if "=" in word)
-            self.settings = given
+            if not self.has_toolkit and given.get("CUDA") == "1":
+                return 2, 2, "cuda.mk:54: *** CUDA=1, but 'nvcc' cannot build a CUDA program"
+            self.settings = given if self.has_toolkit else given | {"CUDA": "0"}
             path = Path(given["BINDIR"], f"sp.{given['CLASS']}.x")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
-            return 25 if given["CLASS"] == "S" else 3, 0, ""
+            first, further = (25, 3) if given.get("CUDA") == "0" else (35, 8)
+            return first if given["CLASS"] == "S" else further, 0, ""
         if words[0].endswith("/peer"):
-            return 8, 0, "class_npb = C\nTime in seconds = 7.00\nVerification = SUCCESSFUL"
+            report = "class_npb = C\nTime in seconds = 1.35\nVerification = SUCCESSFUL"
+            return self.gpu_start + 2, 0, report
         names = SLOWDOWNS if "BLAS" in getattr(self, "settings", {}) else RELEASED
         texts = {"--list": "\n".join(names), "--help": HELP, "--version": "with MPI"}
         texts["--version"] += ", with NCCL" * ("NCCL" in getattr(self, "settings", {}))
@@ -75,7 +86,7 @@ class Machine(Shell):
             return 0.1, 0, "\n".join(VARIANTS[words[-2]])
         if "--json" not in words:
             return 0.1, 0, texts.get(words[-1], "9.0\n9.0\n")
-        if "ncu" in words:
+        if "ncu" in words and self.has_fused_kernels:
             (folder / "counters.ncu-rep").touch()
         return self.benchmark(words, int(variables.get("OMP_NUM_THREADS", 1)), folder)
 
@@ -89,7 +100,8 @@ class Machine(Shell):
         if 130 * points > self.memory:
             return 0.1, 3, "sp: this run needs 9 GB of memory on h, and 8 GB is available\n"
         gpu = "hip" if self.settings.get("HIP") == "1" else "cuda"
-        backend = option("--backend", "cpu" if "CUDA" in self.settings else gpu)
+        can_use_gpu = self.has_driver and self.settings.get("CUDA") != "0"
+        backend = option("--backend", gpu if can_use_gpu else "cpu")
         steps = int(option("--steps", CLASSES[letter]["iterations"]))
         strategy = option("--transpose", "fused")
         step = 1.7e-10 * points + 3e-5 if backend != "cpu" else 48e-9 * points / threads / ranks
@@ -111,7 +123,10 @@ class Machine(Shell):
             | {"hipcc_version": "6.2", "optimised": not self.quota},
         }
         (folder / option("--json", "")).write_text(json.dumps(record))
-        start = (0.8 if backend != "cpu" else 0.02) * ranks + 0.5 * (ranks > 1)
+        start = (self.gpu_start if backend != "cpu" else 0.02) * ranks + 0.5 * (ranks > 1)
+        start += TOOL_SECONDS.get(words[0], 0) + 3e-6 * points * ("--check" in words)
+        if "--dry-run" in words:
+            return start, 0, ""
         return start + (steps + 6) * step, 0, ""
 
 
@@ -142,7 +157,7 @@ def on(tmp_path, monkeypatch):
         assert machine.clock < 60 * minutes
         assert not list(out.rglob("traceback-*"))
         texts = [(out / name).read_text() for name in ("summary.txt", "journal.txt")]
-        assert len(texts[0].splitlines()) <= 50
+        assert len(texts[0].splitlines()) <= 55
         return Result(status, *texts, out)
 
     return simulate
@@ -175,28 +190,74 @@ def test_eight_minutes_on_two_cores_verify_class_c_and_give_intervals(on, slowne
     assert all("CUDA=0" in line for line in machine.commands if line.startswith("make"))
 
 
-def test_eight_minutes_on_a_gpu_reach_every_step(on, tmp_path):
+@pytest.fixture
+def peer(tmp_path):
     (tmp_path / "peer").touch(0o755)
-    machine = gpu_machine()
-    result = on(machine, 8, f"PEER_C={tmp_path / 'peer'}")
+    return tmp_path / "peer"
+
+
+def started(machine, pattern):
+    return [line for line in machine.commands if re.search(pattern, line)]
+
+
+@pytest.mark.parametrize("gpu_start", [0.8, 1.2, 2, 3])
+def test_eight_minutes_on_a_gpu_give_what_matters_most(on, peer, gpu_start):
+    machine = gpu_machine(gpu_start=gpu_start, memory=141e9)
+    result = on(machine, 8, f"PEER_C={peer}")
     assert result.status == 0
-    assert result.count("C-cuda-fused") >= 6 and result.count("D-cuda-fused") >= 1
-    assert all(result.count(f"C-cuda-{name}") for name in SLOWDOWNS)
-    assert all(result.count(f"[CD]-cuda-fused-{name}") >= 6 for name in VARIANTS["cuda"][1:])
+    assert result.count("D-cuda-fused") and "passed peer: C-cuda-peer" in result.journal
+    assert all(result.count(f"C-cuda-{name}") for name in [*SLOWDOWNS, "tiled_none_none"])
+    for variant in ["", *VARIANTS["cuda"][1:]]:
+        kernels = f"fused {variant}".strip()
+        case = f"C-cuda-{kernels.replace(' ', '-')}"
+        assert result.count(case) >= 6
+        assert f"passed counters: {case}\n" in result.journal
+        assert f"passed sanitizer: memcheck of {kernels} on class C" in result.journal
+        assert f"passed reference: {kernels} on class C" in result.journal
+    for pattern in ("^ncu", "--tool memcheck", "--steps 1 --check"):
+        first = started(machine, pattern)[: len(VARIANTS["cuda"])]
+        assert all("sp.C.x" in line and "--grid" not in line for line in first)
+    assert not started(machine, r"--repeat|sp\.E\.x")
+    assert all("CUDA=1 CUDA_ARCH=90 " in line for line in started(machine, "^make"))
+
+
+def test_more_time_on_a_gpu_reaches_every_step_and_then_class_e(on, peer):
+    machine = gpu_machine(memory=141e9)
+    result = on(machine, 90, f"PEER_C={peer}")
+    assert result.status == 0
+    assert all(result.count(f"{x}-cuda-fused") >= 6 for x in "SWABCDE")
+    for kind in ("run", "timers"):
+        assert all(result.count(f"C-cuda-{name}", kind) >= 6 for name in SLOWDOWNS)
+    assert all(result.count(f"D-cuda-fused-{name}") >= 6 for name in VARIANTS["cuda"][1:])
     assert "passed tuning: --tune chose plain for class C" in result.journal
-    assert "class E, F: this run needs 9 GB of memory" in result.journal
-    for step in ("peer", "sanitizer", "ranks", "nccl", "threads", "counters", "direct-buffers"):
+    assert re.findall("not run (.*?) needs", result.journal) == ["fused: class F: this run"]
+    for step in ("ranks", "nccl", "threads", "direct-buffers"):
         assert f"passed {step}" in result.journal
-    assert all("CUDA_ARCH=90 " in line for line in machine.commands if line.startswith("make"))
-    assert all("sp.C.x" in line for line in machine.commands if line.startswith("ncu"))
+    for grid in ("162x40x39", "40x162x39", "40x39x162"):
+        assert f"passed sanitizer: racecheck of fused fifth on {grid}" in result.journal
+    assert result.journal.rindex("passed all-again") < result.journal.index("E-cuda-fused")
     turns = "".join("p" if line.endswith("peer") else "-" for line in machine.commands)
-    assert re.fullmatch("-+(p-{0,2}){6}-+", turns) and "ppp" not in turns
+    assert re.fullmatch("-+p-+(p-{0,2}){5}-+", turns) and "ppp" not in turns
 
 
-def test_the_default_s_time_is_never_shown_as_a_variant_s(on):
+@pytest.mark.parametrize(("letter", "headline"), [("A", "A"), ("E", "C")])
+def test_the_class_that_is_asked_for_comes_first_on_a_gpu(on, letter, headline):
+    result = on(gpu_machine(gpu_start=3, memory=141e9), 8, f"CLASS={letter}")
+    assert result.count(f"{letter}-cuda-fused")
+    assert f"passed counters: {headline}-cuda-fused-fifth" in result.journal
+
+
+def test_a_gpu_that_is_too_small_for_class_c_is_measured_on_class_b(on):
+    result = on(gpu_machine(memory=3e8))
+    assert result.status == 0 and "class C, D: this run needs" in result.journal
+    assert result.count("B-cuda-fused-fifth") and result.count("B-cuda-tiled")
+
+
+def test_the_default_s_time_or_counters_are_never_shown_as_a_variant_s(on):
     result = on(gpu_machine(plain_only="WABCD"))
-    assert result.status == 0 and "passed reference: fused slabs" in result.journal
-    assert "not run variants: W-cuda-fused-slabs: slabs does not apply" in result.journal
+    assert result.status == 0 and "passed reference: fused slabs\n" in result.journal
+    for step in ("variants", "counters"):
+        assert f"not run {step}: C-cuda-fused-slabs: slabs does not apply" in result.journal
     assert not result.count("*-slabs") and "fused, slabs" not in result.summary
 
 
@@ -211,7 +272,7 @@ def test_any_budget_is_kept_and_a_lack_of_time_is_no_failure(on, machine, minute
 @pytest.mark.parametrize(
     ("pattern", "outcome", "named"),
     [
-        ("--transpose naive", HANG, "reference: naive: hung"),
+        ("--transpose naive", HANG, "strategies: C-cuda-naive: hung"),
         ("^mpirun", HANG, "ranks: S-cuda-fused-ranks2-interface: hung"),
         (r"sp\.A\.x", (1, -11, ""), "fused: A-cuda-fused: Segmentation fault"),
         (
@@ -219,13 +280,13 @@ def test_any_budget_is_kept_and_a_lack_of_time_is_no_failure(on, machine, minute
             (1, 2, "a.cu: error: no"),
             "fused: build of class B: exit status 2: a.cu: error",
         ),
-        ("--tool racecheck", (1, 99, ""), "sanitizer: racecheck of fused on 162x7x6"),
+        ("--tool racecheck", (1, 99, ""), "sanitizer: racecheck of fused on 162x40x39"),
         ("--direct-buffers --json", (1, 139, ""), "direct-buffers: S-cuda-fused-ranks2"),
-        ("^ncu", (1, 0, "No kernels were profiled"), "counters: ncu profiled no kernel"),
+        ("^ncu .*marching", (1, 9, ""), "counters: C-cuda-fused-marching: exit status 9"),
     ],
 )
 def test_a_failure_is_named_and_the_other_steps_go_on(on, pattern, outcome, named):
-    result = on(gpu_machine(faults={pattern: outcome}))
+    result = on(gpu_machine(faults={pattern: outcome}), 20)
     assert result.status == 1
     log = re.search(rf"FAILED {named}.*\n  \$ .*\n  log: (.*)", result.summary)[1]
     assert re.search(pattern.lstrip("^"), (result.out / log).read_text())
@@ -243,17 +304,23 @@ def test_a_failure_is_named_and_the_other_steps_go_on(on, pattern, outcome, name
             (1, 3, "sp: --messages nccl: 2 ranks share one GPU, which takes NCCL 2.30 or later"),
             "nccl: S-cuda-fused-ranks4-interface-nccl: 2 ranks share",
         ),
-        ("^ncu", (1, 1, "==ERROR== ERR_NVGPUCTRPERM - No permission."), "counters: ERR_NVGPU"),
+        ("^ncu", (1, 1, "==ERROR== ERR_NVGPUCTRPERM - No permission."), "counters: .*ERR_NVGPU"),
+        ("^ncu", (1, 1, "unrecognised option '--print-details'."), "counters: .*unrecognised"),
         ("^compute-s", (1, 99, "Error: Device not supported."), "sanitizer: .*not supported"),
         ("buffers --dry-run", (1, 0, "MPI says that it is not CUDA-aware"), "direct-buffers: MPI"),
         ("^nvidia-smi", (1, 9, "NVIDIA-SMI has failed"), "build: GPU: .*CUDA=1 tries anyway"),
     ],
 )
 def test_what_the_machine_lacks_is_not_run_and_no_failure(on, pattern, outcome, listed):
-    result = on(gpu_machine(faults={pattern: outcome}))
+    result = on(gpu_machine(faults={pattern: outcome}), 20)
     assert result.status == 0
     assert len(re.findall(f"^not run {listed}", result.journal, re.MULTILINE)) == 1
     assert result.count("C-*-fused*")
+
+
+def test_ncu_that_finds_no_kernel_has_failed(on):
+    result = on(gpu_machine(has_fused_kernels=False))
+    assert result.status == 1 and result.journal.count("ncu profiled no kernel") == 5
 
 
 AMD_ONLY = {
@@ -284,10 +351,44 @@ def test_the_summary_warns_of_what_makes_times_mislead(on):
     assert "CPU quota of 1.5" in summary and "not optimised" in summary
 
 
-def test_a_cuda_build_that_fails_leaves_the_cpu_to_measure(on):
-    result = on(gpu_machine(faults={"CUDA_ARCH": (5, 2, "")}))
-    assert result.status == 1 and "FAILED build: with CUDA" in result.summary
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        ({"faults": {"CUDA_ARCH": (5, 2, "")}}, "with CUDA"),
+        ({"has_toolkit": False}, "with CUDA: .*'nvcc' cannot build"),
+        ({"has_toolkit": False, "faults": {"--query-gpu": (1, 0, "[N/A]")}}, "with CUDA"),
+        ({"has_driver": False}, "GPU: no"),
+        ({"has_driver": False, "faults": AMD_ONLY}, "GPU: no"),
+    ],
+)
+def test_a_listed_gpu_that_cannot_be_used_is_a_failure_and_the_cpu_is_measured(on, changes, named):
+    result = on(gpu_machine(**changes))
+    assert result.status == 1 and ": 1 FAILED" in result.summary
+    assert re.search(f"FAILED build: {named}", result.summary)
     assert result.count("C-cpu-fused-threads16")
+
+
+def test_a_peer_that_hangs_until_the_time_is_over_has_failed(on, peer):
+    result = on(Machine(faults={"peer$": HANG}), 0.9, "CLASS=S", f"PEER_S={peer}")
+    assert result.status == 1 and "FAILED peer: S-cpu-peer-threads2: hung" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("estimate", "left", "outcome"),
+    [
+        (0.1, 3, OutOfTime),
+        (0.1, 8, Failed),
+        (4, 15, OutOfTime),
+        (4, 20, Failed),
+        (0, 20, OutOfTime),
+    ],
+)
+def test_a_command_that_the_end_cuts_off_has_hung_if_it_far_overran(
+    tmp_path, estimate, left, outcome
+):
+    journal = Journal(Machine(faults={"": HANG}), Folder(tmp_path), left)
+    with pytest.raises(outcome):
+        journal.run(Command(["sleep"], journal.new_log("a", "run"), estimate=estimate))
 
 
 @pytest.mark.parametrize(
@@ -297,9 +398,8 @@ def test_a_cuda_build_that_fails_leaves_the_cpu_to_measure(on):
         ("Class = A", "class C"),
     ],
 )
-def test_a_peer_that_exits_with_0_may_still_be_wrong(on, tmp_path, report, lack):
-    (tmp_path / "peer").touch(0o755)
-    result = on(gpu_machine(faults={"peer$": (1, 0, report)}), 8, f"PEER_C={tmp_path / 'peer'}")
+def test_a_peer_that_exits_with_0_may_still_be_wrong(on, peer, report, lack):
+    result = on(gpu_machine(faults={"peer$": (1, 0, report)}), 8, f"PEER_C={peer}")
     assert result.status == 1 and f"its report shows no {lack}" in result.summary
 
 
