@@ -44,7 +44,8 @@ def _heading(bench: Bench, state: str) -> list[str]:
     paths: dict[str, list[str]] = {}
     for letter in bench.options.classes:
         if machine["gpu"] and (runs := bench.timings.get(bench.fused(letter))):
-            path = "general path" if "general" in runs[0].record["kernels"] else "on chip"
+            is_general = any(own["path"] == "general" for own in runs[0].record["paths"])
+            path = "general path" if is_general else "on chip"
             paths.setdefault(path, []).append(letter)
     if paths:
         lines.append("Kernels  " + "; ".join(f"{k}: {', '.join(v)}" for k, v in paths.items()))

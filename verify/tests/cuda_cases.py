@@ -3,7 +3,8 @@
 from programs import CLASSES, thin_grid
 
 SMALL_CASES = ["smallest", "one-step", "two-steps"]
-GPU_VARIANTS = ["marching", "slabs"]  # beside the default
+PAIRED_VARIANTS = ["paired", "prefetching"]  # these have a pass for each direction
+GPU_VARIANTS = ["marching", "slabs", *PAIRED_VARIANTS]  # beside the default
 TILE_CLASSES = "SWABCD"  # E and F have class D's tile
 # The class whose time step suits, a line's points, KiB of shared memory, lines x rows, and axes.
 SIZED_TILES = [

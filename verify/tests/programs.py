@@ -47,7 +47,8 @@ VARIANTS = {
     "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CLINKFLAGS=-static"],
 }
 # These two differ from "product" and "emulated" in the GPU's objects alone.
-VARIANTS["hip"] = ["MPI=1", "HIP=1"]
+# HIP 5.2 forces all inlining unless it gets this flag, and later versions never do.
+VARIANTS["hip"] = ["MPI=1", "HIP=1", "HIPCCFLAGS=-O3 --hipcc-func-supp"]
 VARIANTS["emulated-hip"] = [*VARIANTS["emulated"], "HIP=1", "BLAS=0", "NCCL=0"]
 # Each of these is one more object and a link.
 VARIANTS["mpich"] = [*VARIANTS["emulated"], "MPICC=mpicc.mpich", "CMPI_INC=-DLONGEST_MESSAGE=101"]

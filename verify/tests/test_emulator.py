@@ -47,14 +47,29 @@ def test_the_barriers_are_found():
 @pytest.mark.parametrize(("name", "occurrence"), BARRIERS)
 def test_every_barrier_is_missed(name, occurrence, mutant):
     program = mutant(name, BARRIER, "", occurrence)
-    arguments = ["--grid", "36x12x12", "--steps", 1]  # x takes a tile of its own size
+    methods = [*(["--transpose", name] for name in strategies()), ["--variant", "prefetching"]]
     for reverse in (0, 1):
         outcomes = (
-            run(program, "--transpose", strategy, *arguments, EMULATED_REVERSE=reverse)
-            for strategy in strategies()
+            run(program, *method, "--steps", 1, "--grid", grid, EMULATED_REVERSE=reverse)
+            for grid in ("36x12x12", "12")  # in the first, x takes a tile of its own size
+            for method in methods
         )
         failed = next(outcome for outcome in outcomes if outcome.status)
         assert_reported(failed, "races in .* by another thread, with no barrier")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "occurrence", "words"),
+    [
+        ("await_copies();", "", 0, "meets a copy that its thread has not waited for"),
+        ("await_copies();", "", 1, "meets a copy that its thread has not waited for"),
+        ("turn < tiles;", "turn + gridDim.x < tiles;", 0, "ended with a copy"),
+        ("offsets.pairs, 2)", "offsets.pairs + 1, 2)", 0, "is not aligned"),
+    ],
+)
+def test_a_faulty_asynchronous_copy(old, new, occurrence, words, mutant):
+    program = mutant("sp/cuda/variants/prefetching.cu", old, new, occurrence)
+    assert_reported(run(program, "--variant", "prefetching", "--steps", 1), words)
 
 
 def test_a_race_between_blocks_that_changes_no_result_here(mutant):

@@ -138,7 +138,8 @@ def test_on_chip_kernels_under_compute_sanitizer(sanitizer, letter, axis):
 
 @pytest.mark.parametrize("variant", GPU_VARIANTS)
 def test_variants_under_compute_sanitizer(sanitizer, variant):
-    outcome = run_cuda("C", *thin_arguments("C", 0), "--variant", variant, before=sanitizer)
+    """On the whole grid, since a block that prefetches must have a next tile."""
+    outcome = run_cuda("B", "--steps", 1, "--check", "--variant", variant, before=sanitizer)
     assert_checked(outcome)
     assert outcome.record["variant"] == variant
 

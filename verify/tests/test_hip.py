@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from cuda_cases import path_of, thin_arguments
-from programs import OFF_CLASS, assert_checked, binary, make, problem, run, thin_grid
+from programs import OFF_CLASS, ROOT, assert_checked, binary, make, problem, run, thin_grid
 
 QUICK = ["--grid", 8, "--steps", 1]
 needs_hipcc = pytest.mark.skipif(
@@ -34,6 +35,38 @@ def test_no_kernel_spills_on_gfx90a(letter):
         figures = kernel_figures(program, key)
         assert sum(b"fused_kernel" in name for name in figures) >= 3
         assert not [name for name, value in figures.items() if value != b"\0"], key
+
+
+@needs_hipcc
+@pytest.mark.parametrize(
+    "source", ["variants/paired", "variants/prefetching", "sized_tiles", "copy"]
+)
+def test_no_lambda_is_left_to_the_compiler_s_judgement(source):
+    """A newer clang than this one may call it, and then keeps what it captures in scratch."""
+    flags = [
+        "-std=c++17",
+        "-O1",
+        "-I.",
+        "-DFOR_HIP=1",
+        "-DCLASS_POINTS=162",
+        "--offload-arch=gfx90a",
+    ]
+    unforced = [
+        "--hipcc-func-supp",
+        "-fno-inline-functions",
+        "--cuda-device-only",
+        "-S",
+        "-emit-llvm",
+    ]
+    code = subprocess.check_output(
+        ["hipcc", *flags, *unforced, f"sp/cuda/{source}.cu", "-o", "-"],
+        cwd=ROOT,
+        env=os.environ | {"HIP_PLATFORM": "amd"},
+        text=True,
+    )
+    functions = re.findall(r"^define .*?@(\w+)", code, re.MULTILINE)
+    assert any("kernel" in name or "fused" in name for name in functions)
+    assert not [name for name in functions if name.startswith("_ZZ")]  # local to a function
 
 
 @needs_hipcc

@@ -110,7 +110,7 @@ class Machine(Shell):
         record = {
             **{"class": letter, "backend": backend, "backend_reason": "auto: no", "ranks": ranks},
             **{"threads": threads, "transpose": strategy, "verification": "successful"},
-            **{"seconds": [steps * step * self.slowness], "kernels": "on chip", "placement": []},
+            **{"seconds": [steps * step * self.slowness], "paths": [], "placement": []},
             "variant": option("--variant", "plain") if letter not in self.plain_only else "plain",
             "copy_gb_per_s": 1,
             "cpu_quota": self.quota,

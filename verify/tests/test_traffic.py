@@ -44,6 +44,19 @@ def test_marching_loads_each_brick_once():
     assert float(row["sum"]) < 12
 
 
+def test_paired_bricks_take_three_lines_where_others_take_five():
+    paired, prefetching = (
+        table(f"--grid 10x162x10 --variant {name}", "CUDA=0")["y-solve"]
+        for name in ("paired", "prefetching")
+    )
+    for row in (paired, prefetching):
+        assert float(row["L1 lines"]) == pytest.approx(3 * 3 * 4 / 32, abs=0.006)
+        assert row["bytes"] == "120.0"
+    # Ten doubles a point go into shared memory and out of it, 16 to a wavefront.
+    more = float(prefetching["shared"]) - float(paired["shared"])
+    assert more == pytest.approx(2 * 10 / 16, abs=0.011)
+
+
 def test_transposes_and_registers():
     nvcc_or_skip()
     tiled, naive = (table(f"--grid 34x34x34 --transpose {name}") for name in ("tiled", "naive"))

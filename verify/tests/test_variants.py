@@ -5,8 +5,8 @@ import functools
 import random
 
 import pytest
-from cuda_cases import GPU_VARIANTS, thin_arguments
-from programs import assert_checked, binary, run
+from cuda_cases import GPU_VARIANTS, PAIRED_VARIANTS, thin_arguments
+from programs import assert_checked, binary, run, thin_grid
 
 both_orders = pytest.mark.parametrize("reverse", [0, 1])
 each_variant = pytest.mark.parametrize("variant", GPU_VARIANTS)
@@ -61,12 +61,70 @@ def test_each_class_s_marching_kernel(letter, reverse):
     assert outcome.record["variant"] == "marching"
 
 
+@pytest.mark.parametrize("variant", PAIRED_VARIANTS)
+@pytest.mark.parametrize("letter", "WABCD")
+def test_each_class_s_paired_kernels(letter, variant):
+    """The emulated GPU holds two blocks at most, so those that prefetch take several tiles."""
+    for axis in range(3):
+        for reverse in (0, 1) if letter == "C" else (axis % 2,):
+            arguments = [*thin_arguments(letter, axis), "--variant", variant]
+            outcome = run(binary("emulated", letter), *arguments, EMULATED_REVERSE=reverse)
+            assert_checked(outcome)
+            assert outcome.record["variant"] == variant
+            assert outcome.record["paths"][axis]["path"] == "class-tile"
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_the_general_path_takes_paired_bricks(axis):
+    grid = thin_grid(200, axis).replace("7", "12")
+    arguments = ["--variant", "paired", "--grid", grid, "--steps", 1, "--dt", 1e-5, "--check"]
+    outcome = run_cuda(*arguments, EMULATED_SHARED_BYTES=12 << 10)
+    assert_checked(outcome)
+    assert (outcome.record["variant"], outcome.record["paths"][axis]["path"]) == (
+        "paired",
+        "general",
+    )
+
+
+def test_prefetching_needs_room_for_the_next_tile():
+    for kib, ran in ((227, "prefetching"), (163, "plain")):
+        arguments = ["--backend", "cuda", "--variant", "prefetching", "--dry-run"]
+        room = {"EMULATED_SHARED_BYTES": kib << 10, "EMULATED_FREE_BYTES": 80 << 30}
+        assert run(binary("emulated", "D"), *arguments, **room).record["variant"] == ran
+
+
+def test_the_record_gives_each_path_as_data():
+    def paths(*arguments):
+        record = run(binary("bare"), "--dry-run", *arguments).record
+        assert [own.pop("axis") for own in record["paths"]] == list("xyz")
+        return [tuple(own.values()) for own in record["paths"]]
+
+    none = (None, None, None)
+    assert paths("--backend", "cuda", "--grid", "12x171x3000") == [
+        ("fused", "class-tile", 4, 8, 4),
+        ("fused", "sized-tile", 4, 17, 10),
+        ("fused", "general", *none),
+    ]
+    cut = ["--backend", "cuda", "--grid", "12x12x102", "--ranks", "1x2"]
+    assert paths(*cut)[2] == ("interface", "sized-tile", 16, 5, 10)
+    assert paths(*cut, "--exchange", "alltoall")[2] == ("alltoall", "general", *none)
+    assert paths(*cut, "--transpose", "tiled,none,none")[0] == ("tiled", "general", *none)
+    assert paths("--backend", "cpu") == [("fused", None, *none)] * 3
+
+
 @pytest.mark.parametrize(
-    ("variant", "ranks", "ran"),
-    [("marching", "2x2", "marching"), ("slabs", "1x2", "slabs"), ("slabs", "2x1", "plain")],
+    ("variant", "ranks", "exchange", "ran"),
+    [
+        ("marching", "2x2", "interface", "marching"),
+        ("slabs", "1x2", "interface", "slabs"),
+        ("slabs", "2x1", "interface", "plain"),
+        ("paired", "2x2", "alltoall", "paired"),
+        ("prefetching", "2x2", "interface", "prefetching"),
+        ("prefetching", "2x1", "interface", "prefetching"),
+    ],
 )
-def test_between_ranks_whose_cuts_split_bricks(variant, ranks, ran):
-    arguments = ["--grid", "13x16x16", *TWO_STEPS]
+def test_between_ranks_whose_cuts_split_bricks(variant, ranks, exchange, ran):
+    arguments = ["--grid", "13x16x16", "--exchange", exchange, *TWO_STEPS]
     count = int(ranks[0]) * int(ranks[2])
     outcome = run_cuda(*arguments, "--variant", variant, "--ranks", ranks, ranks=count)
     assert outcome.record["variant"] == ran
