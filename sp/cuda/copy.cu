@@ -32,6 +32,7 @@ struct End {
   char *data;                                                     // at the box's corner
   ptrdiff_t line_stride, point_stride, plane_stride, run_stride;  // in bytes
   int lane_pitch, line_pitch, run_pitch;                          // in shared memory
+  int points, lines;                                              // of the box
   int is_interleaved, runs_along_0;
 };
 
@@ -42,7 +43,6 @@ struct TileMove {
 
 struct TileJob {
   Divisor count, tiles_along_0, tiles_along_1;  // they number the blocks
-  int extent[2];
   TileMove moves[MOST_MOVES];
 };
 
@@ -74,6 +74,8 @@ struct Tile {
             is_interleaved ? 1 : (follows_rows ? COMPONENTS : ROW),
             follows_rows ? ROW : COMPONENTS,
             is_interleaved ? SIDE : 1,
+            box_extent(&box, along_0 ? 0 : 1),
+            box_extent(&box, along_0 ? 1 : 0),
             is_interleaved,
             along_0};
   }
@@ -84,7 +86,6 @@ struct Tile {
     TileJob job = {Divisor(copy.count),
                    Divisor(divide_up(extent_0, SIDE)),
                    Divisor(divide_up(extent_1, SIDE)),
-                   {extent_0, extent_1},
                    {}};
     for (int n = 0; n < copy.count; n++) {
       const Move &move = copy.moves[n];
@@ -99,14 +100,13 @@ struct Tile {
   // Calls visit(round, in the field, in the tile) for this thread's share of the tile, such that
   // successive threads get successive addresses.
   template <typename Visit>
-  static __device__ __forceinline__ void in_memory_order(const TileJob &job, const End &end,
-                                                         int components, Site corner, number *tile,
-                                                         Visit visit) {
+  static __device__ __forceinline__ void in_memory_order(const End &end, int components,
+                                                         Site corner, number *tile, Visit visit) {
     const int lane = threadIdx.x % SIDE, own_line = threadIdx.x / SIDE;
     const int point = end.runs_along_0 ? corner.at[0] : corner.at[1];
     const int line = (end.runs_along_0 ? corner.at[1] : corner.at[0]) + own_line;
-    const int points = (end.runs_along_0 ? job.extent[0] : job.extent[1]) - point;
-    const int lines = (end.runs_along_0 ? job.extent[1] : job.extent[0]) - line;
+    const int points = end.points - point;
+    const int lines = end.lines - line;
     const int runs_of_structs = (int)((unsigned)(COMPONENTS * points - lane + SIDE - 1) / SIDE);
     const int runs = end.is_interleaved ? runs_of_structs : (lane < points ? components : 0);
     char *first = end.data + lane * sizeof(number) + (unsigned)point * end.point_stride +
@@ -133,12 +133,12 @@ __global__ void LAUNCH_BOUNDS(Tile<SIDE>::THREADS, Tile<SIDE>::BLOCKS)
   using T = Tile<SIDE>;
   SHARED_NUMBERS(tile);
   unsigned serial = blockIdx.x;
-  const TileMove move = job.moves[job.count.divide(serial)];
+  const TileMove &move = job.moves[job.count.divide(serial)];
   const Site corner = {{SIDE * job.tiles_along_0.divide(serial),
                         SIDE * job.tiles_along_1.divide(serial), (int)serial}};
-  auto each_number = [&](const End &end, auto visit) INLINED {
-    T::in_memory_order(job, end, move.components, corner, tile, visit);
-  };
+  const int components = move.components;
+  auto each_number = [&](const End &end, auto visit)
+                         INLINED { T::in_memory_order(end, components, corner, tile, visit); };
   number held[T::ROUNDS];  // so that all loads are in flight before the first is needed
   each_number(move.from, [&](int n, number &from, number &) INLINED { held[n] = from; });
   each_number(move.from, [&](int n, number &, number &place) INLINED { place = held[n]; });

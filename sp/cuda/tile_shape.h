@@ -25,11 +25,11 @@ enum {
   CHUNK_PITCH = CHUNK_ROWS | 1,
   LINE_PITCH = CHUNKS * CHUNK_PITCH + (CHUNKS >= 16 ? 16 / TILE_LINES : 0),
   QUANTITY_PITCH = TILE_LINES * LINE_PITCH,
-  TILE_BYTES = TILE_QUANTITIES * QUANTITY_PITCH * sizeof(number),
+  TILE_BYTES = TILE_QUANTITIES * QUANTITY_PITCH * (int)sizeof(number),
 
   // A block that prefetches also holds two fields of its next tile. It takes as many rounds of
   // them as leave room for the other resident blocks, for each of which CUDA reserves 1 KiB.
-  ROUND_BYTES = TILE_THREADS * sizeof(number[2 * COMPONENTS]),
+  ROUND_BYTES = TILE_THREADS * (int)sizeof(number[2 * COMPONENTS]),
   SPARE_ROUNDS = ((PLANNED_SHARED_BYTES + 1024) / RESIDENT_TILES - 1024 - TILE_BYTES) / ROUND_BYTES,
   PREFETCHED_ROUNDS =
       SPARE_ROUNDS > TILE_ROUNDS ? TILE_ROUNDS : (SPARE_ROUNDS > 1 ? SPARE_ROUNDS : 1),

@@ -88,9 +88,10 @@ def test_the_general_path_takes_paired_bricks(axis):
 
 def test_prefetching_needs_room_for_the_next_tile():
     for kib, ran in ((227, "prefetching"), (163, "plain")):
-        arguments = ["--backend", "cuda", "--variant", "prefetching", "--dry-run"]
-        room = {"EMULATED_SHARED_BYTES": kib << 10, "EMULATED_FREE_BYTES": 80 << 30}
-        assert run(binary("emulated", "D"), *arguments, **room).record["variant"] == ran
+        arguments = [*thin_arguments("D", 1, steps=1), "--variant", "prefetching"]
+        outcome = run(binary("emulated", "D"), *arguments, EMULATED_SHARED_BYTES=kib << 10)
+        assert_checked(outcome)
+        assert outcome.record["variant"] == ran
 
 
 def test_the_record_gives_each_path_as_data():

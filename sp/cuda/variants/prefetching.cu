@@ -101,7 +101,9 @@ __global__ void LAUNCH_BOUNDS(ClassShape::THREADS, ClassShape::BLOCKS)
     if (turn + gridDim.x < tiles) fetch_tile(tile_at(turn + gridDim.x), pass, inbox);
     solve_and_store(tile_at(turn), pass, shared);
     // The next staging overwrites the tile. Along y and z, each thread only meets its own points.
-    if (AXIS == X) __syncthreads();
+    if (AXIS == X) {
+      __syncthreads();
+    }
   }
 }
 
