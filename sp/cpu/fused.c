@@ -36,4 +36,4 @@ static void run(const FusedJob *job) {
 
 const FusedVariant cpu_variants[] = {
     {.variant = {PLAIN_VARIANT}, .layout = layout_bundles, .first_pass_end = Y, .run = run},
-    {.variant = {NULL}}};
+    {.run = NULL}};

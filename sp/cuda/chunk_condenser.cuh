@@ -30,8 +30,9 @@ INLINE Ends<WAVES> condense_chunk(const BlockLinks &links, const Band &band, Pie
     const Column after = k + 1 < rows ? staged_column<BlockShape>(links.own + k + 1) : last;
     real rhs[WAVES];
     UNROLL
-    for (int wave = 0; wave < WAVES; wave++)
+    for (int wave = 0; wave < WAVES; wave++) {
       rhs[wave] = waves[wave * BlockShape::QUANTITY_PITCH + k];
+    }
     sweep.eliminate(band, entry_below(before, matrix), diagonal_entry(&band, here, first + k),
                     entry_above(after, matrix), false, rhs);
     sweep.extend_head();

@@ -56,8 +56,9 @@ HOST_INLINE bool drop_pairs(PointJob &job) {
 HOST_INLINE bool drop_pairs(CopyJob &job) {
   int paired = 0;
   UNROLL
-  for (int n = 0; n < MOST_MOVES; n++)
+  for (int n = 0; n < MOST_MOVES; n++) {
     paired += drop_pairs(job.moves[n].from) + drop_pairs(job.moves[n].to);
+  }
   return paired > 0;
 }
 

@@ -54,4 +54,4 @@ const FusedVariant cuda_variants[] = {
      .first_pass_end = X,
      .takes = with_room_to_prefetch,
      .run = cuda_run_prefetching},
-    {.variant = {NULL}}};
+    {.run = NULL}};
