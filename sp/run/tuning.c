@@ -62,13 +62,16 @@ Method tuning_choose(Tuning *tuning, Solver *solver) {
   const double start = clock_seconds();
   solver_set_up(solver);
   for (int round = 1, steps = 1;; round++) {
+    const double before = slowest_rank(clock_seconds() - start);
     const Candidate *fastest = time_round(tuning, solver, steps);
-    steps = (int)fmin(ceil(TRIAL_SECONDS / fastest->step_seconds), MOST_TRIAL_STEPS);
-    double next_round = 0;
-    for (int n = 0; n < tuning->count; n++) {
-      next_round += steps * tuning->candidates[n].step_seconds;
-    }
     tuning->seconds = slowest_rank(clock_seconds() - start);
+    // The next round takes as long as this one, refills included, but for its number of steps.
+    double next_round = tuning->seconds - before;
+    const int next_steps = (int)fmin(ceil(TRIAL_SECONDS / fastest->step_seconds), MOST_TRIAL_STEPS);
+    for (int n = 0; n < tuning->count; n++) {
+      next_round += (next_steps - steps) * tuning->candidates[n].step_seconds;
+    }
+    steps = next_steps;
     if (round == MOST_ROUNDS || tuning->seconds + next_round > BUDGET_SECONDS) {
       return method_of(solver->method, fastest);
     }

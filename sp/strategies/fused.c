@@ -1,5 +1,6 @@
 // The transposes happen inside the solves, in registers or shared memory, so no field is ever
 // copied. Each back end has its own resident layout and kernels for this.
+#include "common/fail.h"
 #include "sp/solver/solver.h"
 
 static const Variant *variant(const Backend *backend, int index) {
@@ -60,7 +61,11 @@ static void solve(Solver *solver, Box box, int first, int last) {
   }
   job.scratch_size = solver->backend.fused_scratch(&job);
   job.scratch = solver_array(solver, SCRATCH_ARRAY, job.scratch_size);
-  if (!solver->is_planning) owner_of_pass(solver, first)->run(&job);
+  if (solver->is_planning) return;
+  const FusedVariant *owner = owner_of_pass(solver, first);
+  if (!owner->run)
+    fail(EXIT_MACHINE, "the function of variant %s is not linked", owner->variant.name);
+  owner->run(&job);
 }
 
 static void right_side(Solver *solver, Box box) {

@@ -98,8 +98,10 @@ def sanitizer(bench: Bench) -> None:
     runs = [(case, problem) for problem in problems for case in variant_cases(bench, letter)]
     runs += [(case, SANITIZER_PROBLEM) for case in strategy_cases(bench)]
     for tool in SANITIZER_SECONDS:
-        for case, problem in runs:
+        for case, problem in runs[:]:
             _sanitize(bench, tool, case, problem[1], problem)
+            if "does not apply" in str(bench.journal.entries[-1].problem):
+                runs.remove((case, problem))
 
 
 def _sanitize(bench: Bench, tool: str, case: Case, place: str, problem: list[str]) -> None:

@@ -15,6 +15,8 @@ from measure.journal import Command, Failed, Journal, NotRun
 from measure.options import ROOT, Options
 
 FIRST_CLASS = "S"
+# What nvidia-smi says on a cluster's nodes without a GPU.
+NO_GPU = ("NVIDIA-SMI has failed", "NVIDIA-SMI couldn't find libnvidia-ml", "No devices were found")
 
 
 class Program:
@@ -116,12 +118,15 @@ class Program:
             return {}
         listing = ""
         if smi := journal.shell.find("nvidia-smi"):
-            query = [smi, "--query-gpu=compute_cap", "--format=csv,noheader"]
+            words = [smi, "--query-gpu=compute_cap", "--format=csv,noheader"]
+            query = Command(words, journal.new_log("gpus", "query"), excuses=NO_GPU)
             try:
-                listing = journal.run(Command(query, journal.new_log("gpus", "query")))
-            except Failed as failure:
+                listing = journal.run(query)
+            except NotRun as reason:
                 if options.cuda != "1":
-                    journal.note("GPU", NotRun(f"nvidia-smi: {failure}; CUDA=1 tries anyway"))
+                    journal.note("GPU", NotRun(f"nvidia-smi: {reason}; CUDA=1 tries anyway"))
+            except Failed:  # an old or mismatched driver has a GPU behind it
+                listing = "unknown"
         if not listing.strip() and options.cuda != "1":
             return {}
         capabilities = re.findall(r"^(\d+)\.(\d)\s*$", listing, re.MULTILINE)

@@ -318,6 +318,12 @@ def test_what_the_machine_lacks_is_not_run_and_no_failure(on, pattern, outcome, 
     assert result.count("C-*-fused*")
 
 
+def test_a_driver_that_cannot_answer_the_query_still_has_a_gpu(on):
+    old_driver = (1, 2, 'Field "compute_cap" is not a valid field to query.')
+    result = on(gpu_machine(faults={"^nvidia-smi --query": old_driver}))
+    assert result.status == 0 and result.count("C-cuda-fused*")
+
+
 def test_ncu_that_finds_no_kernel_has_failed(on):
     result = on(gpu_machine(has_fused_kernels=False))
     assert result.status == 1 and result.journal.count("ncu profiled no kernel") == 5

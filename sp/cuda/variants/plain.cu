@@ -9,6 +9,9 @@ C_LINKAGE void cuda_run_plain(const FusedJob *job) {
   const Path path = job->paths[axis];
   if (box_points(job->points.box) == 0) return;
   if (path.kind == CLASS_TILE) {
+    if (job->points.state.layout.is_paired) {
+      fail(EXIT_MACHINE, "a variant with paired bricks must take every pass in the class's tile");
+    }
     class_passes[axis](job);
   } else if (axis == X && path.kind == SIZED_TILE) {
     cuda_first_pass_in_tiles(&job->points, path);
