@@ -130,7 +130,7 @@ INLINE void store_components(const Field *field, Site site, int first, int compo
       store_first(to + m * layout->component, v.c[m], site.count);
     }
   } else if (is_adjacent_structs(field, site, components) && site.count == LANES) {
-    store_structs(to, v.c);
+    put_structs(to, v.c, false);
   } else if (is_whole_structs(field, site, components)) {
     UNROLL
     for (int m = 0; m < IN_SQUARES; m += HEAD) store_heads(to + m, layout->stride[0], &v.c[m]);

@@ -111,10 +111,10 @@ INLINE void load_structs(real components[COMPONENTS], const number *from) {
   EACH_OF_FIVE(COLLECT)
 }
 
-INLINE void store_structs(number *to, const real components[COMPONENTS]) {
+INLINE void put_structs(number *to, const real components[COMPONENTS], bool streams) {
   real placed[COMPONENTS];
 #define SPREAD(m) placed[m] = SHUFFLE_BY(components[m], components[m], IN_PLACE, m, 0);
-#define PACK(n) store_vector(to + (n)*LANES, BLEND_FIVE(placed, FROM_COMPONENT, n));
+#define PACK(n) put_vector(to + (n)*LANES, BLEND_FIVE(placed, FROM_COMPONENT, n), streams);
   EACH_OF_FIVE(SPREAD)
   EACH_OF_FIVE(PACK)
 }

@@ -49,12 +49,15 @@ static Layout nested(Box box, int components, Order order, int depth, size_t ali
 
 Layout layout_structs(Box box) { return nested(box, COMPONENTS, solver_order(Z), 0, 1); }
 
-Layout layout_rows(Box box) {
-  Layout layout = nested(box, COMPONENTS, solver_order(Z), 1, CPU_CACHE_LINE);
+Layout layout_aligned(Layout layout) {
   ptrdiff_t lead = -layout.origin & (CPU_CACHE_LINE - 1);
   layout.origin += lead;
   layout.size += (size_t)lead;
   return layout;
+}
+
+Layout layout_rows(Box box) {
+  return layout_aligned(nested(box, COMPONENTS, solver_order(Z), 1, CPU_CACHE_LINE));
 }
 
 Layout layout_bricks(Box box) {

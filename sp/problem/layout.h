@@ -106,6 +106,9 @@ C_LINKAGE Layout layout_solver_major(Box box, int components, int axis);
 // [position along the axis][other axis][m][fastest axis] with no gaps, as messages need.
 C_LINKAGE Layout layout_message(Box box, int components, int axis);
 
+// Any layout, moved so that the point (0, 0, 0) starts a CPU's cache line.
+C_LINKAGE Layout layout_aligned(Layout layout);
+
 // The axes by rising stride.
 C_LINKAGE Order layout_order(const Layout *layout);
 

@@ -2,9 +2,11 @@
 
 enum { COEFFICIENT_ARRAY = WORK_ARRAY, SOLVER_MAJOR_ARRAY };
 
+// On a CPU, i = 0 starts a cache line in every row, so that a transpose can write whole lines.
 Layout structs_layout(const Solver *solver, Box box) {
-  (void)solver;
-  return layout_structs(box);
+  if (!solver->backend.uses_host_memory) return layout_structs(box);
+  box.hi[X] = box.lo[X] + (int)round_up((size_t)box_extent(&box, X), CPU_CACHE_LINE);
+  return layout_aligned(layout_structs(box));
 }
 
 // With an odd number of rows a plane needs no padding, so a library can take all rows as one

@@ -1,54 +1,74 @@
 // Copies between layouts: point by point between any two, or by tiles where both have runs.
 //
-// A tile is written in runs of its destination. A run is put together in the first cache, and then
-// streamed if the job is too large for the last one. Meanwhile the source of what follows is
-// fetched.
+// Numbers go from the source through the registers to whole cache lines of the destination. If the
+// job is too large for the last cache, and the destination's runs start on cache lines, those are
+// streamed. Meanwhile the source of what follows is fetched.
 #include <omp.h>
+#include <stdint.h>
 
 #include "sp/cpu/simd/kernels.h"
-#include "sp/cpu/simd/runs.h"
+#include "sp/cpu/simd/prefetch.h"
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/point_kernels.h"
 
 DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-enum { LONGEST_PIECE = 256 };
+enum { LINE_VECTORS = CPU_CACHE_LINE / LANES, BANDS_AHEAD = 3 };
 
-INLINE void stream_piece(const Move *move, Site first, int points, Site ahead) {
+INLINE int numbers_into_line(const number *place) {
+  return (int)((uintptr_t)place / sizeof(number) % CPU_CACHE_LINE);
+}
+
+// Streams the points of a row that fill whole cache lines, and returns their number.
+static int stream_row(const Move *move, Site first, int points, Site ahead) {
   const Layout *source = &move->from.layout, *target = &move->to.layout;
+  const ptrdiff_t from_pitch = source->component, to_pitch = target->component;
   const number *from = address(&move->from, first, 0), *next = address(&move->from, ahead, 0);
   number *to = address(&move->to, first, 0);
-  real staged[COMPONENTS * LONGEST_PIECE / LANES + 1];
+  const int whole = points / CPU_CACHE_LINE * CPU_CACHE_LINE;
   if (layout_is_interleaved(target)) {
-    prefetch_ends(address(&move->to, ahead, 0), COMPONENTS * points);
-    for (int a = 0; a < points; a += LANES) {
+    for (int a = 0; a < whole; a += LANES) {
       Five v;
       UNROLL
       for (int m = 0; m < COMPONENTS; m++) {
-        prefetch(next + m * source->component + a);
-        v.c[m] = load_vector(from + m * source->component + a);
+        prefetch(next + m * from_pitch + a);
+        v.c[m] = load_vector(from + m * from_pitch + a);
       }
-      store_structs((number *)staged + COMPONENTS * a, v.c);
+      put_structs(to + COMPONENTS * a, v.c, true);
     }
-    stream_run(to, (number *)staged, COMPONENTS * points);
+  } else if (layout_is_interleaved(source)) {
+    for (int a = 0; a < whole; a += CPU_CACHE_LINE) {
+      prefetch_run(next + COMPONENTS * a, COMPONENTS * CPU_CACHE_LINE);
+      Five v[LINE_VECTORS];
+      UNROLL
+      for (int n = 0; n < LINE_VECTORS; n++)
+        load_structs(v[n].c, from + COMPONENTS * (a + n * LANES));
+      UNROLL
+      for (int m = 0; m < COMPONENTS; m++) {
+        UNROLL
+        for (int n = 0; n < LINE_VECTORS; n++) {
+          stream_vector(to + m * to_pitch + a + n * LANES, v[n].c[m]);
+        }
+      }
+    }
+  } else {
+    for (int m = 0; m < move->components; m++) {
+      for (int a = 0; a < whole; a += LANES) {
+        prefetch(next + m * from_pitch + a);
+        stream_vector(to + m * to_pitch + a, load_vector(from + m * from_pitch + a));
+      }
+    }
+  }
+  return whole;
+}
+
+// What is left of a row is stored through the caches, which must read its lines first.
+INLINE void prefetch_rest(const Field *field, int components, Site rest, int points) {
+  if (layout_is_interleaved(&field->layout)) {
+    prefetch_run(address(field, rest, 0), COMPONENTS * points + CPU_CACHE_LINE - 1);
     return;
   }
-  ptrdiff_t pitch = source->component;
-  if (layout_is_interleaved(source)) {
-    for (int a = 0; a < points; a += LANES) {
-      prefetch_run(next + COMPONENTS * a, COMPONENTS * LANES);
-      Five v;
-      load_structs(v.c, from + COMPONENTS * a);
-      UNROLL
-      for (int m = 0; m < COMPONENTS; m++) staged[(m * LONGEST_PIECE + a) / LANES] = v.c[m];
-    }
-    from = (number *)staged, pitch = LONGEST_PIECE;
-  }
-  for (int m = 0; m < move->components; m++) {
-    if (!layout_is_interleaved(source)) prefetch_run(next + m * pitch, points);
-    prefetch_ends(address(&move->to, ahead, m), points);
-    stream_run(to + m * target->component, from + m * pitch, points);
-  }
+  for (int m = 0; m < components; m++) prefetch(address(field, rest, m));
 }
 
 // Where both layouts run along axis 0 there is nothing to turn, and rows are best.
@@ -60,17 +80,19 @@ static void move_rows(const Move move, Box box, Share share, bool streams) {
     Site first = {{0}, LANES, false};
     first.at[inner] = box.lo[inner] + (int)(row % box_extent(&box, inner));
     first.at[outer] = box.lo[outer] + (int)(row / box_extent(&box, inner));
-    for (first.at[0] = box.lo[0]; first.at[0] < box.hi[0];
-         first.at[0] += streams ? LONGEST_PIECE : LANES) {
-      const int left = box.hi[0] - first.at[0];
-      if (streams) {
-        Site ahead = first;
-        ahead.at[inner] += 2;
-        stream_piece(&move, first, min_int(LONGEST_PIECE, left), ahead);
-      } else {
-        first.count = min_int(LANES, left);
-        move_site(&move, first);
+    first.at[0] = box.lo[0];
+    if (streams) {
+      Site ahead = site_moved(first, inner, 2);
+      const int done = stream_row(&move, first, box_extent(&box, 0), ahead);
+      first.at[0] += done, ahead.at[0] += done;
+      if (first.at[0] < box.hi[0]) {
+        prefetch_rest(&move.from, move.components, ahead, box.hi[0] - first.at[0]);
+        prefetch_rest(&move.to, move.components, ahead, box.hi[0] - first.at[0]);
       }
+    }
+    for (; first.at[0] < box.hi[0]; first.at[0] += LANES) {
+      first.count = min_int(LANES, box.hi[0] - first.at[0]);
+      move_site(&move, first);
     }
   }
 }
@@ -78,7 +100,7 @@ static void move_rows(const Move move, Box box, Share share, bool streams) {
 // A matrix that is transposed: to[c][r] = from[r][c]. A run of structs counts as its numbers.
 typedef struct {
   int rows, columns;
-  const number *from[LARGEST_TILE + LANES];
+  const number *from[LARGEST_TILE + CPU_CACHE_LINE];
   number *to[LARGEST_TILE];
 } Tile;
 
@@ -125,28 +147,61 @@ static void find_tile(const Turn *turn, long serial, Tile *tile) {
   tile->columns = min_int(turn->side, box_extent(&turn->box, 1) * turn->numbers[1] - column);
   list_runs(turn, &turn->move.from, 0, plane, row, tile->rows, column, (number **)tile->from);
   list_runs(turn, &turn->move.to, 1, plane, column, tile->columns, row, tile->to);
-  // Fills the last square.
-  for (int n = 0; n < LANES; n++) tile->from[tile->rows + n] = tile->from[0];
+  // Fills the last band.
+  for (int n = 0; n < CPU_CACHE_LINE; n++) tile->from[tile->rows + n] = tile->from[0];
+}
+
+// A band is as many rows as a cache line has numbers, so each of its columns fills one. `ahead`
+// is the band to fetch meanwhile.
+INLINE void turn_band(const Tile *tile, int first, int rows, const number *const *ahead,
+                      bool streams) {
+  const number *const *from = tile->from + first;
+  const int columns = tile->columns;
+  for (int c = 0; c < columns; c += LANES) {
+    UNROLL
+    for (int n = 0; n < LANES; n++) prefetch(ahead[c % CPU_CACHE_LINE + n] + c);
+    real squares[LINE_VECTORS][LANES];
+    UNROLL
+    for (int v = 0; v < LINE_VECTORS; v++) {
+      UNROLL
+      for (int n = 0; n < LANES; n++) squares[v][n] = load_vector(from[v * LANES + n] + c);
+      transpose(squares[v]);
+    }
+    UNROLL
+    for (int n = 0; n < LANES; n++) {
+      if (c + n >= columns) continue;
+      number *to = tile->to[c + n] + first;
+      UNROLL
+      for (int v = 0; v < LINE_VECTORS; v++) {
+        if ((v + 1) * LANES <= rows) {
+          put_vector(to + v * LANES, squares[v][n], streams);
+        } else if (v * LANES < rows) {
+          store_first(to + v * LANES, squares[v][n], rows - v * LANES);
+        }
+      }
+    }
+  }
 }
 
 static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
-  const int squares = divide_up(tile->rows, LANES), all = squares * divide_up(tile->columns, LANES);
-  real staged[LANES][LARGEST_TILE / LANES + 1];
-  for (int c = 0, fetched = 0, due = 0; c < tile->columns; c += LANES) {
-    for (int r = 0; r < squares; r++) {
-      for (due += next->rows; due >= all; due -= all) {
-        prefetch_run(next->from[fetched++], next->columns + CPU_CACHE_LINE - 1);
+  const int whole = tile->rows / CPU_CACHE_LINE * CPU_CACHE_LINE;
+  for (int first = 0, fetched = 0; first < tile->rows; first += CPU_CACHE_LINE) {
+    const int after = first + BANDS_AHEAD * CPU_CACHE_LINE,
+              end = divide_up(tile->rows, CPU_CACHE_LINE) * CPU_CACHE_LINE;
+    const number *const *ahead = after < end
+                                     ? tile->from + after
+                                     : next->from + (after - end < next->rows ? after - end : 0);
+    if (first == whole) {
+      turn_band(tile, first, tile->rows - whole, ahead, false);
+    } else if (streams) {
+      // The last band goes through the caches, which must read its lines first.
+      for (; whole < tile->rows && fetched * whole < (first + CPU_CACHE_LINE) * tile->columns;
+           fetched++) {
+        prefetch(tile->to[fetched] + whole);
       }
-      real square[LANES];
-      UNROLL
-      for (int n = 0; n < LANES; n++) square[n] = load_vector(tile->from[r * LANES + n] + c);
-      transpose(square);
-      UNROLL
-      for (int n = 0; n < LANES; n++) staged[n][r] = square[n];
-    }
-    for (int n = c; n < min_int(c + LANES, tile->columns); n++) {
-      if (n < next->columns) prefetch_ends(next->to[n], next->rows);
-      (streams ? stream_run : store_run)(tile->to[n], (number *)staged[n - c], tile->rows);
+      turn_band(tile, first, CPU_CACHE_LINE, ahead, true);
+    } else {
+      turn_band(tile, first, CPU_CACHE_LINE, ahead, false);
     }
   }
 }
@@ -169,13 +224,27 @@ static bool outgrows_caches(const CopyJob *job) {
   return bytes > (size_t)12 << 20 && bytes / (size_t)omp_get_max_threads() > (size_t)2 << 20;
 }
 
+static bool is_turned(const Move *move) {
+  return move->from.layout.stride[0] >= move->from.layout.stride[1];
+}
+
+// Whether every run that the move writes starts on a cache line.
+static bool writes_whole_lines(const Move *move, const CopyJob *job) {
+  const Layout *to = &move->to.layout;
+  const Site corner = {{job->box.lo[0], job->box.lo[1], job->box.lo[2]}, LANES, false};
+  ptrdiff_t steps = to->stride[1] | to->stride[2];
+  if (!layout_is_interleaved(to)) steps |= to->component;
+  if (is_turned(move)) steps |= job->tile;
+  return steps % CPU_CACHE_LINE == 0 && !numbers_into_line(address(&move->to, corner, 0));
+}
+
 static void copy_tiles(const CopyJob *job) {
-  const bool streams = outgrows_caches(job);
   const long rows = (long)box_extent(&job->box, 1) * box_extent(&job->box, 2);
 #pragma omp parallel
   {
     for (const Move *move = job->moves; move < job->moves + job->count; move++) {
-      if (move->from.layout.stride[0] < move->from.layout.stride[1]) {
+      const bool streams = outgrows_caches(job) && writes_whole_lines(move, job);
+      if (!is_turned(move)) {
         move_rows(*move, job->box, own_share(rows), streams);
       } else {
         move_tiles(turn_for(*move, job->box, job->tile), streams);
@@ -197,7 +266,10 @@ void IN_ISA(stream)(number *to, const number *from, size_t numbers) {
 #pragma omp parallel
   {
     Share share = own_share((long)numbers);
-    stream_run(to + share.first, from + share.first, share.end - share.first);
+    long at = share.first;
+    for (; at < share.end && numbers_into_line(to + at); at++) to[at] = from[at];
+    for (; at + LANES <= share.end; at += LANES) stream_vector(to + at, load_vector(from + at));
+    for (; at < share.end; at++) to[at] = from[at];
     finish_streams();
   }
 }
