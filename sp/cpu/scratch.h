@@ -7,12 +7,12 @@
 
 enum { WIDEST_VECTOR = 64 / sizeof(number) };
 
-// Numbers for a point: of an eliminated row, of a Staged and of a Derived.
-enum { ROW_NUMBERS = 11, STAGED_NUMBERS = 8, DERIVED_NUMBERS = 3 };
+// Numbers for a point: of a LineRow, of a Staged and of a Derived.
+enum { LINE_ROW_NUMBERS = 13, STAGED_NUMBERS = 8, DERIVED_NUMBERS = 3 };
 
-// The eliminated rows of one vector of lines, and two known ones before them.
+// The eliminated rows of one vector of lines, in whole squares, and two more at each end.
 static inline size_t rows_scratch(int rows) {
-  return ((size_t)rows + 2) * ROW_NUMBERS * WIDEST_VECTOR;
+  return (round_up((size_t)rows, WIDEST_VECTOR) + 4) * LINE_ROW_NUMBERS * WIDEST_VECTOR;
 }
 
 // Three planes of Derived with a rim, a weight along x, and the staged lines.

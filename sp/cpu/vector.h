@@ -46,7 +46,18 @@ INLINE real value_from(real x, number threshold, number value) {
   return (real)((x >= threshold) & (Bits)splat(value));
 }
 
-INLINE real positive_part(real x) { return (real)((x > 0) & (Bits)x); }
+INLINE real at_most(real x, number limit) {
+#ifdef IN_AVX512
+  return X86(_mm512_min)(x, splat(limit));
+#elif VECTOR_BYTES == 32 && defined(__AVX__)
+  return X86(_mm256_min)(x, splat(limit));
+#elif VECTOR_BYTES == 16 && defined(__SSE2__)
+  return X86(_mm_min)(x, splat(limit));
+#else
+  const Bits is_less = x < limit;
+  return (real)((is_less & (Bits)x) | (~is_less & (Bits)splat(limit)));
+#endif
+}
 
 INLINE real load_vector(const number *from) { return *(const Unaligned *)from; }
 

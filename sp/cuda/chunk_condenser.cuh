@@ -33,7 +33,8 @@ INLINE Ends<WAVES> condense_chunk(const BlockLinks &links, const Band &band, Pie
     for (int wave = 0; wave < WAVES; wave++) {
       rhs[wave] = waves[wave * BlockShape::QUANTITY_PITCH + k];
     }
-    sweep.eliminate(band, entry_below(before, matrix), diagonal_entry(&band, here, first + k),
+    sweep.eliminate(entry_below(before, matrix),
+                    diagonal_entry(diagonal_weight(&band, first + k), here),
                     entry_above(after, matrix), false, rhs);
     sweep.extend_head();
     before = here, here = after;

@@ -12,7 +12,7 @@
 
 #include "sp/cuda/chunk_sweep.cuh"
 
-enum { DIFFUSION_QUANTITY = COMPONENTS, DRIFT_QUANTITY, SOUND_QUANTITY };
+enum { BELOW_QUANTITY = COMPONENTS, ABOVE_QUANTITY, SOUND_QUANTITY };
 
 // A slot holds a pair. The first ones are the waves'.
 enum { FIRST_BLOCK_SLOT = DRIFTING_WAVES, SECOND_BLOCK_SLOT = FIRST_BLOCK_SLOT + 2 };
@@ -30,8 +30,8 @@ INLINE Block block_from(const Links &links, Block own, int slot, int distance) {
 
 template <typename Shape>
 INLINE Column staged_column(const number *place) {
-  return {place[DIFFUSION_QUANTITY * Shape::QUANTITY_PITCH],
-          place[DRIFT_QUANTITY * Shape::QUANTITY_PITCH],
+  return {place[BELOW_QUANTITY * Shape::QUANTITY_PITCH],
+          place[ABOVE_QUANTITY * Shape::QUANTITY_PITCH],
           place[SOUND_QUANTITY * Shape::QUANTITY_PITCH]};
 }
 
@@ -75,9 +75,9 @@ struct ChunkSolver {
       real rhs[WAVES];
       UNROLL
       for (int wave = 0; wave < WAVES; wave++) rhs[wave] = staged(wave, k);
-      const Pivot pivot =
-          sweep.eliminate(band, entry_below(before, matrix), diagonal_entry(&band, here, row),
-                          entry_above(after, matrix), row >= piece.hi, rhs);
+      const Pivot pivot = sweep.eliminate(entry_below(before, matrix),
+                                          diagonal_entry(diagonal_weight(&band, row), here),
+                                          entry_above(after, matrix), row >= piece.hi, rhs);
       if (k < INNER_ROWS) {
         sweep.extend_head();
         pivots[k] = pivot, held_wave[k] = rhs[0];
@@ -133,15 +133,13 @@ struct ChunkSolver {
     real y[INNER_ROWS];
     UNROLL
     for (int k = 0; k < INNER_ROWS; k++) {
-      y[k] = advance(band, pivots[k], previous, HOLDS_WAVE ? held_wave[k] : staged(wave, k));
+      y[k] = advance(pivots[k], previous, HOLDS_WAVE ? held_wave[k] : staged(wave, k));
     }
     real next = tail[wave].first, second = tail[wave].second;
     staged(wave, INNER_ROWS) = next, staged(wave, INNER_ROWS + 1) = second;
     UNROLL
     for (int k = INNER_ROWS - 1; k >= 0; k--) {
-      // A row's second entry is outer times inverse, and holding it too would spill.
-      const real x =
-          backward({pivots[k].upper.next, pivots[k].inverse}, y[k], next, band.outer * second);
+      const real x = backward(pivots[k].upper, y[k], next, second);
       staged(wave, k) = x;
       second = next, next = x;
     }

@@ -13,8 +13,8 @@ struct Relation {
 };
 
 // Eliminates one more row of a right-hand side, whose last two are kept.
-INLINE real advance(const Band &band, Pivot pivot, Pair &last, real rhs) {
-  last = {last.second, forward(band.outer, pivot, rhs, last.first, last.second)};
+INLINE real advance(Pivot pivot, Pair &last, real rhs) {
+  last = {last.second, forward(pivot, rhs, last.first, last.second)};
   return last.second;
 }
 
@@ -29,16 +29,14 @@ struct ChunkSweep {
   // Its far end is always the first two rows that extend_head() has not passed.
   Relation<WAVES> head = {{}, {{{1, 0}, {0, 1}}}, {}};
 
-  __device__ __forceinline__ Pivot eliminate(const Band &band, real below, real diagonal,
-                                             real above, bool is_padding,
+  __device__ __forceinline__ Pivot eliminate(real below, real diagonal, real above, bool is_padding,
                                              const real (&rhs)[WAVES]) {
-    const Pivot pivot =
-        factor_row(band.outer, two_back, one_back, below, diagonal, above, is_padding);
+    const Pivot pivot = factor_row(two_back, one_back, below, diagonal, above, is_padding);
     two_back = one_back, one_back = pivot.upper;
     UNROLL
-    for (int c = 0; c < 2; c++) advance(band, pivot, symbols[c], 0);
+    for (int c = 0; c < 2; c++) advance(pivot, symbols[c], 0);
     UNROLL
-    for (int wave = 0; wave < WAVES; wave++) advance(band, pivot, y[wave], rhs[wave]);
+    for (int wave = 0; wave < WAVES; wave++) advance(pivot, y[wave], rhs[wave]);
     return pivot;
   }
 

@@ -58,7 +58,7 @@ INLINE void eliminate_line(const LineJob *job, Site line, Factors factors) {
   each_row(
       job, line, lo, 1, [&](int row, Five waves, Column before, Column here, Column after) INLINED {
         Pivots pivots = factor_rows(&job->band, row, &two_back, &one_back, before, here, after);
-        Row eliminated = forward_rows(&job->band, &pivots, waves, &two_back, &one_back);
+        Row eliminated = forward_rows(&pivots, waves, &two_back, &one_back);
         store_five(&job->rhs, at_row(line, row), eliminated.y);
         UNROLL
         for (int n = 0; n < MATRICES; n++) {
@@ -78,6 +78,21 @@ INLINE Row load_eliminated(const LineJob *job, Site line, Factors factors, int r
     eliminated.upper[n] = {factors.at(stored, n, 0), factors.at(stored, n, 1)};
   }
   return eliminated;
+}
+
+// The state that a row's solution is added to, if the job does that.
+INLINE Five load_old_state(const LineJob *job, Site line, int row) {
+  return job->updates_state ? load_five(&job->state, at_row(line, row)) : five_zeros();
+}
+
+INLINE void store_solution(const LineJob *job, Site line, int row, Five waves, Five old_state) {
+  Site site = at_row(line, row);
+  Five w = merge_waves(waves, job->axis);
+  if (job->updates_state) {
+    store_five(&job->state, site, updated_state(old_state, w));
+  } else {
+    store_five(&job->rhs, site, w);
+  }
 }
 
 INLINE void substitute_line(const LineJob *job, Site line, Factors factors) {

@@ -123,7 +123,8 @@ INLINE void stage_by_marching(const LineTile<X, ClassShape> &tile, const Pass &p
     const int row = march.first.at[X] + 2 * brick;
     number *place = shared + tile.place(march.line, row);
     if (row < pass.band.rows) {
-      stage<ClassShape>(place, solver_variables(residual, &here, constants.dt), here, pass.band, X);
+      stage<ClassShape>(place, solver_variables(residual, &here, constants.scale), here, pass.band,
+                        X);
     } else if (row < TILE_ROWS) {
       stage<ClassShape>(place, five_zeros(), boundary_column());
     }

@@ -31,7 +31,7 @@ INLINE real inverse_square_root(real x) {
 }
 
 INLINE real square_root(real x) { return x * inverse_square_root(x); }
-INLINE real positive_part(real x) { return fmax(x, (real)0); }
+INLINE real at_most(real x, number limit) { return fmin(x, limit); }
 INLINE real value_from(real x, number threshold, number value) {
   return x >= threshold ? value : 0;
 }

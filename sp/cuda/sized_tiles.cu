@@ -37,8 +37,8 @@ INLINE void take_in_end(const LineJob *job, Site line, const BlockLinks &links, 
     const int matrix = matrix_of_wave(m);
     const real entry = side < 0 ? entry_below(column, matrix) : entry_above(column, matrix);
     number *wave = links.own + m * BlockShape::QUANTITY_PITCH;
-    if (is_own(outer)) wave[outer] -= entry * nearest.c[m] + job->band.outer * second.c[m];
-    if (is_own(outer - side)) wave[outer - side] -= job->band.outer * nearest.c[m];
+    if (is_own(outer)) wave[outer] -= entry * nearest.c[m] + second.c[m];
+    if (is_own(outer - side)) wave[outer - side] -= nearest.c[m];
   }
 }
 

@@ -112,8 +112,8 @@ template <typename Shape>
 INLINE void stage(number *place, Five waves, Column column) {
   UNROLL
   for (int m = 0; m < COMPONENTS; m++) place[m * Shape::QUANTITY_PITCH] = waves.c[m];
-  place[DIFFUSION_QUANTITY * Shape::QUANTITY_PITCH] = column.diffusion;
-  place[DRIFT_QUANTITY * Shape::QUANTITY_PITCH] = column.drift;
+  place[BELOW_QUANTITY * Shape::QUANTITY_PITCH] = column.below;
+  place[ABOVE_QUANTITY * Shape::QUANTITY_PITCH] = column.above;
   place[SOUND_QUANTITY * Shape::QUANTITY_PITCH] = column.sound;
 }
 
@@ -153,8 +153,8 @@ INLINE void stage_right_side(const LineTile<X, Shape> &tile, const Pass &pass,
     Flow here = flow_of(load_five(&pass.state, p.site));
     Five residual =
         add_operator(load_five(&pass.forcing, p.site), &constants, &pass.state, p.site, &here);
-    stage<Shape>(shared + p.place, solver_variables(residual, &here, constants.dt), here, pass.band,
-                 X);
+    stage<Shape>(shared + p.place, solver_variables(residual, &here, constants.scale), here,
+                 pass.band, X);
   }
 }
 

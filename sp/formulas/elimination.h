@@ -11,14 +11,16 @@ INLINE int matrix_of_wave(int wave) {
   return wave < DRIFTING_WAVES ? DRIFT_MATRIX : FAST_MATRIX + wave - FAST_WAVE;
 }
 
-// What one point puts into its column of the matrices.
+// What one point puts into its column of the matrices: the drift matrix's entries below and above
+// the diagonal, and what the sound speed adds to them or takes from them.
 typedef struct {
-  real diffusion, drift, sound;
+  real below, above, sound;
 } Column;
 
 INLINE Column column_of(const Band *band, real inverse_density, real velocity, real sound) {
-  Column column = {band->base + positive_part(band->viscous * inverse_density),
-                   band->advection * velocity, band->advection * sound};
+  real diffusion = at_most(-band->base - band->viscous * inverse_density, -band->base);
+  Column column = {diffusion - band->advection * velocity, diffusion + band->advection * velocity,
+                   band->advection * sound};
   return column;
 }
 
@@ -31,52 +33,48 @@ INLINE Column boundary_column(void) {
   return column;
 }
 
-INLINE real wave_speed(Column column, int matrix) {
-  if (matrix == DRIFT_MATRIX) return column.drift;
-  return column.drift + (matrix == FAST_MATRIX ? (number)1 : (number)-1) * column.sound;
-}
+INLINE real sound_sign(int matrix) { return splat(matrix == FAST_MATRIX ? 1 : -1); }
 
-// A column's entries in the rows below and above its diagonal.
 INLINE real entry_below(Column column, int matrix) {
-  return -column.diffusion - wave_speed(column, matrix);
+  return matrix == DRIFT_MATRIX ? column.below : column.below - sound_sign(matrix) * column.sound;
 }
 
 INLINE real entry_above(Column column, int matrix) {
-  return wave_speed(column, matrix) - column.diffusion;
+  return matrix == DRIFT_MATRIX ? column.above : column.above + sound_sign(matrix) * column.sound;
 }
 
-// The dissipation weighs 6, or 5 in a line's end rows; `diffusion` has brought in 8 of it.
-INLINE real diagonal_entry(const Band *band, Column column, int row) {
-  bool at_end = row == 0 || row == band->rows - 1;
-  number at_an_end = 1 - 3 * band->outer, inside = 1 - 2 * band->outer;
-  return (at_end ? at_an_end : inside) + 2 * column.diffusion;
+INLINE number diagonal_weight(const Band *band, int row) {
+  return row == 0 || row == band->rows - 1 ? band->end_diagonal : band->diagonal;
 }
 
-// An eliminated row reads x[k] + next x[k+1] + second x[k+2] = y.
+INLINE real diagonal_entry(number weight, Column column) {
+  return (weight - column.below) - column.above;
+}
+
+// An eliminated row reads x[k] + next x[k+1] + second x[k+2] = y. The matrix's outermost entries
+// are 1, so `second` is also the inverse of the row's pivot.
 typedef struct {
   real next, second;
 } Upper;
 
 typedef struct {
-  real lower;    // what is left of the entry before the diagonal
-  real inverse;  // of the pivot
+  real lower;  // what is left of the entry before the diagonal
   Upper upper;
 } Pivot;
 
 // A row that only pads the line gets an inverse pivot of zero, and so an unknown of zero.
-INLINE Pivot factor_row(number outer, Upper two_back, Upper one_back, real lower, real diagonal,
-                        real upper, bool is_padding) {
+INLINE Pivot factor_row(Upper two_back, Upper one_back, real lower, real diagonal, real upper,
+                        bool is_padding) {
   Pivot pivot;
-  pivot.lower = lower - outer * two_back.next;
-  pivot.inverse = reciprocal((diagonal - outer * two_back.second) - pivot.lower * one_back.next);
-  if (is_padding) pivot.inverse = splat(0);
-  pivot.upper.next = (upper - pivot.lower * one_back.second) * pivot.inverse;
-  pivot.upper.second = outer * pivot.inverse;
+  pivot.lower = lower - two_back.next;
+  real inverse = reciprocal((diagonal - two_back.second) - pivot.lower * one_back.next);
+  pivot.upper.second = is_padding ? splat(0) : inverse;
+  pivot.upper.next = (upper - pivot.lower * one_back.second) * pivot.upper.second;
   return pivot;
 }
 
-INLINE real forward(number outer, Pivot pivot, real rhs, real two_back, real one_back) {
-  return ((rhs - outer * two_back) - pivot.lower * one_back) * pivot.inverse;
+INLINE real forward(Pivot pivot, real rhs, real two_back, real one_back) {
+  return ((rhs - two_back) - pivot.lower * one_back) * pivot.upper.second;
 }
 
 INLINE real backward(Upper upper, real y, real next, real second) {
@@ -104,25 +102,25 @@ INLINE Row known_row(Five value) {
 
 INLINE Pivots factor_rows(const Band *band, int row, const Row *two_back, const Row *one_back,
                           Column before, Column here, Column after) {
-  real diagonal = diagonal_entry(band, here, row);
+  real diagonal = diagonal_entry(diagonal_weight(band, row), here);
   Pivots pivots;
   UNROLL
   for (int n = 0; n < MATRICES; n++) {
-    pivots.of[n] = factor_row(band->outer, two_back->upper[n], one_back->upper[n],
-                              entry_below(before, n), diagonal, entry_above(after, n), false);
+    pivots.of[n] = factor_row(two_back->upper[n], one_back->upper[n], entry_below(before, n),
+                              diagonal, entry_above(after, n), false);
   }
   return pivots;
 }
 
-INLINE Row forward_rows(const Band *band, const Pivots *pivots, Five waves, const Row *two_back,
+INLINE Row forward_rows(const Pivots *pivots, Five waves, const Row *two_back,
                         const Row *one_back) {
   Row row;
   UNROLL
   for (int n = 0; n < MATRICES; n++) row.upper[n] = pivots->of[n].upper;
   UNROLL
   for (int m = 0; m < COMPONENTS; m++) {
-    row.y.c[m] = forward(band->outer, pivots->of[matrix_of_wave(m)], waves.c[m], two_back->y.c[m],
-                         one_back->y.c[m]);
+    row.y.c[m] =
+        forward(pivots->of[matrix_of_wave(m)], waves.c[m], two_back->y.c[m], one_back->y.c[m]);
   }
   return row;
 }

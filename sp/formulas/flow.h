@@ -58,10 +58,10 @@ INLINE real sound_squared(const Flow *flow) {
 
 INLINE real sound_speed(const Flow *flow) { return square_root(sound_squared(flow)); }
 
-// From the residual L(U) + f to the variables w that the solves work on.
-INLINE Five solver_variables(Five residual, const Flow *flow, number dt) {
+// From the residual L(U) + f to the variables w that the solves work on, times `factor`.
+INLINE Five solver_variables(Five residual, const Flow *flow, number factor) {
   real inverse_sound = inverse_square_root(sound_squared(flow));
-  real scale = dt * flow->inverse_density;
+  real scale = factor * flow->inverse_density;
   real work = residual.c[ENERGY] + specific_kinetic(flow) * residual.c[DENSITY];
   Five w;
   UNROLL
@@ -71,28 +71,34 @@ INLINE Five solver_variables(Five residual, const Flow *flow, number dt) {
         scale * (residual.c[MOMENTUM + a] - flow->velocity[a] * residual.c[DENSITY]);
   }
   real acoustic = GAMMA_LESS_1 * inverse_sound * work;
-  w.c[DENSITY] = dt * (residual.c[DENSITY] - acoustic * inverse_sound);
+  w.c[DENSITY] = factor * (residual.c[DENSITY] - acoustic * inverse_sound);
   w.c[ENERGY] = scale * acoustic;
   return w;
 }
 
-// The state after a step whose three solves gave w.
-INLINE Five updated_state(Five u, Five w) {
-  Flow flow = flow_of(u);
-  real squared = sound_squared(&flow);
-  real acoustic = u.c[DENSITY] * w.c[ENERGY] * inverse_square_root(squared);
-  real density = w.c[DENSITY] + acoustic;
-  real energy = specific_kinetic(&flow) * density + (1 / GAMMA_LESS_1) * squared * acoustic;
+// The state after a step whose three solves gave w. `squared` is the square of the sound speed.
+INLINE Five state_after(Five u, Five w, real inverse_density, real squared, real inverse_sound) {
+  real acoustic = u.c[DENSITY] * w.c[ENERGY] * inverse_sound;
+  real density = w.c[DENSITY] + acoustic, growth = density * inverse_density;
+  // The first term less the last is the kinetic energy of the added density.
+  real energy = u.c[ENERGY] * growth +
+                squared * ((1 / GAMMA_LESS_1) * acoustic - (1 / (GAMMA * GAMMA_LESS_1)) * density);
   Five next;
   UNROLL
   for (int a = 0; a < AXES; a++) {
-    energy += u.c[MOMENTUM + a] * w.c[MOMENTUM + a];
-    next.c[MOMENTUM + a] =
-        u.c[MOMENTUM + a] + (flow.velocity[a] * density + u.c[DENSITY] * w.c[MOMENTUM + a]);
+    real momentum = u.c[MOMENTUM + a];
+    energy += momentum * w.c[MOMENTUM + a];
+    next.c[MOMENTUM + a] = momentum + (momentum * growth + u.c[DENSITY] * w.c[MOMENTUM + a]);
   }
   next.c[DENSITY] = u.c[DENSITY] + density;
   next.c[ENERGY] = u.c[ENERGY] + energy;
   return next;
+}
+
+INLINE Five updated_state(Five u, Five w) {
+  Flow flow = flow_of(u);
+  real squared = sound_squared(&flow);
+  return state_after(u, w, flow.inverse_density, squared, inverse_square_root(squared));
 }
 
 // Exchanges the momentum along `axis` with the one along z. It has no variable index, so the

@@ -1,7 +1,7 @@
 // The formulas and the shared kernels are written over `real`: one number on a GPU, and a SIMD
 // vector of neighbouring points on a CPU. Whoever includes them first defines REAL_IS_SUPPLIED and
 //
-//   real, Five, splat, reciprocal, square_root, inverse_square_root, positive_part, value_from
+//   real, Five, splat, reciprocal, square_root, inverse_square_root, at_most, value_from
 //   Site (the points that one `real` stands for), coordinate, load, store, load_five, store_five
 #pragma once
 

@@ -12,42 +12,65 @@ INLINE real own_dissipation(real row, int rows) {
          value_from(rows_after, 1, DISSIPATION);
 }
 
-// Adds `weight` times a point's state, and its velocities and heat as the stencil diffuses them.
-// A velocity is a momentum over the density, so it only changes that momentum's weight.
+// The weight of each component of a point's state: `weight`, and what the stencil diffuses of its
+// velocities. A velocity is a momentum over the density, so it only changes that momentum's weight.
 // Across `axis` the two shears are equal, and reading just one of them saves an operation.
-INLINE Five add_diffused(Five sum, const Flow *flow, const Stencil *stencil, int axis,
-                         real weight) {
-  sum.c[DENSITY] += weight * flow->u.c[DENSITY];
+INLINE Five weights_with_shear(real weight, real inverse_density, const Stencil *stencil,
+                               int axis) {
+  Five weights;
+  weights.c[DENSITY] = weights.c[ENERGY] = weight;
   UNROLL
   for (int a = 0; a < AXES; a++) {
     number shear = stencil->shear[a == axis || axis == AXES ? a : (axis + 1) % AXES];
-    sum.c[MOMENTUM + a] += (weight + shear * flow->inverse_density) * flow->u.c[MOMENTUM + a];
+    weights.c[MOMENTUM + a] = weight + shear * inverse_density;
   }
-  sum.c[ENERGY] += weight * flow->u.c[ENERGY];
-  sum.c[ENERGY] += stencil->heat_of_energy * flow->heat;
+  return weights;
+}
+
+INLINE Five add_weighted(Five sum, Five weights, Five u) {
+  UNROLL
+  for (int m = 0; m < COMPONENTS; m++) sum.c[m] += weights.c[m] * u.c[m];
   return sum;
 }
 
-// Adds a nearest neighbour's share: its diffused quantities, and `convection` times its flux.
+// A nearest neighbour's share is its diffused quantities, and `convection` times its flux. This
+// adds the terms of its pressure, heat and work, and returns the weights of its state.
+INLINE Five start_neighbour(Five *sum, Derived derived, real normal_momentum,
+                            const Stencil *stencil, int axis, number convection) {
+  real normal = normal_momentum * derived.inverse_density;
+  real push = (convection * GAMMA_LESS_1) * derived.internal;
+  sum->c[MOMENTUM + axis] += push;
+  sum->c[ENERGY] += stencil->heat_of_energy * derived.heat;
+  sum->c[ENERGY] += normal * (push + stencil->normal_work * normal);
+  return weights_with_shear(stencil->near_weight + convection * normal, derived.inverse_density,
+                            stencil, axis);
+}
+
 INLINE Five add_neighbour(Five sum, const Flow *flow, const Stencil *stencil, int axis,
                           number convection) {
-  real normal = flow->velocity[axis];
-  real push = (convection * GAMMA_LESS_1) * flow->internal;
-  sum = add_diffused(sum, flow, stencil, axis, stencil->near_weight + convection * normal);
-  sum.c[MOMENTUM + axis] += push;
-  sum.c[ENERGY] += normal * (push + stencil->normal_work * normal);
-  return sum;
+  Derived derived = {flow->inverse_density, flow->internal, flow->heat};
+  Five weights =
+      start_neighbour(&sum, derived, flow->u.c[MOMENTUM + axis], stencil, axis, convection);
+  return add_weighted(sum, weights, flow->u);
+}
+
+INLINE real add_far_pair(real sum, real before, real after) {
+  return sum - DISSIPATION * (before + after);
 }
 
 INLINE Five add_far_neighbours(Five sum, Five before, Five after) {
   UNROLL
-  for (int m = 0; m < COMPONENTS; m++) sum.c[m] -= DISSIPATION * (before.c[m] + after.c[m]);
+  for (int m = 0; m < COMPONENTS; m++) sum.c[m] = add_far_pair(sum.c[m], before.c[m], after.c[m]);
   return sum;
 }
 
 // Adds the point's own share for all three axes at once.
 INLINE Five add_centre(Five sum, const Flow *flow, const Constants *constants, real dissipation) {
-  sum = add_diffused(sum, flow, &constants->centre, AXES, dissipation + constants->centre.damping);
+  const Stencil *centre = &constants->centre;
+  sum = add_weighted(
+      sum, weights_with_shear(dissipation + centre->damping, flow->inverse_density, centre, AXES),
+      flow->u);
+  sum.c[ENERGY] += centre->heat_of_energy * flow->heat;
   UNROLL
   for (int a = 0; a < AXES; a++) {
     sum.c[ENERGY] -=

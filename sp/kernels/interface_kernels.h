@@ -67,14 +67,14 @@ INLINE void condense_row(const CondenseJob *job, int row, Five waves, SpikedRow 
                          const SpikedRow *one_back, Column before, Column here, Column after) {
   const Band *band = &job->lines.band;
   Pivots pivots = factor_rows(band, row, &two_back->row, &one_back->row, before, here, after);
-  two_back->row = forward_rows(band, &pivots, waves, &two_back->row, &one_back->row);
+  two_back->row = forward_rows(&pivots, waves, &two_back->row, &one_back->row);
   if (!condense_has_symbols(job)) return;
   UNROLL
   for (int n = 0; n < MATRICES; n++) {
     UNROLL
     for (int c = 0; c < 2; c++) {
-      two_back->spike[n][c] = forward(band->outer, pivots.of[n], splat(0), two_back->spike[n][c],
-                                      one_back->spike[n][c]);
+      two_back->spike[n][c] =
+          forward(pivots.of[n], splat(0), two_back->spike[n][c], one_back->spike[n][c]);
     }
   }
 }

@@ -1,4 +1,4 @@
-// How the line solvers of both back ends read and write one row of a LineJob.
+// How the line solvers of both back ends read one row of a LineJob.
 #pragma once
 
 #include "sp/formulas/elimination.h"
@@ -38,21 +38,6 @@ INLINE Column load_column(const LineJob *job, Site line, int row) {
 
 INLINE Five load_waves(const LineJob *job, Site line, int row) {
   return split_waves(load_five(&job->rhs, at_row(line, row)), job->axis);
-}
-
-// The state that a row's solution is added to, if the job does that.
-INLINE Five load_old_state(const LineJob *job, Site line, int row) {
-  return job->updates_state ? load_five(&job->state, at_row(line, row)) : five_zeros();
-}
-
-INLINE void store_solution(const LineJob *job, Site line, int row, Five waves, Five old_state) {
-  Site site = at_row(line, row);
-  Five w = merge_waves(waves, job->axis);
-  if (job->updates_state) {
-    store_five(&job->state, site, updated_state(old_state, w));
-  } else {
-    store_five(&job->rhs, site, w);
-  }
 }
 
 // The unknown 1 or 2 rows before (negative `distance`) or after the job's piece of the line.

@@ -57,7 +57,7 @@ INLINE void store_medium(const Field *field, Site site, int first, const Flow *f
 INLINE void right_side(const PointJob *job, Site site) {
   Flow here = flow_of(load_five(&job->state, site));
   Five residual = residual_at(job, site, &here);
-  store_five(&job->rhs, site, solver_variables(residual, &here, job->constants.dt));
+  store_five(&job->rhs, site, solver_variables(residual, &here, job->constants.scale));
   if (!job->out.data) return;
   UNROLL
   for (int a = 0; a < AXES; a++) store(&job->out, site, a, here.velocity[a]);

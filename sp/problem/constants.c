@@ -1,5 +1,7 @@
 #include "sp/problem/constants.h"
 
+#include <math.h>
+
 static const double second_order_dissipation[AXES] = {0.75, 0.75, 1.0};  // sigma
 
 static Stencil stencil_for(int points, int axis) {
@@ -16,19 +18,27 @@ static Stencil stencil_for(int points, int axis) {
   return stencil;
 }
 
+// Not far below this step, `scale` would overflow. A shorter step takes this one's matrices, which
+// changes the state by far less than its rounding.
+static const double SHORTEST_MATRIX_STEP = BY_PRECISION(1e-100, 1e-12);
+
 Constants constants_for(const int grid[AXES], double dt) {
-  Constants constants = {.dt = dt};
+  const double divisor = fmax(dt, SHORTEST_MATRIX_STEP) * DISSIPATION;
+  Constants constants = {.dt = dt, .scale = dt / divisor / divisor / divisor};
   for (int axis = 0; axis < AXES; axis++) {
     Stencil stencil = constants.stencil[axis] = stencil_for(grid[axis], axis);
     constants.centre.damping -= 2 * stencil.damping;
     constants.centre.heat_of_energy -= 2 * stencil.heat_of_energy;
     constants.centre.heat_of_motion -= 2 * stencil.heat_of_motion;
     for (int a = 0; a < AXES; a++) constants.centre.shear[a] -= 2 * stencil.shear[a];
+    // The dissipation weighs 6 on the diagonal, or 5 in an end row, and `base` brings in 8 of it.
     constants.band[axis] = (Band){.rows = stencil.rows,
-                                  .outer = dt * DISSIPATION,
-                                  .base = dt * stencil.near_weight,
-                                  .viscous = dt * stencil.heat_of_energy,
-                                  .advection = dt * stencil.convection};
+                                  .outer = 1,
+                                  .base = stencil.near_weight / DISSIPATION,
+                                  .viscous = stencil.heat_of_energy / DISSIPATION,
+                                  .advection = stencil.convection / DISSIPATION,
+                                  .diagonal = 1 / divisor - 2,
+                                  .end_diagonal = 1 / divisor - 3};
   }
   return constants;
 }

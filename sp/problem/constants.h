@@ -22,13 +22,16 @@ typedef struct {
   number near_weight;     // sigma / h^2 + 4 epsilon: of a nearest neighbour's state
 } Stencil;
 
-// Weights of the pentadiagonal matrices along one axis.
+// Weights of the pentadiagonal matrices along one axis. Each matrix is divided by dt epsilon, its
+// entry two columns from the diagonal, so that elimination need not multiply by that entry.
 typedef struct {
   int rows;
-  number outer;      // dt epsilon: the entries two columns from the diagonal
-  number base;       // dt (sigma / h^2 + 4 epsilon)
-  number viscous;    // dt kappa mu / h^2
-  number advection;  // dt / 2h
+  number outer;      // 1; only so that released strategy files compile
+  number base;       // (sigma / h^2 + 4 epsilon) / epsilon
+  number viscous;    // kappa mu / (h^2 epsilon)
+  number advection;  // 1 / (2h epsilon)
+  // A diagonal entry is this less the entries above and below it: inside a line, and at its ends.
+  number diagonal, end_diagonal;
 } Band;
 
 typedef struct {
@@ -36,6 +39,7 @@ typedef struct {
   Stencil stencil[AXES];
   Stencil centre;  // the point's own weights: -2 times the sum over the axes
   Band band[AXES];
+  number scale;  // of the right-hand side: dt, divided as the matrices of all three solves are
 } Constants;
 
 C_LINKAGE Constants constants_for(const int grid[AXES], double dt);

@@ -60,6 +60,12 @@ def test_long_lines_and_several_strips(grid, strategy):
     assert_checked(run_cpu("product", NATIVE[-1], *arguments))
 
 
+@pytest.mark.parametrize("dt", [1e-300, 1e-101, 1e-99, 1e-9, 0.1, 1e3, 1e30, 1e90])
+def test_very_short_and_very_long_steps(dt):
+    """The right-hand side is scaled by the inverse square of the step."""
+    assert_checked(run(binary("bare"), "--grid", "9x8x7", "--steps", 1, "--dt", dt, "--check"))
+
+
 def test_reciprocals_and_roots_have_full_precision(tmp_path):
     compiler = ["cc", "-O2", "-march=native", "-ffp-contract=fast", f"-I{ROOT}"]
     source = ROOT / "verify/tests/harness/roots.c"

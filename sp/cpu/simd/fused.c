@@ -6,30 +6,38 @@
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/ribbon.h"
 
-// The stencils of a slab share their reads. One that would not stay in the cache until its y solve
-// is streamed past it.
-enum { SLAB_PLANES = 32, CACHED_BYTES = 2 << 20 };
+// The stencils of a slab share their reads. A thread's part of the right-hand side is streamed past
+// the caches if it would not stay in them from one step to the next.
+enum { SLAB_PLANES = 16, CACHED_BYTES = 2 << 20 };
 
 static Ribbon ribbon_at(const Box *box, int j, int k) {
   return (Ribbon){j, k, min_int(LANES, box->hi[Y] - j)};
 }
 
-// The ribbon that follows, and the plane that its stencil is first to read.
+// Where a ribbon's lines of the state begin to be new. Within the slab, the stencils of the ribbons
+// beside it have read the first two.
+static const Five *new_state(const PointJob *job, Box slab, int j, int k) {
+  return bundles_of(&job->state, j + (k >= slab.lo[Z] && k < slab.hi[Z] ? HALO : 0), k);
+}
+
 static Upcoming upcoming_after(const PointJob *job, Ribbon ribbon, Box slab) {
-  const bool goes_up = ribbon.k + 1 < slab.hi[Z];
-  const int j = goes_up ? ribbon.j : ribbon.j + LANES, k = goes_up ? ribbon.k + 1 : slab.lo[Z];
-  return (Upcoming){bundles_of(&job->forcing, j, k),
-                    bundles_of(&job->state, j + (k + HALO < slab.hi[Z] ? HALO : 0), k + HALO)};
+  const int left = slab.hi[Z] - ribbon.k, next_j = ribbon.j + LANES;
+  const int j = left > 1 ? ribbon.j : next_j, k = left > 1 ? ribbon.k + 1 : slab.lo[Z];
+  return (Upcoming){
+      bundles_of(&job->forcing, j, k), new_state(job, slab, j, k + HALO),
+      left <= 2 * HALO ? new_state(job, slab, next_j, slab.lo[Z] + HALO - left) : NULL};
 }
 
 static void right_side_and_x(const Bench *bench, Box slab) {
-  const bool streams = box_points(slab) * sizeof(number[COMPONENTS]) > CACHED_BYTES;
+  const size_t bytes = box_points(bench->job->box) * sizeof(number[COMPONENTS]);
+  const bool streams = bytes / (size_t)omp_get_num_threads() > CACHED_BYTES;
   for (int j = slab.lo[Y]; j < slab.hi[Y]; j += LANES) {
     IN_ISA(start_ribbons)(bench, ribbon_at(&slab, j, slab.lo[Z]));
     for (int k = slab.lo[Z]; k < slab.hi[Z]; k++) {
       Ribbon ribbon = ribbon_at(&slab, j, k);
-      IN_ISA(stage_ribbon)(bench, ribbon, upcoming_after(bench->job, ribbon, slab));
-      IN_ISA(solve_ribbon)(bench, ribbon, streams);
+      const Upcoming upcoming = upcoming_after(bench->job, ribbon, slab);
+      IN_ISA(stage_ribbon)(bench, ribbon, upcoming);
+      IN_ISA(solve_ribbon)(bench, ribbon, upcoming, streams);
     }
   }
   finish_streams();

@@ -4,16 +4,15 @@
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/interface_kernels.h"
 
-INLINE void condense_vector(const CondenseJob *job, Site line, Cursor *ahead) {
+INLINE void condense_vector(const CondenseJob *job, Site line, Fetchers *fetchers) {
   const LineJob *lines = &job->lines;
   const int direction = job->direction;
   int row = condense_start(job);
   SpikedRow two_back = symbol_row(job, 0), one_back = symbol_row(job, 1);
   Column before = load_column(lines, line, row - direction), here = load_column(lines, line, row);
   for (int left = box_extent(&lines->box, LINE_AXIS); left > 0; left--, row += direction) {
-    Site fetched = advance(ahead, line.is_dense);
-    prefetch_field(&lines->rhs, fetched, COMPONENTS);
-    prefetch_coefficients(lines, fetched);
+    fetch_next(&fetchers->rhs, &lines->rhs, COMPONENTS, line.is_dense);
+    fetch_coefficients(fetchers, lines, line.is_dense);
     Column after = load_column(lines, line, row + direction);
     SpikedRow eliminated = two_back;
     condense_row(job, row, load_waves(lines, line, row), &eliminated, &one_back, before, here,
@@ -28,9 +27,9 @@ INLINE void condense_strips(CondenseJob job, LineJob lines, Piles piles, bool de
   job.lines = lines;
   job.lines.has_coefficients = false;  // always so, and now the compiler knows it
   Strips strips = {0};
-  for (Cursor ahead; next_strip(&strips, &ahead, &lines.box, piles);) {
+  for (Fetchers fetchers = {0}; next_strip(&strips, &fetchers, &job.lines, piles);) {
     for (long serial = strips.now.first; serial < strips.now.end; serial++) {
-      condense_vector(&job, vector_numbered(&lines.box, serial, dense), &ahead);
+      condense_vector(&job, vector_numbered(&lines.box, serial, dense), &fetchers);
     }
   }
 }

@@ -40,8 +40,22 @@ static void right_side_of_structs(const PointJob *shared) {
   }
 }
 
+// Little but two streams of memory, which the processor alone does not fetch early enough.
+INLINE void fetch_and_update(const PointJob *job, Site site) {
+  const Site ahead = site_moved(site, Y, 1);
+  prefetch_run(address(&job->state, ahead, 0), COMPONENTS * LANES);
+  prefetch_run(address(&job->rhs, ahead, 0), COMPONENTS * LANES);
+  update_state(job, site);
+}
+
+DEFINE_WALK(update_ahead, PointJob, fetch_and_update)
+
 void IN_ISA(each_point)(PointKernel kernel, const PointJob *job) {
 #define AS_ENTRY(name, function) [name] = walk_##function,
   static void (*const walks[])(const PointJob *) = {POINT_KERNELS(AS_ENTRY)};
+  if (kernel == UPDATE && layout_is_interleaved(&job->state.layout)) {
+    update_ahead(job);
+    return;
+  }
   (kernel == RIGHT_SIDE && is_on_structs(job) ? right_side_of_structs : walks[kernel])(job);
 }

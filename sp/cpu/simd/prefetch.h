@@ -19,6 +19,16 @@ INLINE void prefetch_five(const Five *five) {
   prefetch_run((const number *)five, COMPONENTS * LANES);
 }
 
+// From level 2 to level 1, for a loop that would otherwise do little but wait for that. With
+// vectors narrower than a cache line the loop has work enough, and this gains nothing.
+INLINE void prefetch_five_near(const Five *five) {
+  if (LANES < CPU_CACHE_LINE) return;
+  UNROLL
+  for (int n = 0; n < COMPONENTS * LANES; n += CPU_CACHE_LINE) {
+    __builtin_prefetch((const number *)five + n, 0, 3);
+  }
+}
+
 // In structs, the five components of an x line are one run of memory.
 INLINE void prefetch_line_part(const Field *field, int i, int j, int k) {
   const number *line = address(field, (Site){{0, j, k}, LANES, true}, 0);

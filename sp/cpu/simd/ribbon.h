@@ -25,7 +25,7 @@ typedef struct {
   Derived *derived;  // [k % 3][line, from -1][vector, from -1]
   real *along_x;     // [vector]: own_dissipation()
   Staged *staged;    // [line][vector], with an odd pitch to spread it over the cache's sets
-  Row *rows;
+  LineRow *rows;
 } Bench;
 
 _Static_assert(sizeof(Staged) == STAGED_NUMBERS * sizeof(real) &&
@@ -37,7 +37,7 @@ INLINE Bench bench_in(void *scratch, const PointJob *job) {
   Bench bench = {.job = job, .vectors = divide_up(nx, LANES), .derived = scratch};
   bench.along_x = (real *)(bench.derived + 3 * RIMMED_LINES * (bench.vectors + 2));
   bench.staged = (Staged *)(bench.along_x + bench.vectors);
-  bench.rows = (Row *)(bench.staged + LANES * (bench.vectors | 1));
+  bench.rows = (LineRow *)(bench.staged + LANES * (bench.vectors | 1));
   for (int v = 0; v < bench.vectors; v++) {
     bench.along_x[v] = own_dissipation((number)(v * LANES) + lane_numbers(), nx);
   }
@@ -53,12 +53,15 @@ INLINE Five *bundles_of(const Field *field, int j, int k) {
   return (Five *)address(field, (Site){{0, j, k}, LANES, true}, 0);
 }
 
-// What to fetch for the next ribbon. Each is one run of memory.
+// What to fetch from memory. Each is one run, as long as a ribbon.
 typedef struct {
-  const Five *forcing, *state;
+  const Five *forcing, *state;  // what the next ribbon is first to read
+  // The ribbon at the foot of a slab reads four more planes. The last four ribbons before it fetch
+  // one each, and the others have null here.
+  const Five *foot;
 } Upcoming;
 
 // Ribbons with the same j follow each other up through the planes, after this for the first.
 void IN_ISA(start_ribbons)(const Bench *bench, Ribbon first);
 void IN_ISA(stage_ribbon)(const Bench *bench, Ribbon ribbon, Upcoming upcoming);
-void IN_ISA(solve_ribbon)(const Bench *bench, Ribbon ribbon, bool streams);
+void IN_ISA(solve_ribbon)(const Bench *bench, Ribbon ribbon, Upcoming upcoming, bool streams);

@@ -3,71 +3,90 @@
 #include "sp/cpu/simd/prefetch.h"
 #include "sp/cpu/simd/ribbon.h"
 
-INLINE void turn_in(const Bench *bench, int vector, Staged *rows) {
+// The waves go where their eliminated values will replace them.
+INLINE void turn_in(const Bench *bench, int vector, LineRow *rows, Column *columns) {
   const number *from = (const number *)(bench->staged + vector);
   const ptrdiff_t pitch = (const number *)staged_line(bench, 1) - (const number *)bench->staged;
+  UNROLL
   for (int n = 0; n < STAGED_NUMBERS; n++) {
     real square[LANES];
     load_transposed(square, from + n * LANES, pitch);
     UNROLL
-    for (int row = 0; row < LANES; row++) ((real *)&rows[row])[n] = square[row];
+    for (int row = 0; row < LANES; row++) {
+      *(n < COMPONENTS ? &rows[row].row.y.c[n] : (real *)&columns[row] + (n - COMPONENTS)) =
+          square[row];
+    }
   }
 }
 
 // A row needs the column after it, so the last of each square waits for the next square.
 static void eliminate(const Bench *bench, const Five *upcoming) {
   const Band band = bench->job->constants.band[X];
-  Staged window[2 + LANES + 1], *square = window + 2;
-  square[-1].column = boundary_column();
-  bench->rows[0] = bench->rows[1] = known_row(five_zeros());
-  Row *end = bench->rows + 2;
-  for (int v = 0, row = 0; v < bench->vectors; v++) {
-    turn_in(bench, v, square);
-    const bool is_last = v == bench->vectors - 1;
-    if (is_last) square[band.rows - v * LANES].column = boundary_column();
-    const int stop = is_last ? band.rows : (v + 1) * LANES - 1;
-    Row last = end[-1];
-    for (const Staged *here = &square[row - v * LANES]; row < stop; row++, here++) {
-      here = opaque(here);
-      if (upcoming) prefetch_five(upcoming + row);
-      end = append_row(end, &last, &band, row, here[-1].column, here->column, here[1].column,
-                       here->waves);
+  const int last = band.rows - 1;
+  LineRow *rows = bench->rows + 2;
+  Column columns[2][LANES], *old = columns[0], *now = columns[1];
+  Nexts nexts = {0};
+  old[LANES - 1] = boundary_column();
+  rows[-2].row = rows[-1].row = known_row(five_zeros());
+  for (int first = 0; first < band.rows; first += LANES, rows += LANES, upcoming += LANES) {
+    turn_in(bench, first / LANES, rows, now);
+    UNROLL
+    for (int n = -1; n < LANES - 1; n++) {
+      if (first + n < 0 || first + n >= last) continue;
+      forget_loaded_values();
+      prefetch_five(upcoming + n + 1);
+      eliminate_row(rows + n, &nexts, n == 0 && first == 0 ? band.end_diagonal : band.diagonal,
+                    n < 1 ? old + LANES + n - 1 : now + n - 1, n < 0 ? old + LANES + n : now + n,
+                    now + n + 1, &rows[n].row.y);
     }
-    square[-2].column = square[LANES - 2].column;
-    square[-1] = square[LANES - 1];
+    Column *used = old;
+    old = now, now = used;
   }
+  const Column beyond = boundary_column(), *here = old + last % LANES;
+  LineRow *own = bench->rows + 2 + last;
+  eliminate_row(own, &nexts, band.end_diagonal, last % LANES ? here - 1 : now + LANES - 1, here,
+                &beyond, &own->row.y);
 }
 
-// The lanes past the end of a line land in its padding.
+// The rows past the end of a line are zero, and their lanes land in its padding.
 static void substitute(const Bench *bench, int lines, Five *solution, ptrdiff_t to_y,
                        bool streams) {
-  const int nx = bench->job->box.hi[X];
-  const Row *rows = bench->rows + 2;
-  Five next = five_zeros(), second = five_zeros();
+  LineRow *rows = bench->rows + 2;
+  for (int row = bench->job->box.hi[X]; row < bench->vectors * LANES + 2; row++) {
+    rows[row].row = known_row(five_zeros());
+  }
   for (int v = bench->vectors - 1; v >= 0; v--) {
-    real squares[COMPONENTS][LANES];
-    for (int row = LANES - 1; row >= 0; row--) {
-      if (v * LANES + row < nx) {
-        Five x = backward_rows(&rows[v * LANES + row], &next, &second);
-        second = next, next = x;
-      }
-      Five w = merge_waves(next, X);
+    LineRow *square = rows + v * LANES;
+    real turned[COMPONENTS][LANES];
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) {
+      real next = square[LANES].row.y.c[m], second = square[LANES + 1].row.y.c[m];
       UNROLL
-      for (int m = 0; m < COMPONENTS; m++) squares[m][row] = w.c[m];
+      for (int row = LANES - 1; row >= 0; row--) {
+        const real x = backward(square[row].row.upper[matrix_of_wave(m)], square[row].row.y.c[m],
+                                next, second);
+        second = next, turned[m][row] = next = x;
+      }
+      square[0].row.y.c[m] = next, square[1].row.y.c[m] = second;
+      transpose(turned[m]);
     }
     UNROLL
-    for (int m = 0; m < COMPONENTS; m++) transpose(squares[m]);
-    for (int line = 0; line < lines; line++) {
+    for (int line = 0; line < LANES; line++) {
+      if (line >= lines) continue;
+      Five waves;
+      UNROLL
+      for (int m = 0; m < COMPONENTS; m++) waves.c[m] = turned[m][line];
+      const Five w = merge_waves(waves, X);
       number *to = (number *)&solution[v] + line * to_y;
       UNROLL
-      for (int m = 0; m < COMPONENTS; m++) put_vector(to + m * LANES, squares[m][line], streams);
+      for (int m = 0; m < COMPONENTS; m++) put_vector(to + m * LANES, w.c[m], streams);
     }
   }
 }
 
-void IN_ISA(solve_ribbon)(const Bench *bench, Ribbon ribbon, bool streams) {
+void IN_ISA(solve_ribbon)(const Bench *bench, Ribbon ribbon, Upcoming upcoming, bool streams) {
   const Field *rhs = &bench->job->rhs;
   Five *first = bundles_of(rhs, ribbon.j, ribbon.k);
-  eliminate(bench, streams ? NULL : first);
+  eliminate(bench, upcoming.forcing);
   substitute(bench, ribbon.lines, first, rhs->layout.stride[Y], streams);
 }

@@ -23,78 +23,116 @@ void IN_ISA(start_ribbons)(const Bench *bench, Ribbon first) {
   }
 }
 
-INLINE Five state_along_x(const Five *u, int distance) {
-  Five moved;
+INLINE real state_along_x(const Five *u, int m, int distance) {
+  return shifted(u[-1].c[m], u->c[m], u[1].c[m], distance);
+}
+
+INLINE Five start_along_x(Five *sum, const Five *u, const Derived *derived, const Stencil *stencil,
+                          int distance) {
+#define SHIFTED(part) shifted(derived[-1].part, derived->part, derived[1].part, distance)
+  return start_neighbour(sum, (Derived){SHIFTED(inverse_density), SHIFTED(internal), SHIFTED(heat)},
+                         state_along_x(u, MOMENTUM + X, distance), stencil, X,
+                         (number)-distance * stencil->convection);
+#undef SHIFTED
+}
+
+// add_arm() a component at a time, since the registers cannot hold all the shuffled ones.
+INLINE void add_arm_along_x(Five *total, const Five *u, const Derived *derived,
+                            const Stencil *stencil) {
+  Five sum = *total;
+  const Five before = start_along_x(&sum, u, derived, stencil, -1);
+  const Five after = start_along_x(&sum, u, derived, stencil, 1);
   UNROLL
-  for (int m = 0; m < COMPONENTS; m++) {
-    moved.c[m] = shifted(u[-1].c[m], u->c[m], u[1].c[m], distance);
+  for (int n = 0; n < COMPONENTS; n++) {
+    const int m = (MOMENTUM + X + n) % COMPONENTS;  // that momentum is shuffled already
+    real near = sum.c[m] + before.c[m] * state_along_x(u, m, -1);
+    near += after.c[m] * state_along_x(u, m, 1);
+    total->c[m] = add_far_pair(near, state_along_x(u, m, -2), state_along_x(u, m, 2));
+    forget_loaded_values();
   }
-  return moved;
 }
 
-INLINE Flow flow_along_x(const Five *u, const Derived *derived, int distance) {
-#define MOVED(part) shifted(derived[-1].part, derived->part, derived[1].part, distance)
-  return flow_with(state_along_x(u, distance),
-                   (Derived){MOVED(inverse_density), MOVED(internal), MOVED(heat)});
-#undef MOVED
-}
-
-INLINE Arm arm_along_x(const Five *u, const Derived *derived) {
-  u = opaque(u), derived = opaque(derived);
-  return (Arm){state_along_x(u, -2), flow_along_x(u, derived, -1), flow_along_x(u, derived, 1),
-               state_along_x(u, 2)};
+INLINE const Five *moved(const Five *u, ptrdiff_t numbers) {
+  return (const Five *)((const number *)u + numbers);
 }
 
 INLINE Arm arm_across(const Five *u, ptrdiff_t stride, const Derived *before,
                       const Derived *after) {
-#define MOVED(distance) (*(const Five *)((const number *)u + (distance)*stride))
-  return (Arm){MOVED(-2), flow_with(MOVED(-1), *before), flow_with(MOVED(1), *after), MOVED(2)};
-#undef MOVED
+  return (Arm){*moved(u, -2 * stride), flow_with(*moved(u, -stride), *before),
+               flow_with(*moved(u, stride), *after), *moved(u, 2 * stride)};
 }
 
+// Where one line of a ribbon lies.
+typedef struct {
+  const Five *u, *forcing;
+  Derived *below, *derived, *above;
+  Staged *staged;
+  real own;  // its share of own_dissipation(), from y and z
+} Line;
+
 // One loop for each axis: its constants then stay in registers, and the sums in the first cache.
-INLINE void stage_line(const Bench *bench, const Constants *constants, Ribbon ribbon, int line,
+INLINE void stage_line(const Bench *bench, const Constants *constants, Line line,
                        Upcoming upcoming) {
-  const PointJob *job = bench->job;
-  const int j = ribbon.j + line, k = ribbon.k, vectors = bench->vectors;
-  const ptrdiff_t to_y = job->state.layout.stride[Y], to_z = job->state.layout.stride[Z];
-  const Five *u = bundles_of(&job->state, j, k), *forcing = bundles_of(&job->forcing, j, k);
+  const ptrdiff_t to_y = bench->job->state.layout.stride[Y],
+                  to_z = bench->job->state.layout.stride[Z];
+  const int vectors = bench->vectors;
+  const Five *u = line.u, *forcing = line.forcing;
   const Stencil *stencil = constants->stencil;
-  const real across =
-      own_dissipation(splat(j), stencil[Y].rows) + own_dissipation(splat(k), stencil[Z].rows);
-  const Derived *derived = derived_line(bench, line, k), *below = derived_line(bench, line, k - 1),
-                *above = derived_line(bench, line, k + 1);
-  Staged *staged = staged_line(bench, line);
+  const Derived *derived = line.derived;
+  Staged *staged = line.staged;
+  // The plane above will need the boundary at both ends of its line.
+  const int end = bench->job->box.hi[X] / LANES;
+  line.above[-1] = derived_from(*moved(u - 1, to_z));
+  if (end == vectors) line.above[end] = derived_from(*moved(u + end, to_z));
   for (int v = 0; v < vectors; v++) {
-    prefetch_five(upcoming.forcing + v);
-    Arm arm = arm_across(u + v, to_z, below + v, above + v);
+    line.above[v] = derived_from(*moved(u + v, to_z));
+    Arm arm = arm_across(u + v, to_z, line.below + v, line.above + v);
     staged[v].waves = add_arm(forcing[v], &arm, &stencil[Z], Z);
   }
   for (int v = 0; v < vectors; v++) {
+    if (upcoming.foot) prefetch_five(upcoming.foot + v);
     Arm arm = arm_across(u + v, to_y, derived + v - (vectors + 2), derived + v + (vectors + 2));
     staged[v].waves = add_arm(staged[v].waves, &arm, &stencil[Y], Y);
   }
+  // These two loops read little that is new, so they fetch for the next line's first loop.
+  const Five *next = moved(u, to_y);
   for (int v = 0; v < vectors; v++) {
     prefetch_five(upcoming.state + v);
-    Arm arm = arm_along_x(u + v, derived + v);
-    staged[v].waves = add_arm(staged[v].waves, &arm, &stencil[X], X);
+    prefetch_five_near(moved(next + v, 2 * to_z)), prefetch_five_near(moved(forcing + v, to_y));
+    add_arm_along_x(&staged[v].waves, u + v, derived + v, &stencil[X]);
   }
   for (int v = 0; v < vectors; v++) {
+    prefetch_five_near(moved(next + v, -to_z)), prefetch_five_near(moved(next + v, -2 * to_z));
+    prefetch_five_near(moved(next + v, to_z));
     Flow here = flow_with(u[v], derived[v]);
-    Five residual = add_centre(staged[v].waves, &here, constants, bench->along_x[v] + across);
-    staged[v] = (Staged){split_waves(solver_variables(residual, &here, constants->dt), X),
+    Five residual = add_centre(staged[v].waves, &here, constants, bench->along_x[v] + line.own);
+    staged[v] = (Staged){split_waves(solver_variables(residual, &here, constants->scale), X),
                          column_of_flow(&constants->band[X], &here, X)};
   }
 }
 
-void IN_ISA(stage_ribbon)(const Bench *bench, Ribbon ribbon, Upcoming upcoming) {
-  const Constants constants = bench->job->constants;  // no store can alias a private copy
-  const ptrdiff_t pitch = bench->job->state.layout.stride[Y] / (COMPONENTS * LANES);
-  derive_line(bench, ribbon, -1, ribbon.k, false);
-  derive_line(bench, ribbon, ribbon.lines, ribbon.k, false);
-  for (int line = 0; line < ribbon.lines; line++) {
-    derive_line(bench, ribbon, line, ribbon.k + 1, true);
-    stage_line(bench, &constants, ribbon, line, upcoming);
-    upcoming.forcing += pitch, upcoming.state += pitch;
+void IN_ISA(stage_ribbon)(const Bench *shared, Ribbon ribbon, Upcoming upcoming) {
+  // No store can alias a private copy.
+  const Bench bench = *shared;
+  const Constants constants = bench.job->constants;
+  const ptrdiff_t pitch = bench.job->state.layout.stride[Y] / (COMPONENTS * LANES);
+  const int j = ribbon.j, k = ribbon.k, derived_pitch = bench.vectors + 2;
+  const real along_z = own_dissipation(splat(k), constants.stencil[Z].rows);
+  derive_line(&bench, ribbon, -1, k, false);
+  derive_line(&bench, ribbon, ribbon.lines, k, false);
+  Line line = {bundles_of(&bench.job->state, j, k),
+               bundles_of(&bench.job->forcing, j, k),
+               derived_line(&bench, 0, k - 1),
+               derived_line(&bench, 0, k),
+               derived_line(&bench, 0, k + 1),
+               bench.staged,
+               {0}};
+  for (int n = 0; n < ribbon.lines; n++) {
+    line.staged = staged_line(&bench, n);
+    line.own = along_z + own_dissipation(splat(j + n), constants.stencil[Y].rows);
+    stage_line(&bench, &constants, line, upcoming);
+    line.u += pitch, line.forcing += pitch, upcoming.state += pitch;
+    line.below += derived_pitch, line.derived += derived_pitch, line.above += derived_pitch;
+    if (upcoming.foot) upcoming.foot += pitch;
   }
 }

@@ -6,20 +6,39 @@
 #include "sp/cpu/scratch.h"
 #include "sp/formulas/elimination.h"
 
-_Static_assert(sizeof(Row) == ROW_NUMBERS * sizeof(real), "scratch.h sizes the rows");
+// An eliminated row of the lines in hand, and what the update needs of its point.
+typedef struct {
+  Row row;
+  real inverse_density, sound;
+} LineRow;
 
-// Hides where a pointer leads. GCC would otherwise carry what one turn of a loop has read or
-// written to the next in registers, and spill it: that costs more than reading it again.
-INLINE void *opaque(const void *pointer) {
-  __asm__("" : "+r"(pointer));
-  return (void *)pointer;
-}
+_Static_assert(sizeof(LineRow) == LINE_ROW_NUMBERS * sizeof(real), "scratch.h sizes the rows");
 
-// Appends a row at `end`. `last` is a copy of the row before it, in registers.
-INLINE Row *append_row(Row *end, Row *last, const Band *band, int row, Column before, Column here,
-                       Column after, Five waves) {
-  end = opaque(end);
-  Pivots pivots = factor_rows(band, row, end - 2, last, before, here, after);
-  *end = *last = forward_rows(band, &pivots, waves, end - 2, last);
-  return end + 1;
+// Makes the compiler read from memory again. It would otherwise carry what one turn of a loop has
+// read or written to the next in registers, and spill it, which costs more than a second read.
+INLINE void forget_loaded_values(void) { __asm__ volatile("" ::: "memory"); }
+
+// The last row's `next` of each matrix. The next pivot waits for it, so it stays in a register.
+typedef struct {
+  real of[MATRICES];
+} Nexts;
+
+// factor_rows() and forward_rows(), a matrix at a time, so that few values are alive at once.
+INLINE void eliminate_row(LineRow *own, Nexts *nexts, number weight, const Column *before,
+                          const Column *here, const Column *after, const Five *waves) {
+  const Row *one_back = &own[-1].row, *two_back = &own[-2].row;
+  const real diagonal = diagonal_entry(weight, *here);
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) {
+    const Pivot pivot =
+        factor_row(two_back->upper[n], (Upper){nexts->of[n], one_back->upper[n].second},
+                   entry_below(*before, n), diagonal, entry_above(*after, n), false);
+    nexts->of[n] = pivot.upper.next;
+    own->row.upper[n] = pivot.upper;
+    UNROLL
+    for (int m = 0; m < COMPONENTS; m++) {
+      if (matrix_of_wave(m) != n) continue;
+      own->row.y.c[m] = forward(pivot, waves->c[m], two_back->y.c[m], one_back->y.c[m]);
+    }
+  }
 }

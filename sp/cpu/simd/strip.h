@@ -12,7 +12,7 @@
 #include "sp/kernels/line_rows.h"
 
 // Two strips, and the eliminated rows of a vector, should fit in the level 2 cache.
-enum { WIDEST_STRIP = 16, STRIP_POINTS = 20480 / sizeof(number) };
+enum { WIDEST_STRIP = 16, STRIP_POINTS = 10240 / sizeof(number) };
 
 INLINE Site vector_numbered(const Box *box, long serial, bool dense) {
   int in_plane = divide_up(box_extent(box, LANE_AXIS), LANES);
@@ -26,28 +26,46 @@ INLINE int strip_width(const Box *box) {
   return min_int(max_int(STRIP_POINTS / LANES / box_extent(box, LINE_AXIS), 1), WIDEST_STRIP);
 }
 
-// A place in the strip that is being fetched.
+// Walks over one field's part of the next strip.
 typedef struct {
-  const Site *lines;
-  int width, vector, row;
-} Cursor;
+  const number *const *starts;  // of its vectors of lines, at the indices -width to -1
+  ptrdiff_t width, vector;      // the index counts up to 0, which needs no comparison
+  ptrdiff_t offset;             // of the row, in bytes
+  int row;
+} Fetcher;
+
+typedef struct {
+  Fetcher rhs, state, velocity, medium;
+} Fetchers;
 
 typedef struct {
   Share now, next;
-  Site next_lines[WIDEST_STRIP];
+  const number *starts[3][WIDEST_STRIP];
 } Strips;
 
-// Takes the next strip, and is false if there is none. The cursor then starts on the one after it.
-INLINE bool next_strip(Strips *strips, Cursor *cursor, const Box *box, Piles piles) {
-  const int width = strip_width(box);
-  strips->now = is_empty(strips->next) ? take(piles, width) : strips->next;
-  strips->next = take(piles, width);
-  // The cursor has a step for each row of this strip, whatever the width of the next.
-  *cursor = (Cursor){strips->next_lines, (int)(strips->now.end - strips->now.first), 0,
-                     box->lo[LINE_AXIS]};
-  long first = is_empty(strips->next) ? strips->now.first : strips->next.first;
-  for (int v = 0; v < cursor->width; v++) {
-    strips->next_lines[v] = vector_numbered(box, first + v, false);
+// It has a step for each row of this strip, whatever the width of the next.
+INLINE Fetcher fetcher_for(const Strips *strips, const number **starts, const Box *box,
+                           const Field *field) {
+  const int width = (int)(strips->now.end - strips->now.first);
+  const long first = is_empty(strips->next) ? strips->now.first : strips->next.first;
+  for (int v = 0; v < width; v++) {
+    starts[v] =
+        address(field, at_row(vector_numbered(box, first + v, false), box->lo[LINE_AXIS]), 0);
+  }
+  return (Fetcher){starts + width, width, -width, 0, 0};
+}
+
+// Takes the next strip, and is false if there is none. The fetchers then start on the one after it.
+INLINE bool next_strip(Strips *strips, Fetchers *fetchers, const LineJob *job, Piles piles) {
+  const Box *box = &job->box;
+  strips->now = is_empty(strips->next) ? take(piles, strip_width(box)) : strips->next;
+  strips->next = take(piles, strip_width(box));
+  fetchers->rhs = fetcher_for(strips, strips->starts[0], box, &job->rhs);
+  if (job->has_coefficients) {
+    fetchers->velocity = fetcher_for(strips, strips->starts[1], box, &job->velocity);
+    fetchers->medium = fetcher_for(strips, strips->starts[2], box, &job->medium);
+  } else {
+    fetchers->state = fetcher_for(strips, strips->starts[1], box, &job->state);
   }
   return !is_empty(strips->now);
 }
@@ -63,33 +81,33 @@ INLINE bool next_strip(Strips *strips, Cursor *cursor, const Box *box, Piles pil
         work(job, piles_of(piles, threads, n));                                    \
   } while (0)
 
-INLINE Site advance(Cursor *cursor, bool dense) {
-  Site site = at_row(cursor->lines[cursor->vector], cursor->row);
-  site.is_dense = dense;
-  if (++cursor->vector == cursor->width) cursor->vector = 0, cursor->row++;
-  return site;
-}
-
-INLINE void prefetch_field(const Field *field, Site site, int components) {
+INLINE void fetch_next(Fetcher *fetcher, const Field *field, int components, bool is_dense) {
   const Layout *layout = &field->layout;
-  bool is_structs = !site.is_dense && layout_is_interleaved(layout);
+  const number *first =
+      (const number *)((const char *)fetcher->starts[fetcher->vector] + fetcher->offset);
   // Where the lanes lie far apart, each takes its turn and gets enough for LANES rows.
-  if (!site.is_dense && layout->stride[LANE_AXIS] > COMPONENTS) {
-    site.at[LANE_AXIS] += site.at[LINE_AXIS] % LANES;
+  if (!is_dense && layout->stride[LANE_AXIS] > COMPONENTS) {
+    first += fetcher->row % LANES * layout->stride[LANE_AXIS];
   }
-  const number *first = address(field, site, 0);
-  UNROLL
-  for (int m = 0; m < components; m++) {
-    prefetch(first + m * (is_structs ? LANES : layout->component));
+  if (is_dense ? layout->bundle : layout_is_interleaved(layout)) {
+    prefetch_run(first, components * LANES);
+  } else {
+    UNROLL
+    for (int m = 0; m < components; m++) prefetch(first + m * layout->component);
+  }
+  if (++fetcher->vector == 0) {
+    fetcher->vector = -fetcher->width;
+    fetcher->offset += layout->stride[LINE_AXIS] * (ptrdiff_t)sizeof(number);
+    fetcher->row += !is_dense;
   }
 }
 
-INLINE void prefetch_coefficients(const LineJob *job, Site site) {
+INLINE void fetch_coefficients(Fetchers *fetchers, const LineJob *job, bool is_dense) {
   if (job->has_coefficients) {
-    prefetch_field(&job->velocity, site, 1);
-    prefetch_field(&job->medium, site, MEDIUM_COMPONENTS);
+    fetch_next(&fetchers->velocity, &job->velocity, 1, is_dense);
+    fetch_next(&fetchers->medium, &job->medium, MEDIUM_COMPONENTS, is_dense);
   } else {
-    prefetch_field(&job->state, site, COMPONENTS);
+    fetch_next(&fetchers->state, &job->state, COMPONENTS, is_dense);
   }
 }
 
