@@ -90,6 +90,7 @@ static void put_single_check(Json *json, const Run *run) {
   json_open(json, "single_check", '{');
   json_literal(json, "passed",
                run->verdict == UNSUCCESSFUL ? "false" : (isnan(residual) ? "null" : "true"));
+  json_bool(json, "trial_passed", !run->fails_single_trial);
   json_number(json, "residual_tolerance", residual);
   json_number(json, "error_tolerance", single_tolerance(&run->options.problem, ERROR));
   json_close(json, '}');

@@ -69,6 +69,8 @@ static void print_check(const Check *check, double tolerance) {
 
 static void print_single_check(const Run *run) {
   const Problem *problem = &run->options.problem;
+  printf(" Single precision: %d trial steps on a tiny grid %s the reference solver\n",
+         SINGLE_TRIAL_STEPS, run->fails_single_trial ? "DIFFER from" : "match");
   if (isnan(single_tolerance(problem, ERROR))) {
     puts(
         " Single precision: these norms cannot be checked, as only classes S, A, B and C have a "

@@ -28,7 +28,8 @@ static double timed_steps(Solver *solver, int steps, bool timers) {
 static void verify_repetition(Run *run, Solver *solver, bool is_first) {
   double start = clock_seconds();
   Norms norms = solver_norms(solver);
-  Verdict verdict = run->check.differs ? UNSUCCESSFUL : verify(&run->options.problem, &norms);
+  const bool is_known_wrong = run->check.differs || run->fails_single_trial;
+  Verdict verdict = is_known_wrong ? UNSUCCESSFUL : verify(&run->options.problem, &norms);
   if (is_first || verdict > run->verdict) {
     run->verdict = verdict;
     run->norms = norms;
@@ -72,6 +73,7 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
   solver_step(solver);  // NPB's warm-up
   solver_reset(solver);
   run->setup_seconds = slowest_rank(seconds_since(solver, start_seconds));
+  run->fails_single_trial = IS_SINGLE && run_fails_single_trial(run);
   if (options->check) run->check = check_against_reference(&options->problem, solver);
 
   Phases *phases = allocate_or_fail((size_t)options->repeats, sizeof *phases);

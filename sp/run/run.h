@@ -26,7 +26,10 @@ typedef struct {
   Norms norms;  // of the first repetition with the worst verdict
   Verdict verdict;
   Check check;
+  bool fails_single_trial;
 } Run;
+
+enum { SINGLE_TRIAL_STEPS = 3 };
 
 // All ranks call these together.
 void run_plan(Run *run, const Options *options);
@@ -34,6 +37,7 @@ void run_plan_all_ranks(Run *run);
 Solver *run_admit(Run *run);                 // fails unless the memory is there
 Solver *run_tune(Run *run, Solver *solver);  // replaces it by a new one, with the fastest method
 void run_try_strategy(const Run *run);
+bool run_fails_single_trial(const Run *run);
 void run_measure(Run *run, Solver *solver, double start_seconds);
 void run_measure_copies(Run *run, Solver *solver);  // overwrites the solver's arrays
 

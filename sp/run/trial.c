@@ -1,9 +1,20 @@
-// Planning sees whether a strategy's jobs can run, but not whether they add up to a step. So a
-// researcher's own strategy first takes one step of a tiny problem beside the reference solver.
+// Steps of a tiny problem beside the reference solver, for runs whose norms would prove too little.
 #include <string.h>
 
 #include "common/fail.h"
 #include "sp/run/run.h"
+#include "sp/run/stopwatch.h"
+
+// Each rank has the whole problem to itself.
+static Check trial(const Run *run, int steps, double dt) {
+  const Problem tiny = {.grid = {13, 8, 9}, .steps = steps, .dt = dt};
+  Solver *solver = solver_plan(&tiny, decomposition_for(&tiny, (int[]){1, 1, 1}, 0),
+                               run->placement.backend, run->method);
+  solver_set_up(solver);
+  const Check check = check_against_reference(&tiny, solver);
+  solver_free(solver);
+  return check;
+}
 
 // The tests have tried these.
 static bool is_shipped(const Strategy *strategy) {
@@ -11,17 +22,21 @@ static bool is_shipped(const Strategy *strategy) {
          strcmp(strategy->name, "chained") == 0;
 }
 
+// Planning sees whether a strategy's jobs can run, but not whether they add up to a step.
 void run_try_strategy(const Run *run) {
   if (is_shipped(run->method.strategy)) return;
-  const Problem tiny = {.grid = {13, 8, 9}, .steps = 1, .dt = 0.01};
-  Solver *solver = solver_plan(&tiny, decomposition_for(&tiny, (int[]){1, 1, 1}, 0),
-                               run->placement.backend, run->method);
-  solver_set_up(solver);
-  const Check check = check_against_reference(&tiny, solver);
-  solver_free(solver);
+  const Check check = trial(run, 1, 0.01);
   if (!check.differs) return;
   fail(EXIT_BAD_INPUT,
        "strategy %s: a trial step gives %.9g where the reference solver has %.9g. It must solve "
        "each direction once, on the values just stored, and keep its work arrays apart",
        run->method.strategy->name, check.computed, check.expected);
+}
+
+// A wrong operator converges to the same solution, since it also makes the forcing. So it moves the
+// last norms by less than a float's rounding does, while the first steps show it plainly.
+bool run_fails_single_trial(const Run *run) {
+  const double limit = 1.5e-5;  // ten times the rounding of these steps
+  const Check check = trial(run, SINGLE_TRIAL_STEPS, 0.003);
+  return slowest_rank(check.differs || check.largest > limit) > 0;
 }

@@ -67,6 +67,22 @@ def test_a_planted_fault_fails_it(fault):
     assert "its own check FAILED" in outcome.out and outcome.record["mops"] is None
 
 
+@both_backends
+@pytest.mark.parametrize("weights", ["0 1", "0.7 1", "1 1.1", "1 0.99"])
+def test_a_wrong_operator_fails_it_though_the_norms_are_close(backend, weights):
+    problem = SMALL if backend == "cuda" else []
+    outcome = run_single(backend, *problem, WRONG_WEIGHTS=weights)
+    assert (outcome.status, outcome.record["single_check"]["passed"]) == (1, False)
+    assert outcome.record["single_check"]["trial_passed"] is False
+    assert "DIFFER from the reference" in outcome.out and outcome.record["mops"] is None
+
+
+@both_backends
+@pytest.mark.parametrize("dt", [1e-40, 1e-20, 1e-13, 1e-11, 1e-7])
+def test_very_short_steps_stay_in_a_float_s_range(backend, dt):
+    assert_checked(run_single(backend, "--grid", "9x8x7", "--steps", 2, "--dt", dt, "--check"))
+
+
 def test_check_finds_a_planted_fault():
     outcome = run_single("cpu", *SMALL, "--check", PLANTED_FAULT="2 5 3 7 4 0.01")
     assert (outcome.status, outcome.record["check"]["point"]) == (1, [5, 3, 7])

@@ -1,6 +1,7 @@
 // Faults for the tests to find. The linker's --wrap plants them, so the product has no hooks.
 //
 //   PLANTED_FAULT="step i j k component amount"  adds to one value after that step
+//   WRONG_WEIGHTS="work advection"               multiply these two weights along every axis
 //   FAILING_RANK="rank step"                     that rank fails there; step 0 is the set-up
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +43,17 @@ static void add_if_asked(Solver *solver) {
   runtime->finish();
 }
 
+static void scale_if_asked(Constants *constants) {
+  double factors[2];
+  if (!read_numbers("WRONG_WEIGHTS", factors, 2)) return;
+  for (int axis = X; axis <= Z; axis++) {
+    constants->stencil[axis].normal_work *= (number)factors[0];
+    constants->band[axis].advection *= (number)factors[1];
+  }
+}
+
 void __wrap_solver_set_up(Solver *solver) {
+  scale_if_asked(&solver->constants);
   fail_if_asked();
   __real_solver_set_up(solver);
 }
