@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -25,6 +26,16 @@ HARNESS = [
 ]
 # Few test machines have AVX-512, so a sanitized build makes its 8-lane kernels from baseline code.
 EIGHT_LANES = "AVX512_FLAGS=-DLANES=8"
+# The baseline kernels stand in for the others, which would triple the time of a build.
+ONLY_BASELINE = [
+    "ISAS=baseline",
+    "C_LIB="
+    + " ".join(
+        f"-Wl,--defsym={name}_{isa}={name}_baseline"
+        for name in ("instruction_set", "fused")
+        for isa in ("avx2", "avx512")
+    ),
+]
 SANITIZED = "CFLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 VARIANTS = {
     "product": ["MPI=1"],
@@ -43,6 +54,14 @@ VARIANTS = {
         SANITIZED,
         "AVX512_FLAGS=-DLANES=16",
         *HARNESS,
+    ],
+    # Only clang's OpenMP library tells ThreadSanitizer of its barriers.
+    "thread-sanitized": [
+        "CUDA=0",
+        "MPI=0",
+        "CC=clang",
+        "CFLAGS=-O1 -g1 -fsanitize=thread",
+        *ONLY_BASELINE,
     ],
     "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CLINKFLAGS=-static"],
 }
@@ -97,6 +116,20 @@ def binary(variant, letter="S"):
     assert built.returncode == 0, built.stdout + built.stderr
     assert "warning:" not in built.stderr or variant == "arm", built.stderr
     return folder / f"sp.{letter}.{'single.' * (variant == 'single')}x"
+
+
+def mutant_of(variant, folder, name, old, new, occurrence=0):
+    """Built with one fault. The copy is links, to the objects too, so only that file compiles."""
+    binary(variant)
+    left_out = shutil.ignore_patterns(".*", "bin", "results", "linked", "__pycache__")
+    tree = shutil.copytree(ROOT, folder / "tree", ignore=left_out, copy_function=os.symlink)
+    text = (tree / name).read_text()
+    start = [found.start() for found in re.finditer(re.escape(old), text)][occurrence]
+    (tree / name).unlink()
+    (tree / name).write_text(text[:start] + new + text[start + len(old) :])
+    built = make("sp", "CLASS=S", *VARIANTS[variant], cwd=tree)
+    assert built.returncode == 0, built.stderr
+    return tree / "bin" / "sp.S.x"
 
 
 def nvcc_or_skip():

@@ -1,11 +1,10 @@
 """The emulator's checks can fail: each test plants one fault in a copy of the sources."""
 
-import os
+import functools
 import re
-import shutil
 
 import pytest
-from programs import OFF_CLASS, ROOT, VARIANTS, binary, make, problem, run, strategies
+from programs import OFF_CLASS, ROOT, binary, mutant_of, problem, run, strategies
 
 REFUSED = 99
 BARRIER = "__syncthreads();"
@@ -18,21 +17,7 @@ BARRIERS = [
 
 @pytest.fixture
 def mutant(tmp_path):
-    """The copy is links, to the objects too, so make compiles only what has changed."""
-
-    def build(name, old, new, occurrence=0):
-        binary("emulated")
-        left_out = shutil.ignore_patterns(".*", "bin", "results", "linked", "__pycache__")
-        tree = shutil.copytree(ROOT, tmp_path / "tree", ignore=left_out, copy_function=os.symlink)
-        text = (tree / name).read_text()
-        start = [found.start() for found in re.finditer(re.escape(old), text)][occurrence]
-        (tree / name).unlink()
-        (tree / name).write_text(text[:start] + new + text[start + len(old) :])
-        built = make("sp", "CLASS=S", *VARIANTS["emulated"], cwd=tree)
-        assert built.returncode == 0, built.stderr
-        return tree / "bin" / "sp.S.x"
-
-    return build
+    return functools.partial(mutant_of, "emulated", tmp_path)
 
 
 def assert_reported(outcome, words):
