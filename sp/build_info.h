@@ -3,7 +3,7 @@
 
 #include "common/portable.h"
 
-#define SP_VERSION "1.1.0"
+#define SP_VERSION "1.2.0"
 
 typedef struct {
   const char *class_name, *transpose, *commit;
