@@ -36,7 +36,7 @@ struct LineTile {
     return (unsigned)(box.hi[axis] - start(axis) + side(axis) - 1) / (unsigned)side(axis);
   }
 
-  __host__ __device__ size_t count() const {
+  size_t count() const {
     const bool is_empty = box_extent(&box, FAST) <= 0 || box_extent(&box, SLOW) <= 0;
     return is_empty ? 0 : (size_t)tiles_along(FAST) * tiles_along(SLOW);
   }

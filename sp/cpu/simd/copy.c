@@ -41,8 +41,9 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
       prefetch_run(next + COMPONENTS * a, COMPONENTS * CPU_CACHE_LINE);
       Five v[LINE_VECTORS];
       UNROLL
-      for (int n = 0; n < LINE_VECTORS; n++)
+      for (int n = 0; n < LINE_VECTORS; n++) {
         load_structs(v[n].c, from + COMPONENTS * (a + n * LANES));
+      }
       UNROLL
       for (int m = 0; m < COMPONENTS; m++) {
         UNROLL

@@ -82,15 +82,21 @@ INLINE void stage_tile(const LineTile<AXIS, ClassShape> &tile, const Pass &pass,
   });
 }
 
+struct TiledJob {
+  PointJob job;
+  unsigned tiles;  // as an argument, their number takes no register
+};
+
 template <int AXIS>
 __global__ void LAUNCH_BOUNDS(ClassShape::THREADS, ClassShape::BLOCKS)
-    fused_prefetching_kernel(const __grid_constant__ PointJob job) {
+    fused_prefetching_kernel(const __grid_constant__ TiledJob tiled) {
+  const PointJob &job = tiled.job;
   using Tile = LineTile<AXIS, ClassShape>;
   SHARED_NUMBERS(shared);
   const ClassShape shape;
   const Inbox inbox = {shared + ClassShape::BYTES / sizeof(number)};
   const Pass pass = pass_along(job, AXIS, true);
-  const unsigned tiles = (unsigned)Tile{shape, job.box, 0, 0}.count();
+  const unsigned tiles = tiled.tiles;
   auto tile_at = [&](unsigned turn) INLINED {
     return Tile{shape, job.box, tile_serial(AXIS, turn, tiles), opaque(threadIdx.x)};
   };
@@ -120,7 +126,7 @@ void run_pass(const FusedJob *job) {
   }
   const size_t tiles = LineTile<AXIS, ClassShape>{ClassShape(), job->points.box, 0, 0}.count();
   launch(KERNEL, std::min(tiles, (size_t)resident_blocks), ClassShape::THREADS, PREFETCHING_BYTES,
-         job->points);
+         TiledJob{job->points, (unsigned)tiles});
 }
 
 }  // namespace
