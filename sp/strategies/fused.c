@@ -63,8 +63,9 @@ static void solve(Solver *solver, Box box, int first, int last) {
   job.scratch = solver_array(solver, SCRATCH_ARRAY, job.scratch_size);
   if (solver->is_planning) return;
   const FusedVariant *owner = owner_of_pass(solver, first);
-  if (!owner->run)
+  if (!owner->run) {
     fail(EXIT_MACHINE, "the function of variant %s is not linked", owner->variant.name);
+  }
   owner->run(&job);
 }
 
