@@ -40,5 +40,7 @@ Constants constants_for(const int grid[AXES], double dt) {
                                   .diagonal = 1 / divisor - 2,
                                   .end_diagonal = 1 / divisor - 3};
   }
+  // A step so long that NPB's own matrices overflow must not pass here either.
+  if (isinf((number)(dt * constants.centre.damping))) constants.scale = NAN;
   return constants;
 }
