@@ -15,8 +15,9 @@
 STRATEGIES(DECLARE)
 static const Strategy *const strategies[] = {STRATEGIES(ADDRESS) NULL};
 
-extern const Exchange interface_exchange, alltoall_exchange;
-static const Exchange *const exchanges[] = {&interface_exchange, &alltoall_exchange, NULL};
+extern const Exchange interface_exchange, alltoall_exchange, pipeline_exchange;
+static const Exchange *const exchanges[] = {&interface_exchange, &alltoall_exchange,
+                                            &pipeline_exchange, NULL};
 
 const Strategy *strategy_at(int index) { return strategies[index]; }
 

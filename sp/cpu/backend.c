@@ -87,11 +87,18 @@ static size_t line_scratch(const LineJob *job) {
   return for_all_threads(rows_scratch(box_extent(&job->box, 2)));
 }
 
+// Each line keeps its eliminated rows, and the two before them.
+static size_t pipeline_scratch(const Box *box) {
+  return (size_t)vectors_of_lines(box, WIDEST_VECTOR) * WIDEST_VECTOR *
+         (size_t)(box_extent(box, 2) + 2) * LINE_ROW_NUMBERS;
+}
+
 const Backend cpu_backend = {.name = "cpu",
                              .uses_host_memory = true,
                              .largest_tile = LARGEST_TILE,
                              .line_scratch = line_scratch,
                              .fused_scratch = cpu_fused_scratch,
+                             .pipeline_scratch = pipeline_scratch,
                              .variants = cpu_variants};
 
 const char *cpu_isa_name(int index) {

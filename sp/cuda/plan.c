@@ -66,11 +66,14 @@ static size_t fused_scratch(const FusedJob *job) {
   return line_scratch(&lines);
 }
 
+static size_t pipeline_scratch(const Box *box) { return box_points(*box) * FACTOR_NUMBERS; }
+
 const Backend cuda_backend = {.name = GPU_BACKEND,
                               .has_bricks = true,
                               .largest_tile = 32,
                               .line_scratch = line_scratch,
                               .fused_scratch = fused_scratch,
+                              .pipeline_scratch = pipeline_scratch,
                               .line_path = line_path,
                               .fused_path = fused_path,
                               .variants = cuda_variants};

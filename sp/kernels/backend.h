@@ -15,6 +15,8 @@ typedef struct {
   void (*solve_lines)(const LineJob *job);
   void (*condense)(const CondenseJob *job);
   void (*solve_interface)(const InterfaceJob *job);
+  void (*eliminate)(const PipelineJob *job);
+  void (*substitute)(const PipelineJob *job);
   void (*stream)(number *to, const number *from,
                  size_t numbers);  // optional: a copy past the caches
 } Kernels;
@@ -48,6 +50,7 @@ struct Backend {
   int largest_tile;
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);
+  size_t (*pipeline_scratch)(const Box *turned);
   // Optional, both or neither. The second is for whole lines in the layout of any variant.
   Path (*line_path)(const LineJob *job);
   Path (*fused_path)(int rows);

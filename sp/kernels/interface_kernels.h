@@ -40,13 +40,9 @@ typedef struct {
   real spike[MATRICES][2];
 } SpikedRow;
 
-INLINE int condense_start(const CondenseJob *job) {
-  return job->direction > 0 ? job->lines.box.lo[LINE_AXIS] : job->lines.box.hi[LINE_AXIS] - 1;
-}
-
 // A piece that starts at the boundary has no symbols to carry.
 INLINE bool condense_has_symbols(const CondenseJob *job) {
-  return is_on_line(&job->lines, condense_start(job) - job->direction);
+  return starts_at_cut(&job->lines, job->direction);
 }
 
 INLINE SpikedRow symbol_row(const CondenseJob *job, int symbol) {

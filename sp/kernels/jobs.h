@@ -85,6 +85,19 @@ typedef struct {
   Field tail, head;
 } InterfaceJob;
 
+// An eliminated row has its five waves and two factors of each matrix.
+enum { ROW_COMPONENTS = COMPONENTS + 3 * 2 };
+
+// Eliminates pieces of lines, or later substitutes in them. Meanwhile the lines' scratch keeps the
+// factors. sp/kernels/pipeline_kernels.h says what the two messages hold.
+typedef struct {
+  LineJob lines;
+  int direction;      // of the elimination: +1, or -1 with the band of the mirrored line
+  bool is_in_middle;  // the elimination ends here, and meets the one from the other boundary
+  Field received, sent;
+  Box upcoming;  // turned: the lines that will be eliminated next, for the kernel to fetch
+} PipelineJob;
+
 // The fused strategy's passes, on the back end's own layout. X starts from the right-hand side,
 // and Z ends with the update.
 typedef struct {

@@ -6,12 +6,26 @@
 
 enum { LANE_AXIS, ACROSS_AXIS, LINE_AXIS };
 
+// The last two unknowns of a piece of a line. The outer one lies at the cut.
+typedef struct {
+  Five inner, outer;
+} End;
+
 INLINE Site at_row(Site line, int row) {
   line.at[LINE_AXIS] = row;
   return line;
 }
 
 INLINE bool is_on_line(const LineJob *job, int row) { return row >= 0 && row < job->band.rows; }
+
+// Of the job's piece, for a sweep that goes in `direction`, +1 or -1.
+INLINE int first_row(const LineJob *job, int direction) {
+  return direction > 0 ? job->box.lo[LINE_AXIS] : job->box.hi[LINE_AXIS] - 1;
+}
+
+INLINE bool starts_at_cut(const LineJob *job, int direction) {
+  return is_on_line(job, first_row(job, direction) - direction);
+}
 
 // What a row's column is made from: its stored coefficients, or else its state. One row beyond a
 // cut, that is the state's halo.

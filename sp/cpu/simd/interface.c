@@ -7,7 +7,7 @@
 INLINE void condense_vector(const CondenseJob *job, Site line, Fetchers *fetchers) {
   const LineJob *lines = &job->lines;
   const int direction = job->direction;
-  int row = condense_start(job);
+  int row = first_row(lines, direction);
   SpikedRow two_back = symbol_row(job, 0), one_back = symbol_row(job, 1);
   Column before = load_column(lines, line, row - direction), here = load_column(lines, line, row);
   for (int left = box_extent(&lines->box, LINE_AXIS); left > 0; left--, row += direction) {

@@ -1,81 +1,6 @@
-// The line solver: a vector of lines at a time. Each of its two sweeps fetches a part of the next
-// strip, which keeps the memory busy throughout.
-#include "sp/cpu/simd/rows.h"
-#include "sp/cpu/simd/strip.h"
+// The line solver: a vector of lines at a time.
+#include "sp/cpu/simd/sweeps.h"
 #include "sp/kernels/needs.h"
-
-// Makes a line's first point the origin, so that an address is a pointer and a multiple of a
-// stride.
-INLINE void start_at(Field *field, Site line) {
-  field->data = address(field, at_row(line, 0), 0);
-  field->layout.origin = 0;
-}
-
-INLINE LineJob job_for_line(LineJob job, Site line) {
-  start_at(&job.rhs, line), start_at(&job.state, line);
-  if (job.has_coefficients) start_at(&job.velocity, line), start_at(&job.medium, line);
-  return job;
-}
-
-INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kept) {
-  const Five source = load_column_source(job, line, row);
-  if (job->updates_state) {
-    const Flow flow = flow_of(normal_last(source, job->axis));
-    kept->inverse_density = flow.inverse_density, kept->sound = sound_speed(&flow);
-  }
-  return column_from(job, source);
-}
-
-// `own` is the first row's. The two rows before it hold what is known beyond the start. A column
-// takes long to derive, so that happens a turn before it is needed.
-INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetcher *fetcher) {
-  const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];
-  Column ring[4], *before = ring, *here = ring + 1, *after = ring + 2, *coming = ring + 3;
-  Nexts nexts = {0};
-  *before = load_column(job, line, lo - 1);
-  *here = derive_column(job, line, lo, own);
-  *after = derive_column(job, line, lo + 1, own + 1);
-  const Column beyond = load_column(job, line, hi);
-  number weight = diagonal_weight(&job->band, lo);
-  for (int row = lo; row < hi; row++, own++) {
-    forget_loaded_values();
-    fetch_next(fetcher, &job->rhs, COMPONENTS, line.is_dense);
-    const Five waves = load_waves(job, line, row);
-    eliminate_row(own, &nexts, weight, before, here, after, &waves);
-    if (row + 2 < hi) {
-      *coming = derive_column(job, line, row + 2, own + 2);
-      weight = job->band.diagonal;
-    } else {
-      *coming = beyond;
-      weight = diagonal_weight(&job->band, hi - 1);
-    }
-    Column *used = before;
-    before = here, here = after, after = coming, coming = used;
-  }
-}
-
-INLINE Five updated_point(Five u, Five w, const LineRow *own) {
-  return state_after(u, w, own->inverse_density, own->sound * own->sound, reciprocal(own->sound));
-}
-
-// `own` is the last row's, and `next` and `second` are known beyond it.
-INLINE void substitute(const LineJob *job, Site line, const LineRow *own, Five *next, Five *second,
-                       Fetchers *fetchers) {
-  for (int row = job->box.hi[LINE_AXIS] - 1; row >= job->box.lo[LINE_AXIS]; row--, own--) {
-    forget_loaded_values();
-    fetch_coefficients(fetchers, job, line.is_dense);
-    Five *const solved = second;
-    *solved = backward_rows(&own->row, next, second);
-    second = next, next = solved;
-    const Five w = merge_waves(*solved, job->axis);
-    const Site site = at_row(line, row);
-    if (job->updates_state) {
-      store_five(&job->state, site, updated_point(load_five(&job->state, site), w, own));
-    } else {
-      store_five(&job->rhs, site, w);
-    }
-  }
-}
 
 INLINE void solve_vector(const LineJob *job, Site line, LineRow *rows, Fetchers *fetchers) {
   LineRow *first = rows + 2, *last = first + box_extent(&job->box, LINE_AXIS) - 1;
@@ -84,8 +9,8 @@ INLINE void solve_vector(const LineJob *job, Site line, LineRow *rows, Fetchers 
   const LineJob rebased = job_for_line(*job, line);
   const Site origin = {{0}, line.count, line.is_dense};
   eliminate(&rebased, origin, first, &fetchers->rhs);
-  Five beyond[2] = {load_beyond(job, line, 1), load_beyond(job, line, 2)};
-  substitute(&rebased, origin, last, &beyond[0], &beyond[1], fetchers);
+  const End beyond = {load_beyond(job, line, 2), load_beyond(job, line, 1)};
+  substitute(&rebased, origin, last, beyond, fetchers);
 }
 
 // The job is a private copy, which no store can alias.

@@ -1,0 +1,83 @@
+// The two sweeps over a vector of lines. Each of them fetches a part of the next strip, which keeps
+// the memory busy throughout.
+#pragma once
+
+#include "sp/cpu/simd/rows.h"
+#include "sp/cpu/simd/strip.h"
+
+// Makes a line's first point the origin, so that an address is a pointer and a multiple of a
+// stride.
+INLINE void start_at(Field *field, Site line) {
+  field->data = address(field, at_row(line, 0), 0);
+  field->layout.origin = 0;
+}
+
+INLINE LineJob job_for_line(LineJob job, Site line) {
+  start_at(&job.rhs, line), start_at(&job.state, line);
+  if (job.has_coefficients) start_at(&job.velocity, line), start_at(&job.medium, line);
+  return job;
+}
+
+INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kept) {
+  const Five source = load_column_source(job, line, row);
+  if (job->updates_state) {
+    const Flow flow = flow_of(normal_last(source, job->axis));
+    kept->inverse_density = flow.inverse_density, kept->sound = sound_speed(&flow);
+  }
+  return column_from(job, source);
+}
+
+// `own` is the first row's. The two rows before it hold what is known beyond the start. A column
+// takes long to derive, so that happens a turn before it is needed.
+INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetcher *fetcher) {
+  const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];
+  Column ring[4], *before = ring, *here = ring + 1, *after = ring + 2, *coming = ring + 3;
+  Nexts nexts;
+  UNROLL
+  for (int n = 0; n < MATRICES; n++) nexts.of[n] = own[-1].row.upper[n].next;
+  *before = load_column(job, line, lo - 1);
+  *here = derive_column(job, line, lo, own);
+  *after = derive_column(job, line, lo + 1, own + 1);
+  const Column beyond = load_column(job, line, hi);
+  number weight = diagonal_weight(&job->band, lo);
+  for (int row = lo; row < hi; row++, own++) {
+    forget_loaded_values();
+    fetch_next(fetcher, &job->rhs, COMPONENTS, line.is_dense);
+    const Five waves = load_waves(job, line, row);
+    eliminate_row(own, &nexts, weight, before, here, after, &waves);
+    if (row + 2 < hi) {
+      *coming = derive_column(job, line, row + 2, own + 2);
+      weight = job->band.diagonal;
+    } else {
+      *coming = beyond;
+      weight = diagonal_weight(&job->band, hi - 1);
+    }
+    Column *used = before;
+    before = here, here = after, after = coming, coming = used;
+  }
+}
+
+INLINE Five updated_point(Five u, Five w, const LineRow *own) {
+  return state_after(u, w, own->inverse_density, own->sound * own->sound, reciprocal(own->sound));
+}
+
+// `own` is the last row's, and `beyond` is known. Returns the first two unknowns.
+INLINE End substitute(const LineJob *job, Site line, const LineRow *own, End beyond,
+                      Fetchers *fetchers) {
+  Five *next = &beyond.outer, *second = &beyond.inner;
+  for (int row = job->box.hi[LINE_AXIS] - 1; row >= job->box.lo[LINE_AXIS]; row--, own--) {
+    forget_loaded_values();
+    fetch_coefficients(fetchers, job, line.is_dense);
+    Five *const solved = second;
+    *solved = backward_rows(&own->row, next, second);
+    second = next, next = solved;
+    const Five w = merge_waves(*solved, job->axis);
+    const Site site = at_row(line, row);
+    if (job->updates_state) {
+      store_five(&job->state, site, updated_point(load_five(&job->state, site), w, own));
+    } else {
+      store_five(&job->rhs, site, w);
+    }
+  }
+  return (End){*second, *next};
+}
