@@ -16,7 +16,7 @@ include sys/make/results.mk
 include sys/make/checks.mk
 -include $(wildcard sys/make/measure.mk sys/make/traffic.mk)
 
-.PHONY: help info sp SP run suite install clean veryclean
+.PHONY: help info sp SP run simulate suite install clean veryclean
 
 help: ## list the targets
 	@echo 'NAS SP, classes $(CLASSES). For example: make run, or make sp CLASS=C'
@@ -28,6 +28,12 @@ SP: sp
 
 run: $(PROGRAM) ## build and run, on a GPU if there is one [CLASS=A] [ARGS='…']
 	$(call quote,$(PROGRAM)) $(ARGS)
+
+SIMULATED_CLASS := $(if $(CLASS),$(LETTER),B)
+simulate: ## build and run on a simulated cluster [CLASS=B] [RANKS=64] [PLATFORM=config/cluster.xml] [ARGS='…']
+	+@$(MAKE) --no-print-directory sp SIMULATED=1 CLASS=$(SIMULATED_CLASS)
+	sys/simulate.sh $(call quote,$(or $(call from_user,PLATFORM),config/cluster.xml)) \
+	  $(call quote,$(or $(RANKS),64)) $(call quote,$(BIN)/simulated/sp.$(SIMULATED_CLASS).$(SINGLE:=.)x) $(ARGS)
 
 .PHONY: $(OTHER_BENCHMARKS)
 $(OTHER_BENCHMARKS):
@@ -49,4 +55,4 @@ clean: ## remove build/, and keep the binaries
 	rm -rf build
 
 veryclean: clean ## also remove the binaries, the virtual environment and config/*.def
-	rm -rf $(BINARIES) bin/sp-study $(VENV) config/make.def config/suite.def
+	rm -rf $(BINARIES) $(BIN)/simulated/sp.?.* bin/sp-study $(VENV) config/make.def config/suite.def

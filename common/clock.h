@@ -2,9 +2,14 @@
 
 #include <time.h>
 
+#ifdef SIMULATED
+double MPI_Wtime(void);  // only the team is compiled with MPI's headers
+static inline double clock_seconds(void) { return MPI_Wtime(); }
+#else
 // Wall-clock seconds from an arbitrary start, unaffected by changes of the date.
 static inline double clock_seconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
+#endif

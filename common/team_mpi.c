@@ -3,6 +3,7 @@
 // Outside the time steps every collective call begins with a roll call, which a failing rank
 // joins too. So all ranks learn of a failure, one prints it, and all exit with its status. If the
 // others do not come, because they wait for a message inside a step, the failing rank aborts them.
+// Simulated ranks need no roll call, since they share one process, which a failing rank ends.
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -16,7 +17,12 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/launcher.h"
+#include "common/simulation.h"
 #include "common/team.h"
+
+#if defined(SMPI_H) && !defined(SIMULATED)
+#error "build for SimGrid with SIMULATED=1, which reads the simulated clock and marks the results"
+#endif
 
 enum { ROLL_CALL_SECONDS = 5, NOBODY = INT_MAX };
 
@@ -33,7 +39,28 @@ static struct {
   int pending;
 } team = {.allows_threads = true, .size = 1};
 
+// SMPI's exit ends one rank alone, and its MPI_Abort loses the status.
+static _Noreturn void end_simulation(int status, const char *message) {
+  fflush(stdout);
+  if (team.rank == 0) fprintf(stderr, "sp: %s\n", message);
+  if (team.rank != 0) fprintf(stderr, "sp: rank %d: %s\n", team.rank, message);
+  _exit(status);
+}
+
+// After a deadlock, SimGrid would exit with 0.
+static void require_finished_simulation(void) {
+  if (team.is_launched) end_simulation(EXIT_MACHINE, "the simulation stopped before the run ended");
+}
+
+static void check_simulation(void) {
+  if (team.node != team.rank) {
+    fail(EXIT_BAD_INPUT, "the simulated platform has fewer than %d nodes", team.size);
+  }
+  if (team.rank == 0) atexit(require_finished_simulation);
+}
+
 static _Noreturn void abort_all(int status, const char *message) {
+  if (IS_SIMULATED) end_simulation(status, message);
   fprintf(stderr, "sp: rank %d: %s\n", team.rank, message);
   MPI_Abort(MPI_COMM_WORLD, status);
   exit(status);
@@ -49,6 +76,9 @@ static void on_error(MPI_Comm *communicator, int *code, ...) {
 }
 
 void team_start(void) {
+  if (IS_SIMULATED && !simulated_network()) {
+    fail(EXIT_BAD_INPUT, "this binary is for a simulated cluster; start it with sys/simulate.sh");
+  }
   Launcher launcher = launcher_find();
   if (!launcher.speaks_mpi) {
     if (launcher_started_several(launcher)) {
@@ -74,6 +104,7 @@ void team_start(void) {
   MPI_Allreduce(&team.rank, &team.node, 1, MPI_INT, MPI_MIN, node);
   MPI_Comm_free(&node);
   team.is_launched = true;
+  if (IS_SIMULATED) check_simulation();
 }
 
 // Returns only if no rank has failed. A rank in good health has no message.
@@ -99,13 +130,19 @@ static void roll_call(int status, const char *message) {
 }
 
 void team_fail(int status, const char *message) {
+  if (IS_SIMULATED) end_simulation(status, message);
   if (team.is_launched) roll_call(status, message);
   fprintf(stderr, "sp: %s\n", message);
   exit(status);
 }
 
 void team_barrier(void) {
-  if (team.is_launched) roll_call(0, NULL);
+  if (!team.is_launched) return;
+  if (IS_SIMULATED) {
+    MPI_Barrier(team.roll);  // in SMPI's non-blocking collectives, every rank talks to every other
+  } else {
+    roll_call(0, NULL);
+  }
 }
 
 void team_stop(void) {

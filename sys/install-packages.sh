@@ -4,7 +4,7 @@ set -eu
 packages="gcc g++ make git python3 python3-venv clang-format clang-tidy libomp-dev shellcheck
   clang ccache libmpich-dev mpich libopenblas-dev pkg-config chromium texlive-latex-base texlive-latex-recommended
   poppler-utils hipcc libamdhip64-dev rocm-device-libs
-  libopenmpi-dev openmpi-bin slurmctld slurmd slurm-client munge iproute2 qemu-user"
+  libopenmpi-dev openmpi-bin slurmctld slurmd slurm-client munge iproute2 qemu-user libsimgrid-dev"
 if [ "$(uname -m)" = x86_64 ]; then
   packages="$packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
 fi

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
 #include "sp/report/report.h"
@@ -67,6 +68,10 @@ void report_warnings(const Run *run) {
 }
 
 void report_disclaimers(const Run *run) {
+  if (IS_SIMULATED) {
+    printf(" WARNING: no time or rate here was measured. SIMULATED network: %s\n",
+           simulated_network());
+  }
   if (run->placement.places[0].device.is_emulated) {
     puts(" WARNING: EMULATED on the CPU. No GPU ran this, and its times and rates mean nothing");
   }

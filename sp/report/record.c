@@ -5,6 +5,7 @@
 
 #include "common/atomic_file.h"
 #include "common/json.h"
+#include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
 #include "sp/report/paths.h"
@@ -245,6 +246,8 @@ void record_write(const Run *run, const char *path) {
   json_open(json, NULL, '{');
   json_number(json, "schema", SCHEMA);
   json_string(json, "version", SP_VERSION);
+  json_bool(json, "simulated", IS_SIMULATED);
+  json_string(json, "simulated_network", simulated_network());
   put_case(json, run);
   if (run->options.action == DRY_RUN) {
     json_bool(json, "dry_run", true);

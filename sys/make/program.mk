@@ -88,10 +88,10 @@ $(LINKED): $(OBJECTS)
 	  $(LINKER) $(LINK_FLAGS) $^ $@.$$$$.o $(LIBRARIES) -o $@.$$$$ && rm $@.$$$$.o && mv $@.$$$$ $@
 
 # By content, not by date: going back to earlier flags selects an older file.
-STEM := $(BIN)/sp.$(LETTER).$(SINGLE:=.)
+STEM := $(BIN)/$(if $(FOR_SIMGRID),simulated/)sp.$(LETTER).$(SINGLE:=.)
 PROGRAM := $(STEM)x
 # NPB 3.3 has the number of ranks in the name.
-PROGRAMS := $(addprefix $(STEM),x $(RANKS))
+PROGRAMS := $(addprefix $(STEM),x $(RANKS_IN_NAME))
 .PHONY: always
 $(PROGRAMS): $(LINKED) always
 	@cmp -s $< $@ || { mkdir -p $(@D) && cp $< $@.$$$$ && mv $@.$$$$ $@ && echo '  $@'; }

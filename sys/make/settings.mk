@@ -22,8 +22,8 @@ CLASS_TABLE := verify/npb-classes.csv
 CLASSES := $(shell sed '1d; s/,.*//' $(CLASS_TABLE))
 LETTER := $(call one_of,CLASS,$(shell printf %s $(call quote,$(or $(CLASS),A)) | sed '/^.$$/y/swabcdef/SWABCDEF/'),$(CLASSES))
 CLASS_POINTS := $(shell awk -F, '$$1 == "$(LETTER)" { print $$2 }' $(CLASS_TABLE))
-RANKS := $(if $(NPROCS),$(shell printf %s $(call quote,$(strip $(NPROCS))) | grep -xE '[0-9]+'))
-$(if $(strip $(NPROCS)),$(if $(RANKS),,$(warning NPROCS='$(NPROCS)' is not a number, and is ignored)))
+RANKS_IN_NAME := $(if $(NPROCS),$(shell printf %s $(call quote,$(strip $(NPROCS))) | grep -xE '[0-9]+'))
+$(if $(strip $(NPROCS)),$(if $(RANKS_IN_NAME),,$(warning NPROCS='$(NPROCS)' is not a number, and is ignored)))
 
 SINGLE := $(filter single,$(call one_of,PRECISION,$(or $(PRECISION),double),double single))
 
@@ -32,6 +32,20 @@ is_on = $(filter 1,$(if $(filter environment,$(origin $1)),$($1),$(call one_of,$
 WITH_BLAS := $(call is_on,BLAS)
 WITH_NCCL := $(call is_on,NCCL)
 WITH_HIP := $(call is_on,HIP)
+
+# SimGrid loads the program as a shared library, and simulates CPUs alone.
+FOR_SIMGRID := $(if $(call from_user,SIMULATED),$(call is_on,SIMULATED))
+ifneq ($(FOR_SIMGRID),)
+  override MPICC := $(or $(SMPICC),smpicc)
+  $(if $(shell command -v $(firstword $(MPICC))),,$(error '$(MPICC)' was not found; install SimGrid (Debian's libsimgrid-dev), or set SMPICC))
+  override CPPFLAGS += -DSIMULATED -fPIC
+  override MPI := 1
+  override CUDA := 0
+  override CMPI_INC :=
+  override CMPI_LIB :=
+  WITH_NCCL :=
+  WITH_HIP :=
+endif
 
 PLATFORM_FLAGS := $(if $(WITH_HIP),-DFOR_HIP)
 NVIDIA_PARTS := $(strip $(foreach name,CUDA BLAS NCCL,$(if $(filter 1,$($(name))),$(name)=1)))
@@ -62,7 +76,7 @@ OTHER_BENCHMARKS := bt cg dc dt ep ft is lu mg ua bt-mz lu-mz sp-mz \
   BT CG DC DT EP FT IS LU MG UA BT-MZ LU-MZ SP-MZ
 
 # Trying the tools takes time, and these goals call none of them.
-TOOLLESS_GOALS := $(OTHER_BENCHMARKS) help clean veryclean setup suite compare measure results test test-gpu format lint-layers lint-format lint-scripts
+TOOLLESS_GOALS := $(OTHER_BENCHMARKS) help clean veryclean setup suite simulate compare measure results test test-gpu format lint-layers lint-format lint-scripts
 ifneq ($(filter-out $(TOOLLESS_GOALS),$(MAKECMDGOALS)),)
   include sys/make/c.mk sys/make/mpi.mk sys/make/cuda.mk sys/make/blas.mk sys/make/nccl.mk
 endif

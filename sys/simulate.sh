@@ -1,0 +1,42 @@
+#!/bin/sh
+# Runs a program that was built for SimGrid's SMPI, with one rank on each node of a simulated cluster.
+# Usage: simulate.sh PLATFORM RANKS PROGRAM [ARGUMENT...]
+set -eu
+
+refuse() {
+  echo "simulate: $1" >&2
+  exit 2
+}
+
+[ $# -ge 3 ] || refuse 'give a platform file, a number of ranks and a program'
+platform=$1 ranks=$2 program=$3
+shift 3
+command -v smpirun >/dev/null || refuse "smpirun was not found; install SimGrid (Debian's libsimgrid-dev)"
+[ -f "$platform" ] || refuse "the platform file '$platform' does not exist"
+[ -f "$program" ] || refuse "the program '$program' does not exist"
+case $ranks in
+  '' | 0* | *[!0-9]*) refuse "'$ranks' is not a number of ranks" ;;
+esac
+case $* in
+  *--cfg=*) refuse "set SimGrid's options in the platform file, so that the record tells the runs apart" ;;
+esac
+for argument; do
+  case $argument in
+    *[[:space:]]*) refuse "smpirun would split '$argument' at its blank" ;;
+  esac
+done
+
+# The first link's figures are for the reader. The checksum tells any two platforms apart.
+first() { sed -nE "s/.* ($1)=\"([^\"]*)\".*/\2/p" "$platform" | head -n 1; }
+SP_NETWORK="$(first 'bw|bandwidth') $(first 'lat|latency') #$(cksum <"$platform" | cut -d ' ' -f 1)"
+# This line marks the log of any program, and `sp-study import` reads it.
+echo " SIMULATED network: $SP_NETWORK"
+
+# SMPI times only the thread that calls MPI, so the work of other threads would be free.
+export SP_NETWORK SP_MPI=1 OMP_NUM_THREADS=1
+# By default SMPI drops computations of under a microsecond, and scales latency and bandwidth to fit
+# TCP on an old Ethernet. These options count all computing and take the links as they are written.
+exec smpirun -quiet -np "$ranks" -platform "$platform" --log=root.threshold:error \
+  --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:0 --cfg=smpi/coll-selector:mpich \
+  --cfg=network/model:CM02 --cfg=network/TCP-gamma:1e12 --cfg=network/crosstraffic:0 \
+  "$program" -- "$@"
