@@ -14,5 +14,7 @@ typedef struct {
   double computed, expected;
 } Check;
 
-double check_bytes(const Problem *problem, const Solver *solver);
+double check_bytes(const Problem *problem, const Solver *solver);  // on this rank's host
+
+// The ranks that share the solver's grid call this together, and all get the same answer.
 Check check_against_reference(const Problem *problem, Solver *solver);

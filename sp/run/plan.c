@@ -51,9 +51,6 @@ static void choose_ranks(Run *run) {
          options->ranks[Y], options->ranks[Z], run_ranks(run), team_size(), run_ranks(run));
   }
   decomposition_choose(&options->problem, team_size(), options->ranks);
-  if (options->check && run_ranks(run) > 1) {
-    fail(EXIT_BAD_INPUT, "--check works on one rank, and this run has %d", run_ranks(run));
-  }
 }
 
 // Past this, sizes would overflow before they could be compared with the memory.

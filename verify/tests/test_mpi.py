@@ -144,7 +144,6 @@ def test_too_many_ranks_are_told_how_many_fit():
 
 def test_bad_input_is_reported_once():
     run(binary("product"), "--transpose", "x", ranks=3).assert_refused(2, "fused")
-    run(binary("product"), "--check", ranks=2).assert_refused(2, "one rank")
     run(binary("product"), "--grid", 20_000, ranks=3).assert_refused(3, "is available")
     run(binary("emulated"), "--backend", "cuda", ranks=3, EMULATED_GPUS=0).assert_refused(
         3, "no usable GPU"
@@ -232,7 +231,7 @@ def test_mpich_by_a_port():
 
 
 def test_mpich_keeps_the_exit_status():
-    run(binary("mpich"), "--check", before=hydra(2)).assert_refused(2, "one rank")
+    run(binary("mpich"), "--transpose", "x", before=hydra(2)).assert_refused(2, "fused")
     failed = run(binary("mpich"), before=hydra(2), FAILING_RANK="1 0")
     failed.assert_refused(3, "rank 1: planted failure")
 

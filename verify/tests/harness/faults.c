@@ -1,6 +1,6 @@
 // Faults for the tests to find. The linker's --wrap plants them, so the product has no hooks.
 //
-//   PLANTED_FAULT="step i j k component amount"  adds to one value after that step
+//   PLANTED_FAULT="step i j k component amount"  adds to one value after that step, on its rank
 //   WRONG_WEIGHTS="work advection"               multiply these two weights along every axis
 //   FAILING_RANK="rank step"                     that rank fails there; step 0 is the set-up
 #include <stdio.h>
@@ -29,11 +29,20 @@ static void fail_if_asked(void) {
   }
 }
 
+static bool belongs_elsewhere(const Decomposition *part, const int at[AXES]) {
+  for (int axis = Y; axis <= Z; axis++) {
+    if (at[axis] < part->own.lo[axis] && has_neighbour(part, axis, -1)) return true;
+    if (at[axis] >= part->own.hi[axis] && has_neighbour(part, axis, +1)) return true;
+  }
+  return false;
+}
+
 static void add_if_asked(Solver *solver) {
   double fault[6];
   number value;
   if (!read_numbers("PLANTED_FAULT", fault, 6) || fault[0] != step) return;
   int at[AXES] = {(int)fault[1] - 1, (int)fault[2] - 1, (int)fault[3] - 1};
+  if (belongs_elsewhere(&solver->part, at)) return;
   number *target = solver->state.data + layout_offset(&solver->state.layout, (int)fault[4] - 1, at);
   const Runtime *runtime = solver->backend.runtime;
   runtime->copy(&value, target, 1);
