@@ -15,6 +15,8 @@ C_LINKAGE bool team_allows_threads(void);
 C_LINKAGE int team_rank(void);
 C_LINKAGE int team_size(void);
 C_LINKAGE int team_node(void);  // the lowest rank that shares this one's memory
+C_LINKAGE int team_rank_on_node(void);
+C_LINKAGE int team_size_on_node(void);
 
 C_LINKAGE const char *team_library(void);  // null in a build without MPI
 
@@ -22,11 +24,15 @@ C_LINKAGE const char *team_library(void);  // null in a build without MPI
 // how it was built, even with the support turned off.
 C_LINKAGE bool team_denies_gpu_buffers(void);
 
-// All ranks call these three together. A rank that has failed ends the others here.
+// All ranks call these together. A rank that has failed ends the others here.
 C_LINKAGE void team_barrier(void);
 C_LINKAGE void team_broadcast(void *data, size_t bytes);  // from rank 0
 C_LINKAGE void *team_gather(const void *own,
                             size_t bytes_each);  // to all, in rank order; free() it
+
+// The same, for all but a few numbers: a node of many ranks cannot hold a copy for each of them.
+C_LINKAGE void *team_gather_to_first(const void *own, size_t bytes_each);  // null on other ranks
+C_LINKAGE void *team_gather_on_node(const void *own, size_t bytes_each);   // from this node's ranks
 
 typedef struct {
   int rank;  // at the other end

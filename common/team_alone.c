@@ -31,12 +31,22 @@ bool team_allows_threads(void) { return true; }
 int team_rank(void) { return 0; }
 int team_size(void) { return 1; }
 int team_node(void) { return 0; }
+int team_rank_on_node(void) { return 0; }
+int team_size_on_node(void) { return 1; }
 const char *team_library(void) { return NULL; }
 bool team_denies_gpu_buffers(void) { return false; }
 void team_barrier(void) {}
 
 void *team_gather(const void *own, size_t bytes_each) {
   return memcpy(allocate_or_fail(1, bytes_each), own, bytes_each);
+}
+
+void *team_gather_to_first(const void *own, size_t bytes_each) {
+  return team_gather(own, bytes_each);
+}
+
+void *team_gather_on_node(const void *own, size_t bytes_each) {
+  return team_gather(own, bytes_each);
 }
 
 // One rank has nobody to talk to, so the rest have no use for their arguments.

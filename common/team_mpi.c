@@ -34,7 +34,7 @@ enum { ROLL_CALL_SECONDS = 5, NOBODY = INT_MAX };
 static struct {
   bool is_launched, allows_threads;
   int rank, size, node;
-  MPI_Comm roll;
+  MPI_Comm roll, on_node;
   MPI_Request *requests;
   int pending;
 } team = {.allows_threads = true, .size = 1};
@@ -99,10 +99,8 @@ void team_start(void) {
     launcher_refuse(launcher, "use the launcher of the MPI that this binary was built with");
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &team.roll);
-  MPI_Comm node;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  MPI_Allreduce(&team.rank, &team.node, 1, MPI_INT, MPI_MIN, node);
-  MPI_Comm_free(&node);
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &team.on_node);
+  MPI_Allreduce(&team.rank, &team.node, 1, MPI_INT, MPI_MIN, team.on_node);
   team.is_launched = true;
   if (IS_SIMULATED) check_simulation();
 }
@@ -157,6 +155,18 @@ int team_rank(void) { return team.rank; }
 int team_size(void) { return team.size; }
 int team_node(void) { return team.node; }
 
+int team_rank_on_node(void) {
+  int rank = 0;
+  if (team.is_launched) MPI_Comm_rank(team.on_node, &rank);
+  return rank;
+}
+
+int team_size_on_node(void) {
+  int size = 1;
+  if (team.is_launched) MPI_Comm_size(team.on_node, &size);
+  return size;
+}
+
 const char *team_library(void) {
   static char version[MPI_MAX_LIBRARY_VERSION_STRING];
   int length;
@@ -179,11 +189,27 @@ void team_broadcast(void *data, size_t bytes) {
   if (team.is_launched) MPI_Bcast(data, (int)bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
-void *team_gather(const void *own, size_t bytes_each) {
-  void *all = allocate_or_fail((size_t)team.size, bytes_each);
+static void *gather_among(MPI_Comm ranks, int count, const void *own, size_t bytes_each) {
+  void *all = allocate_or_fail((size_t)count, bytes_each);
   if (!team.is_launched) return memcpy(all, own, bytes_each);
   team_barrier();
-  MPI_Allgather(own, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, MPI_COMM_WORLD);
+  MPI_Allgather(own, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, ranks);
+  return all;
+}
+
+void *team_gather(const void *own, size_t bytes_each) {
+  return gather_among(MPI_COMM_WORLD, team.size, own, bytes_each);
+}
+
+void *team_gather_on_node(const void *own, size_t bytes_each) {
+  return gather_among(team.on_node, team_size_on_node(), own, bytes_each);
+}
+
+void *team_gather_to_first(const void *own, size_t bytes_each) {
+  if (!team.is_launched) return team_gather(own, bytes_each);
+  void *all = team.rank == 0 ? allocate_or_fail((size_t)team.size, bytes_each) : NULL;
+  team_barrier();
+  MPI_Gather(own, (int)bytes_each, MPI_BYTE, all, (int)bytes_each, MPI_BYTE, 0, MPI_COMM_WORLD);
   return all;
 }
 

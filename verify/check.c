@@ -41,10 +41,10 @@ double check_tolerance(const Problem *problem) {
   return limits[IS_SINGLE];
 }
 
-#define FOR_VALUES(at, m, box)                                                      \
+#define FOR_VALUES(at, m, box)                                                \
   for (int(at)[AXES] = {0, 0, (box).lo[Z]}; (at)[Z] < (box).hi[Z]; (at)[Z]++) \
-    for ((at)[Y] = (box).lo[Y]; (at)[Y] < (box).hi[Y]; (at)[Y]++)                   \
-      for ((at)[X] = (box).lo[X]; (at)[X] < (box).hi[X]; (at)[X]++)                 \
+    for ((at)[Y] = (box).lo[Y]; (at)[Y] < (box).hi[Y]; (at)[Y]++)             \
+      for ((at)[X] = (box).lo[X]; (at)[X] < (box).hi[X]; (at)[X]++)           \
         for (int(m) = 0; (m) < COMPONENTS; (m)++)
 
 static void transfer(Message message) {
@@ -79,14 +79,18 @@ static void compare(Check *check, const Problem *problem, Field state, Box piece
   FOR_VALUES(at, m, piece) {
     const int point[AXES] = {at[X] + 1, at[Y] + 1, at[Z] + 1};
     const double value = state.data[layout_offset(&state.layout, m, at)];
- const double expected = reference_state(reference, point)[m];
+    const double expected = reference_state(reference, point)[m];
     const double difference = fabs(value - expected) / fmax(fabs(expected), 1);
     if (difference <= tolerance) {
       check->largest = fmax(check->largest, difference);
     } else if (!check->differs || comes_before(point, check->point)) {
-      *check = (Check){.differs = true, .largest = check->largest, .step = check->step,
-                       .point = {point[X], point[Y], point[Z]}, .component = m,
-                       .computed = value, .expected = expected};
+      *check = (Check){.differs = true,
+                       .largest = check->largest,
+                       .step = check->step,
+                       .point = {point[X], point[Y], point[Z]},
+                       .component = m,
+                       .computed = value,
+                       .expected = expected};
     }
   }
 }
@@ -106,7 +110,8 @@ Check check_against_reference(const Problem *problem, Solver *solver) {
       for (int rank = 0; rank < ranks_of(part); rank++) {
         const Decomposition other = decomposition_for(problem, part->ranks, rank);
         const Box piece = piece_of(&other);
-        compare(&check, problem, rank ? receive_piece(rank, piece, message) : copy, piece, reference);
+        compare(&check, problem, rank ? receive_piece(rank, piece, message) : copy, piece,
+                reference);
       }
     } else {
       send_piece(copy, piece_of(part), message);

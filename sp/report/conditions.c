@@ -61,7 +61,7 @@ void report_warnings(const Run *run) {
   if (run->placement.backend.uses_host_memory) {
     warn_of_threads(&run->placement);
   } else {
-    int sharing = placement_gpu_sharing(&run->placement);
+    int sharing = run->placement.gpu_sharing;
     if (sharing > 1) printf(" WARNING: up to %d ranks share one GPU\n", sharing);
   }
   report_disclaimers(run);

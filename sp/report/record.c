@@ -219,12 +219,8 @@ static void put_conditions(Json *json, const Placement *placement) {
 
 // What a run would find on rank 0's node, for a study to check before it begins.
 static void put_node(Json *json, const Placement *placement) {
-  int ranks = 0;
-  for (int rank = 0; rank < team_size(); rank++) {
-    ranks += placement->places[rank].node == placement->places[0].node;
-  }
   json_open(json, "node", '{');
-  json_number(json, "ranks", ranks);
+  json_number(json, "ranks", placement->own.ranks_on_node);
   json_number(json, "free_memory_bytes", machine_free_memory());
   json_bool(json, "is_crowded",
             placement_shares_cores(placement) || placement_over_quota(placement));

@@ -8,27 +8,24 @@ static bool lies_within(const cpu_set_t *part, const cpu_set_t *whole) {
   return CPU_EQUAL(&common, part);
 }
 
-static bool is_crowded(const Place *places, int node, const cpu_set_t *cores) {
+static bool is_crowded(const Place *neighbours, const cpu_set_t *cores) {
   int threads = 0;
-  for (int rank = 0; rank < team_size(); rank++) {
-    const Place *place = &places[rank];
-    if (place->node == node && lies_within(&place->cores, cores)) threads += place->threads;
+  for (int n = 0; n < team_size_on_node(); n++) {
+    if (lies_within(&neighbours[n].cores, cores)) threads += neighbours[n].threads;
   }
   return threads > CPU_COUNT(cores);
 }
 
-Crowding placement_crowding(const Place *places, const Place *own) {
+Crowding placement_crowding(const Place *neighbours, const Place *own) {
   cpu_set_t node_cores = {0};
   int threads_in_group = 0;
-  for (int rank = 0; rank < team_size(); rank++) {
-    const Place *place = &places[rank];
-    if (place->node != own->node) continue;
+  for (int n = 0; n < team_size_on_node(); n++) {
+    const Place *place = &neighbours[n];
     CPU_OR(&node_cores, &node_cores, &place->cores);
     if (place->quota.group == own->quota.group) threads_in_group += place->threads;
   }
   return (Crowding){
-      .shares_cores =
-          is_crowded(places, own->node, &own->cores) || is_crowded(places, own->node, &node_cores),
+      .shares_cores = is_crowded(neighbours, &own->cores) || is_crowded(neighbours, &node_cores),
       .threads_over_quota = threads_in_group > own->quota.value ? threads_in_group : 0};
 }
 

@@ -57,16 +57,17 @@ static int summarise_times(Run *run) {
 }
 
 static void gather_phases(Run *run, const Phases *own) {
-  Phases *all = team_gather(own, sizeof *own);
-  for (int rank = 0; rank < team_size(); rank++) {
+  Phases *all = team_gather_to_first(own, sizeof *own);
+  for (int rank = 0; all && rank < team_size(); rank++) {
     team_phases_add(&run->phases, &all[rank], rank, team_size());
   }
   free(all);
+  team_broadcast(&run->phases, sizeof run->phases);
 }
 
 void run_measure(Run *run, Solver *solver, double start_seconds) {
   const Options *options = &run->options;
-  const char *gpu_id = run->placement.places[team_rank()].device.gpu_id;
+  const char *gpu_id = run->placement.own.device.gpu_id;
   if (options->has_json && *gpu_id) gpu_watch(gpu_id);
   solver_set_up(solver);
   solver_reset(solver);

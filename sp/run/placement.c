@@ -31,6 +31,21 @@ static void require_platform(BackendChoice choice) {
   }
 }
 
+// Rank 0 finds the first rank without a GPU, and says why it has none.
+static bool all_have_gpus(const Gpus *own, char *why_not, size_t size) {
+  Gpus *all = team_gather_to_first(own, sizeof *own);
+  int lacking = 0;
+  while (all && lacking < team_size() && all[lacking].count) lacking++;
+  if (all && lacking < team_size()) {
+    if (lacking) append(why_not, size, "rank %d: ", lacking);
+    append(why_not, size, "%s", all[lacking].reason);
+  }
+  free(all);
+  team_broadcast(&lacking, sizeof lacking);
+  team_broadcast(why_not, size);
+  return lacking == team_size();
+}
+
 // Returns the number of GPUs that this rank sees, or 0 if the team runs on CPUs.
 static int choose_backend(Placement *placement, const Options *options) {
   const bool insists = options->backend == CUDA_BACKEND || options->backend == HIP_BACKEND;
@@ -45,90 +60,106 @@ static int choose_backend(Placement *placement, const Options *options) {
     fail(EXIT_MACHINE, "--device %d: the last GPU that this process sees is number %d",
          options->device, own.count - 1);
   }
-  Gpus *all = team_gather(&own, sizeof own);
-  int lacking = 0;
-  while (lacking < team_size() && all[lacking].count) lacking++;
-  bool is_auto = options->backend == AUTO_BACKEND, all_have_one = lacking == team_size();
-  placement->backend = (is_auto ? all_have_one : insists) ? cuda_backend : cpu_backend;
-  char *reason = placement->reason;
-  append(reason, sizeof placement->reason, "%s", is_auto ? "auto: " : "requested");
-  if (is_auto && !all_have_one && lacking) {
-    append(reason, sizeof placement->reason, "rank %d: ", lacking);
+  bool uses_gpus = insists;
+  if (options->backend == AUTO_BACKEND) {
+    char why_not[sizeof placement->reason] = "";
+    uses_gpus = all_have_gpus(&own, why_not, sizeof why_not);
+    append(placement->reason, sizeof placement->reason, "auto: %s",
+           uses_gpus ? "found a GPU" : why_not);
+  } else {
+    append(placement->reason, sizeof placement->reason, "requested");
   }
-  if (is_auto) {
-    append(reason, sizeof placement->reason, "%s",
-           all_have_one ? "found a GPU" : all[lacking].reason);
-  }
-  free(all);
+  placement->backend = uses_gpus ? cuda_backend : cpu_backend;
   return own.count;
 }
 
 // Each CPU is divided equally among the ranks that may run on it.
-static int fair_threads(const Place *places, const Place *own) {
+static int fair_threads(const Place *neighbours, const Place *own) {
   double share = 0;
   for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
     if (!CPU_ISSET(cpu, &own->cpus)) continue;
     int sharers = 0;
-    for (int rank = 0; rank < team_size(); rank++) {
-      sharers += places[rank].node == own->node && CPU_ISSET(cpu, &places[rank].cpus);
-    }
+    for (int n = 0; n < own->ranks_on_node; n++)
+      sharers += CPU_ISSET(cpu, &neighbours[n].cpus) != 0;
     share += 1. / sharers;
   }
   return max_int((int)(share + 1e-6), 1);
 }
 
-static void start_threads(const Place *places, Place *own, bool works_on_cpu) {
+static void start_threads(Place *own, bool works_on_cpu) {
+  Place *neighbours = team_gather_on_node(own, sizeof *own);
   const char *requested = getenv("OMP_NUM_THREADS");
   omp_set_dynamic(0);
   if (!works_on_cpu) {
     omp_set_num_threads(1);
   } else if (!requested || !*requested) {
-    omp_set_num_threads(fair_threads(places, own));
+    omp_set_num_threads(fair_threads(neighbours, own));
   }
   if (threads_wanted() > 1 && !team_allows_threads()) {
     fail(EXIT_MACHINE, "%s does not provide MPI_THREAD_FUNNELED, so set OMP_NUM_THREADS=1",
          team_library());
   }
   int before = 0, sharers = 0;
-  for (int rank = 0; rank < team_size(); rank++) {
-    bool shares = places[rank].node == own->node && CPU_EQUAL(&places[rank].cpus, &own->cpus);
+  for (int n = 0; n < own->ranks_on_node; n++) {
+    bool shares = CPU_EQUAL(&neighbours[n].cpus, &own->cpus);
     sharers += shares;
-    before += shares && rank < team_rank();
+    before += shares && n < team_rank_on_node();
   }
+  free(neighbours);
   own->threads = threads_start(before, sharers, &own->cpus);
   own->cores = machine_cores(&own->cpus);
 }
 
-static int rank_on_node(const Place *places) {
-  int before = 0;
-  for (int rank = 0; rank < team_rank(); rank++) before += places[rank].node == team_node();
-  return before;
+static void note_sharing(Place *own, bool works_on_cpu) {
+  Place *neighbours = team_gather_on_node(own, sizeof *own);
+  if (works_on_cpu) {
+    own->crowding = placement_crowding(neighbours, own);
+  } else {
+    own->ranks_on_gpu = placement_ranks_on_gpu(neighbours, own);
+  }
+  free(neighbours);
+}
+
+static void collect_places(Placement *placement) {
+  placement->places = team_gather_to_first(&placement->own, sizeof(Place));
+  if (placement->places) {
+    for (int rank = 0; rank < team_size(); rank++) {
+      placement->gpu_sharing =
+          max_int(placement->gpu_sharing, placement->places[rank].ranks_on_gpu);
+    }
+  } else {
+    placement->places = allocate_or_fail(1, sizeof(Place));
+  }
+  team_broadcast(placement->places, sizeof(Place));
+  team_broadcast(&placement->gpu_sharing, sizeof placement->gpu_sharing);
 }
 
 Placement placement_choose(const Options *options) {
-  Placement placement = {0};
-  int gpus = choose_backend(&placement, options);
-  Place own = {.node = team_node(), .cpus = threads_allowed_cpus(), .quota = machine_cpu_quota()};
-  own.load = machine_load();
-  machine_host(own.host, sizeof own.host);
-  Place *places = team_gather(&own, sizeof own);
-  start_threads(places, &own, placement.backend.uses_host_memory);
-  free(places);
-  places = team_gather(&own, sizeof own);
-  if (placement.backend.uses_host_memory) {
-    own.crowding = placement_crowding(places, &own);
-    placement.backend = cpu_open(options->isa < 0 ? NULL : cpu_isa_name(options->isa), &own.device);
+  Placement placement = {.own = {.node = team_node(),
+                                 .ranks_on_node = team_size_on_node(),
+                                 .cpus = threads_allowed_cpus(),
+                                 .quota = machine_cpu_quota(),
+                                 .load = machine_load()}};
+  Place *own = &placement.own;
+  machine_host(own->host, sizeof own->host);
+  const int gpus = choose_backend(&placement, options);
+  const bool works_on_cpu = placement.backend.uses_host_memory;
+  start_threads(own, works_on_cpu);
+  if (works_on_cpu) {
+    placement.backend =
+        cpu_open(options->isa < 0 ? NULL : cpu_isa_name(options->isa), &own->device);
   } else if (options->action == RUN && gpus) {
     placement.backend =
-        cuda_open((max_int(options->device, 0) + rank_on_node(places)) % gpus, &own.device);
+        cuda_open((max_int(options->device, 0) + team_rank_on_node()) % gpus, &own->device);
   }
-  free(places);
-  placement.places = team_gather(&own, sizeof own);
+  note_sharing(own, works_on_cpu);
+  collect_places(&placement);
   return placement;
 }
 
 void placement_share_gpu_state(Placement *placement, GpuState state) {
-  GpuState *all = team_gather(&state, sizeof state);
-  for (int rank = 0; rank < team_size(); rank++) placement->places[rank].gpu_state = all[rank];
+  GpuState *all = team_gather_to_first(&state, sizeof state);
+  for (int rank = 0; all && rank < team_size(); rank++)
+    placement->places[rank].gpu_state = all[rank];
   free(all);
 }

@@ -13,20 +13,23 @@ typedef struct {
 
 typedef struct {
   char host[72];
-  int node;
+  int node, ranks_on_node;
   cpu_set_t cpus, cores;  // logical and physical
   int threads;
   GroupLimit quota;
   Crowding crowding;  // on the CPU back end
   double load;        // the host's, before the run
   Device device;
+  int ranks_on_gpu;
   GpuState gpu_state;
 } Place;
 
 typedef struct {
   Backend backend;
   char reason[TEXT_SIZE + 32];  // for this back end
-  Place *places;                // one for each rank
+  Place own;
+  Place *places;    // Rank 0, which reports, has one for each rank. The others have only rank 0's.
+  int gpu_sharing;  // the most ranks that share one GPU
 } Placement;
 
 // Comes before MPI starts: some transports, such as PSM2, keep to the GPU that is current then.
@@ -36,12 +39,13 @@ void placement_claim_gpu(int first_gpu);
 Placement placement_choose(const Options *options);
 void placement_require_memory(const Placement *placement, double host_bytes, double gpu_bytes);
 
-// Tells all ranks the state of this one's GPU.
+// Tells rank 0 the state of this one's GPU.
 void placement_share_gpu_state(Placement *placement, GpuState state);
 
-// The most ranks that share one GPU.
-int placement_gpu_sharing(const Placement *placement);
+// `neighbours` are the places of all ranks on this node, with this rank's own among them.
+Crowding placement_crowding(const Place *neighbours, const Place *own);
+int placement_ranks_on_gpu(const Place *neighbours, const Place *own);
 
-Crowding placement_crowding(const Place *places, const Place *own);
+// For rank 0 alone.
 bool placement_shares_cores(const Placement *placement);
 const Place *placement_over_quota(const Placement *placement);  // the tightest, or null

@@ -8,30 +8,27 @@
 #include "sp/run/placement.h"
 
 // By identity, since a scheduler may show every rank its own GPU as number 0.
-static bool share_gpu(const Place *a, const Place *b) {
-  return a->node == b->node && strcmp(a->device.gpu_id, b->device.gpu_id) == 0;
+static bool is_same_gpu(const Device *a, const Device *b) {
+  return strcmp(a->gpu_id, b->gpu_id) == 0;
 }
 
-int placement_gpu_sharing(const Placement *placement) {
-  int most = 0;
-  for (int a = 0; a < team_size(); a++) {
-    int sharers = 0;
-    for (int b = a; b < team_size(); b++) {
-      sharers += share_gpu(&placement->places[a], &placement->places[b]);
-    }
-    most = max_int(most, sharers);
-  }
-  return most;
+int placement_ranks_on_gpu(const Place *neighbours, const Place *own) {
+  int ranks = 0;
+  for (int n = 0; n < team_size_on_node(); n++)
+    ranks += is_same_gpu(&neighbours[n].device, &own->device);
+  return ranks;
 }
 
 void placement_require_memory(const Placement *placement, double host_bytes, double gpu_bytes) {
+  const Place *here = &placement->own;
   struct {
     double host, gpu;
-  } own = {host_bytes, gpu_bytes}, needed = {0, 0}, *all = team_gather(&own, sizeof own);
-  const Place *here = &placement->places[team_rank()];
-  for (int rank = 0; rank < team_size(); rank++) {
-    if (placement->places[rank].node == here->node) needed.host += all[rank].host;
-    if (share_gpu(&placement->places[rank], here)) needed.gpu += all[rank].gpu;
+    Device device;
+  } own = {host_bytes, gpu_bytes, here->device}, needed = {0},
+    *all = team_gather_on_node(&own, sizeof own);
+  for (int n = 0; n < team_size_on_node(); n++) {
+    needed.host += all[n].host;
+    if (is_same_gpu(&all[n].device, &here->device)) needed.gpu += all[n].gpu;
   }
   free(all);
   // CUDA's figure for such a GPU leaves out the page cache, which Linux gives up on demand.

@@ -140,7 +140,7 @@ Solver *run_admit(Run *run) {
   placement_require_memory(&run->placement, host, gpu);
   run_try_strategy(run);
   const Carrier *carrier = carrier_at(run->method.carrier);
-  if (carrier->open) carrier->open(placement_gpu_sharing(&run->placement));
+  if (carrier->open) carrier->open(run->placement.gpu_sharing);
   return solver;
 }
 
