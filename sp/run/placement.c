@@ -79,8 +79,9 @@ static int fair_threads(const Place *neighbours, const Place *own) {
   for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
     if (!CPU_ISSET(cpu, &own->cpus)) continue;
     int sharers = 0;
-    for (int n = 0; n < own->ranks_on_node; n++)
+    for (int n = 0; n < own->ranks_on_node; n++) {
       sharers += CPU_ISSET(cpu, &neighbours[n].cpus) != 0;
+    }
     share += 1. / sharers;
   }
   return max_int((int)(share + 1e-6), 1);
@@ -159,7 +160,8 @@ Placement placement_choose(const Options *options) {
 
 void placement_share_gpu_state(Placement *placement, GpuState state) {
   GpuState *all = team_gather_to_first(&state, sizeof state);
-  for (int rank = 0; all && rank < team_size(); rank++)
+  for (int rank = 0; all && rank < team_size(); rank++) {
     placement->places[rank].gpu_state = all[rank];
+  }
   free(all);
 }

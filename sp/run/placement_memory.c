@@ -14,8 +14,9 @@ static bool is_same_gpu(const Device *a, const Device *b) {
 
 int placement_ranks_on_gpu(const Place *neighbours, const Place *own) {
   int ranks = 0;
-  for (int n = 0; n < team_size_on_node(); n++)
+  for (int n = 0; n < team_size_on_node(); n++) {
     ranks += is_same_gpu(&neighbours[n].device, &own->device);
+  }
   return ranks;
 }
 
