@@ -36,7 +36,9 @@ class NasSp(rfm.RunOnlyRegressionTest):
     @builtins.sanity_function
     def is_verified_as_asked(self) -> object:
         """A launcher that starts too few ranks would still give a verified result."""
-        ranks = sn.count(sn.findall(r"^ Rank \d+:", self.stdout))
+        # A run without a launcher is one rank, and counts its threads instead.
+        processes = sn.extractall(r"^ Total processes += +(\d+)$", self.stdout, 1, int)
+        ranks = sn.max(sn.chain([1], processes))
         return sn.all(
             [
                 sn.assert_eq(self.summary("Verification"), "SUCCESSFUL"),

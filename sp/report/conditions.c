@@ -1,4 +1,4 @@
-// Where the ranks run, and what a reader must know before trusting the time.
+// What a reader must know before trusting the time.
 #include <stdio.h>
 #include <string.h>
 
@@ -23,22 +23,6 @@ bool build_is_optimised(void) {
   is_optimised = false;
 #endif
   return is_optimised;
-}
-
-void report_places(const Run *run) {
-  for (int rank = 0; rank < team_size(); rank++) {
-    const Place *place = &run->placement.places[rank];
-    char cpus[1024];
-    machine_cpus_text(&place->cpus, cpus, sizeof cpus);
-    printf(" Rank %d:%*s %s, cores %s, ", rank, 4 - (rank > 9) - (rank > 99), "", place->host,
-           cpus);
-    if (run->placement.backend.uses_host_memory) {
-      printf("%d thread%s, %s%s\n", place->threads, plural(place->threads), place->device.isa,
-             place->threads > CPU_COUNT(&place->cpus) ? "; WARNING: more threads than cores" : "");
-    } else {
-      printf("GPU %d (%s, %s)\n", place->device.index, place->device.gpu, place->device.gpu_id);
-    }
-  }
 }
 
 static void warn_of_threads(const Placement *placement) {
