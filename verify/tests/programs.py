@@ -71,6 +71,18 @@ VARIANTS["hip"] = ["MPI=1", "HIP=1", "HIPCCFLAGS=-O3 --hipcc-func-supp"]
 VARIANTS["emulated-hip"] = [*VARIANTS["emulated"], "HIP=1", "BLAS=0", "NCCL=0"]
 # Each of these is one more object and a link.
 VARIANTS["mpich"] = [*VARIANTS["emulated"], "MPICC=mpicc.mpich", "CMPI_INC=-DLONGEST_MESSAGE=101"]
+VARIANTS["made-up-ranks"] = [
+    *VARIANTS["bare"],
+    "TEST_SOURCES=verify/tests/harness/made_up_ranks.c",
+    "C_LIB=-Wl,--wrap=cuda_count,--wrap=cuda_open,"
+    + ",".join(
+        f"--wrap=team_{name}"
+        for name in (
+            *("is_launched", "rank", "size", "node", "rank_on_node", "size_on_node", "broadcast"),
+            *("gather", "gather_to_first", "gather_on_node", "start_messages"),
+        )
+    ),
+]
 VARIANTS["nccl"] = [*VARIANTS["product"], "NCCL=1"]
 
 SITE_ENVIRONMENT = {
