@@ -63,6 +63,7 @@ VARIANTS = {
         "CFLAGS=-O1 -g1 -fsanitize=thread",
         *ONLY_BASELINE,
     ],
+    "simulated": ["SIMULATED=1", *ONLY_BASELINE],
     "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CLINKFLAGS=-static"],
 }
 # These two differ from "product" and "emulated" in the GPU's objects alone.
@@ -127,6 +128,7 @@ def binary(variant, letter="S"):
         )
     assert built.returncode == 0, built.stdout + built.stderr
     assert "warning:" not in built.stderr or variant == "arm", built.stderr
+    folder /= "simulated" * (variant == "simulated")
     return folder / f"sp.{letter}.{'single.' * (variant == 'single')}x"
 
 

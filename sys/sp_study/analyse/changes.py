@@ -86,6 +86,8 @@ def _rule_that_parts(old: Cases, new: Cases) -> str:
         return "where a study has several builds, they are matched by name"
     if {key[0].platform for key in old} & {key[0].platform for key in new}:
         return "a case needs the same problem, precision, ranks, threads, strategy and options"
+    if len({key[0].platform.is_simulated for key in old | new}) > 1:
+        return "simulated times are not compared with measured ones"
     return "times from different machines are not compared, nor a GPU's with a CPU's"
 
 

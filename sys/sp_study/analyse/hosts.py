@@ -155,6 +155,7 @@ def _case(standing: Standing) -> dict[str, Hashable]:
     s, unit, setting = standing.sample, standing.unit, standing.sample.setting
     return {
         "back end": setting.platform.backend,
+        "simulated network": standing.sample.records[0].simulated_network,
         "CPU model": setting.platform.cpu,
         "GPU model": setting.platform.gpu,
         "problem": setting.problem,

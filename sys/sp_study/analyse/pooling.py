@@ -54,7 +54,8 @@ def _build(record: Record) -> str:
 def _platform(record: Record) -> Platform:
     gpu = record.machine.gpu if record.backend != "cpu" else None
     name = str(gpu.get("name") or "") if gpu else ""
-    return Platform(record.machine_name, record.backend, record.machine.cpu or "", name)
+    cpu = record.machine.cpu or ""
+    return Platform(record.machine_name, record.backend, cpu, name, record.simulated)
 
 
 def _setting(record: Record, own_platforms: set[Platform], own_problems: set[Problem]) -> Setting:

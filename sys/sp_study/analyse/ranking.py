@@ -73,7 +73,10 @@ def rank(samples: list[Sample], baseline: str | None) -> list[Ranking]:
 
 def across_machines(rankings: list[Ranking]) -> list[list[Ranking]]:
     """The rankings of each problem that ran on several machines."""
-    problems = grouped(rankings, lambda r: (r.setting.problem, r.setting.precision)).values()
+    problems = grouped(
+        rankings,
+        lambda r: (r.setting.problem, r.setting.precision, r.setting.platform.is_simulated),
+    ).values()
     return [same for same in problems if have_several_machines(same)]
 
 

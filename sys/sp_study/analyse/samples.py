@@ -42,6 +42,7 @@ class Platform(NamedTuple):
     backend: str
     cpu: str
     gpu: str
+    is_simulated: bool = False
 
     @property
     def is_gpu(self) -> bool:
@@ -72,17 +73,19 @@ class Setting(NamedTuple):
     def but_for_problem(self) -> Hashable:
         return self.platform, self.ranks, self.threads, self.uneven_threads, self.precision
 
-    def with_precision(self, text: str) -> str:
-        return f"single precision, {text}" if self.is_single else text
+    def qualified(self, text: str) -> str:
+        """With what no title may leave out."""
+        warnings = ["SIMULATED" * self.platform.is_simulated, "single precision" * self.is_single]
+        return ", ".join(filter(None, [*warnings, text]))
 
     @property
     def problem_title(self) -> str:
-        return self.with_precision(self.problem.title)
+        return self.qualified(self.problem.title)
 
     @property
     def workers(self) -> str:
-        """With the precision, so that every title has it."""
-        return self.with_precision(self._counts())
+        """Qualified, since every title has the workers."""
+        return self.qualified(self._counts())
 
     def _counts(self) -> str:
         ranks = counted(self.ranks, "rank")

@@ -34,6 +34,7 @@ CONDITIONS: dict[str, Callable[[Sample], str]] = {
 MARKS = {
     OWN_SOLVER: f"{FUSED_DIFFERS}; the other strategies share theirs, so only they differ in "
     "layout alone",
+    "simulated": "the time is that of a simulated cluster, and was not measured",
     "imported": "another program, read from its log",
     NORMS_AGREE: f"{NO_REFERENCE}; the norms agree with those of the other cases",
     UNCHECKED: f"{NO_REFERENCE}, and no other case has norms to check against",
@@ -96,13 +97,14 @@ def _marks(sample: Sample) -> list[str]:
     variant, timed = sample.variant, sample.timed
     passed = all(record.single_check and record.single_check.passed for record in sample.records)
     applies = {
+        "simulated": sample.setting.platform.is_simulated,
         SINGLE_PASSED if passed else SINGLE_UNCHECKED: sample.setting.is_single,
         OWN_SOLVER: variant.name == "fused" and not variant.imported,
         "imported": variant.imported,
         "with timers": timed[0].with_timers,
         "one process": any(len(record.seconds) > 1 for record in timed),
         "shared GPU": any(map(_shares_a_gpu, timed)),
-        "shared cores": any(map(_shares_cores, timed)),
+        "shared cores": any(_shares_cores(record) for record in timed if not record.simulated),
         "CPU quota": any(record.cpu_quota for record in timed),
         "built with -O0": _is_unoptimised(timed[0]),
     }

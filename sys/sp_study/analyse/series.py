@@ -78,7 +78,7 @@ def _scaling_sweeps(
         held = (
             counted(ranks, "rank") if axis == "threads" else f"{counted(threads, 'thread')} a rank"
         )
-        held = setting.with_precision(platform.backend.upper() if platform.is_gpu else held)
+        held = setting.qualified(platform.backend.upper() if platform.is_gpu else held)
         return (platform, share if weak else None), f"{load if weak else problem.title}, {held}"
 
     for (_, title), alike in grouped(samples, constant).items():

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sp_study.define.settings import Plan
+from sp_study.define.simulator import platform_of, simulator
 from sp_study.define.study_file import Study
 from sp_study.define.values import in_file_name
 from sp_study.errors import StudyError, note
 from sp_study.files import checkout, private_folder, read_json
 from sp_study.problems import CLASSES, Problem, class_that_holds
-from sp_study.records.record import source_of
+from sp_study.records.record import SIMULATED_NETWORK, source_of
 
 
 def binary_name(npb_class: str) -> str:
@@ -62,12 +63,15 @@ class Source:
     bindir: str | None
     clone: Path | None
     variables: list[str]
+    # Of the simulated cluster, without which such a build cannot even list its strategies.
+    platform: str | None
 
 
 def sources_of(study: Study) -> list[Source]:
     needed, bindir = study.needed_make_variables, study.site.bindir
+    platform = platform_of(study.site)
     if not study.build:
-        return [Source(None, bindir, None if bindir else checkout(), needed)]
+        return [Source(None, bindir, None if bindir else checkout(), needed, platform)]
     if bindir:
         raise StudyError("each [[build]] has its own binaries; drop --bindir, or bindir in [site]")
     sources = []
@@ -79,7 +83,7 @@ def sources_of(study: Study) -> list[Source]:
         clone = None if build.bindir else checkout()
         if clone:
             _refuse_unread_variables(build.name, variables, clone)
-        sources.append(Source(build.name, build.bindir, clone, variables))
+        sources.append(Source(build.name, build.bindir, clone, variables, platform))
     return sources
 
 
@@ -100,6 +104,7 @@ class Binaries:
     def __init__(self, folder: Path, source: Source, measured: set[str]) -> None:
         """No copy is replaced if its checksum is among those that have been measured."""
         self.build = source.name
+        self.platform = source.platform
         self.checksums: dict[str, str] = {}
         self._chosen: dict[Problem, str] = {}
         self._root = folder.absolute()
@@ -136,8 +141,9 @@ class Binaries:
             return read_json(Path(scratch, "plan.json"))
 
     def _ask(self, npb_class: str, options: list[str], folder: Path) -> str:
+        launcher = simulator(self.platform, 1) if self.platform else []
         answer = subprocess.run(
-            [self._folder / binary_name(npb_class), *options],
+            [*launcher, self._folder / binary_name(npb_class), *options],
             cwd=folder,
             env=benchmark_environment(),
             capture_output=True,
@@ -146,11 +152,12 @@ class Binaries:
         )
         if answer.returncode != 0:
             raise StudyError(answer.stderr.strip() or f"{binary_name(npb_class)} failed")
-        return answer.stdout
+        return SIMULATED_NETWORK.sub("", answer.stdout)
 
     def _installed_name(self, npb_class: str) -> str:
         is_single = "PRECISION=single" in self._source.variables
-        return binary_name(f"{npb_class}.single" if is_single else npb_class)
+        name = binary_name(f"{npb_class}.single" if is_single else npb_class)
+        return f"simulated/{name}" if self.platform else name
 
     def _installed(self, npb_class: str) -> Path | None:
         folders = [self._source.bindir] if self._source.bindir else os.get_exec_path()
@@ -179,9 +186,14 @@ class Binaries:
         if self._source.clone:
             _build(self._source.clone, variables, scratch)
             # Its name depends on the precision, which config/make.def may set too.
-            return next(scratch.glob("sp.*.x"))
+            return next(scratch.rglob("sp.*.x"))
         if installed := self._installed(npb_class):
             return Path(shutil.copy(installed, scratch))
+        if self.platform:
+            raise StudyError(
+                f"no {self._installed_name(npb_class)} in {self._source.bindir}; "
+                f"build it with `make sp {shlex.join(variables)}`"
+            )
         raise StudyError(
             f"no {self._installed_name(npb_class)} in {self._source.bindir or 'the PATH'}; "
             f"install it with `make install {shlex.join(variables)} PREFIX=DIR` and give "

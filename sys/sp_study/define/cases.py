@@ -34,6 +34,7 @@ class Case:
     # How it is launched. Older folders lack these, and their cases are the same ones.
     mpi: str | None = field(default=None, compare=False)
     ranks_per_node: int | None = field(default=None, compare=False)
+    simulated_platform: str | None = field(default=None, compare=False)
     variant: str | None = None
     isa: str | None = None
     messages: str | None = None
@@ -169,7 +170,9 @@ def _for_this_site(matrix: Matrix, binaries: Binaries, cluster: Site | None) -> 
         built_for = "hip" if plan["build"].get("hipcc") else "cuda"
         automatic = built_for if cluster else plan["backend"]
     backends = [automatic if backend == "auto" else backend for backend in matrix.backends]
-    threads = matrix.threads or ([1] if cluster else [])
+    if binaries.platform and max(matrix.threads, default=1) > 1:
+        raise StudyError("a simulated rank has one thread; drop threads")
+    threads = matrix.threads or ([1] if cluster or binaries.platform else [])
     return matrix.model_copy(update={"backends": backends, "threads": threads})
 
 
@@ -272,7 +275,9 @@ def _settle(case: Case, binaries: Binaries) -> Case:
         # A variant that does not apply to the problem gives way to another.
         case = replace(case, variant=case.variant and plan["variant"])
     mpi = plan.get("machine", {}).get("mpi")  # a plan of version 1.0 has no machine
-    return replace(case, mpi=mpi, memory_bytes=plan["memory_bytes"])
+    return replace(
+        case, mpi=mpi, simulated_platform=binaries.platform, memory_bytes=plan["memory_bytes"]
+    )
 
 
 def _plan(case: Case, binaries: Binaries) -> Plan:

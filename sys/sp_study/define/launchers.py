@@ -5,6 +5,7 @@ from enum import Enum
 
 from sp_study.define import openmp
 from sp_study.define.cases import Case
+from sp_study.define.simulator import simulator
 from sp_study.define.values import PASS_OPENMP
 
 
@@ -24,6 +25,8 @@ SLURM_PLUGINS = {Mpi.OPEN_MPI: "pmix", Mpi.MPICH: "pmi2", Mpi.MVAPICH: "pmi2"}
 
 
 def launcher_for(case: Case, custom: str | None, scheduler: str | None = None) -> list[str]:
+    if case.simulated_platform:
+        return simulator(case.simulated_platform, case.ranks)
     if custom:
         return [case.fill_in(word) for word in shlex.split(custom)]
     return case.fill_in(_default(case, scheduler)).split()

@@ -84,6 +84,8 @@ class Site(Table):
     machine: Line | None = None
     bindir: Line | None = None
     launcher: values.Launcher | None = None
+    # A platform file, or true for the one in config/.
+    simulate: bool | Line = False
     partition: Line | None = None
     every_node: values.Nodes = False
     account: values.Account | None = None
@@ -121,11 +123,12 @@ class Study(Table):
 
     @property
     def needed_make_variables(self) -> list[str]:
-        """For the optional parts that its matrices name."""
+        """For the optional parts that its matrices and its site name."""
         needs = {
             "BLAS=1": any("blas" in name.split(",") for m in self.matrix for name in m.strategies),
             "HIP=1": any("hip" in m.backends for m in self.matrix),
             "NCCL=1": any("nccl" in m.messages for m in self.matrix),
+            "SIMULATED=1": bool(self.site.simulate),
         }
         return [variable for variable, is_needed in needs.items() if is_needed]
 
@@ -171,6 +174,7 @@ def load_study(path: Path) -> Study:
         launcher=study.site.launcher and _anchored(study.site.launcher, path.parent),
         bindir=beside(study.site.bindir),
         templates=beside(study.site.templates),
+        simulate=beside(simulate) if isinstance(simulate := study.site.simulate, str) else None,
     )
 
 

@@ -10,10 +10,11 @@ from sp_study.files import fingerprint, read_json, read_text, write_json
 from sp_study.records.log_lines import split_reports
 from sp_study.records.log_workers import UNKNOWN, has_ranks, has_threads, workers
 from sp_study.records.npb_log import Report, parse_report
-from sp_study.records.record import SCHEMA, parse_record
+from sp_study.records.record import SCHEMA, SIMULATED_NETWORK, parse_record
 from sp_study.text_tables import counted
 
 BUILD_LABELS = re.compile(r"[A-Z][A-Z_]+|Version|Compile date|\w+ version")
+SIMGRID_COMPILER = re.compile(r"\bsmpi(f90|ff|cc|cxx)\b")
 OTHER_DEVICES = re.compile("OCL|OpenCL|HIP|ACC")
 
 
@@ -39,13 +40,15 @@ def import_logs(logs: list[Path], out: Path, origin: Origin) -> bool:
     readings, refusals = [], []
     for log in logs:
         try:
-            texts = split_reports(read_text(log, limit_mib=64, errors="replace"))
+            content = read_text(log, limit_mib=64, errors="replace")
+            texts = split_reports(content)
+            network = _simulated_network(content, len(texts))
         except StudyError as error:
             texts = []
             refusals.append(f"{log}: {error}")
         for number, text in enumerate(texts, start=1):
             try:
-                readings.append(_read(parse_report(text), log, origin))
+                readings.append(_read(parse_report(text), log, origin, network))
             except StudyError as error:
                 refusals.append(f"{log}{f', report {number}' if len(texts) > 1 else ''}: {error}")
     # Logs that are imported apart may come from different machines.
@@ -63,8 +66,20 @@ def import_logs(logs: list[Path], out: Path, origin: Origin) -> bool:
     return not refusals
 
 
-def _read(report: Report, log: Path, origin: Origin) -> Reading:
-    record = _record(report, log, origin)
+def _simulated_network(log: str, reports: int) -> str | None:
+    networks: list[str] = SIMULATED_NETWORK.findall(log)
+    if networks and (len(set(networks)) > 1 or len(networks) < reports):
+        raise StudyError("not all its runs are of one simulated network; give each its own log")
+    return networks[0] if networks else None
+
+
+def _read(report: Report, log: Path, origin: Origin, network: str | None) -> Reading:
+    record = _record(report, log, origin) | {
+        "simulated": bool(network),
+        "simulated_network": network,
+    }
+    if not network and any(map(SIMGRID_COMPILER.search, record["build"].values())):
+        raise StudyError("a simulated run on an unknown network; start it with sys/simulate.sh")
     threads = workers(report, "cpu", given_threads=None).threads if has_threads(report) else 1
     # Version 1.0 knew one label for each count, and lost some norms.
     labels = {"ranks": "Total processes", "threads": "Total threads"}
@@ -96,6 +111,7 @@ def _save(readings: list[Reading], out: Path) -> None:
             _remove_if_outdated(out / _file_name(record, former))
         facts = [record["program"], f"class {record['class']}", f"{record['seconds'][0]} s"]
         facts += [record["verification"], *record["notes"], *["with timers"] * record["timers"]]
+        facts += ["simulated"] * record["simulated"]
         print(printable(f"{record['imported_from']}: {', '.join(facts)}"))
     print(f"{counted(len(sources), 'record')} in {out}")
 

@@ -1,5 +1,6 @@
 """The record of one run."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -9,6 +10,8 @@ from sp_study.problems import CLASSES, Problem
 
 SCHEMA = 1
 MANIFEST = "study.json"
+# The line that sys/simulate.sh prints before any program's output.
+SIMULATED_NETWORK = re.compile(r"^ ?SIMULATED network: (.*\S)", re.MULTILINE)
 
 Positive = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 Amount = Annotated[float, Field(ge=0, le=1e30, strict=True)]
@@ -102,6 +105,8 @@ class Record(BaseModel):
     staging_bytes: Amount | None = None
     blas: str | None = None
     emulated: bool | None = None
+    simulated: bool = False
+    simulated_network: str | None = None
     threads_share_cores: bool | None = None
     cpu_quota: Amount | None = None
     # From another program's log.
@@ -160,7 +165,9 @@ class Record(BaseModel):
 
     @property
     def machine_name(self) -> str:
-        return (self.study and self.study.machine) or self.machine.host
+        """Each simulated cluster is a machine of its own, so its times meet no others."""
+        name = (self.study and self.study.machine) or self.machine.host
+        return f"{name}, simulating {self.simulated_network}" if self.simulated else name
 
 
 def source_of(build: dict[str, Any]) -> dict[str, Any]:

@@ -23,6 +23,8 @@ ADVICE = "use a new --out folder"
 
 def prepare(study: Study, path: Path, scheduler: str | None) -> StudyFolder:
     """The caller saves the manifest, once it knows that the study will go ahead."""
+    if scheduler and study.site.simulate:
+        raise StudyError("a simulation needs no cluster; use `sp-study run`")
     earlier = open_folder(path) if (path / MANIFEST).exists() else None
     stamps = stamps_in(path)
     nodes = _nodes(study.site, scheduler, earlier)
@@ -31,6 +33,8 @@ def prepare(study: Study, path: Path, scheduler: str | None) -> StudyFolder:
     recipes = {build.name: build.make or [] for build in study.build}
     if earlier:
         _refuse_other_builds(earlier, recipes)
+        was_simulated = any(case.simulated_platform for case in earlier.manifest.cases)
+        _refuse_change(path, "simulate", was_simulated, bool(study.site.simulate))
         for build in builds:
             own = [case for case in earlier.manifest.cases if case.build == build.build]
             build.resume(earlier.manifest.binaries, {case.problem: case.binary for case in own})

@@ -33,7 +33,7 @@ def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFold
 def _case(sample: Sample) -> Row:
     (platform, problem, ranks, threads, _, _), variant = sample.setting, sample.variant
     return {
-        **platform._asdict(),
+        **{key: getattr(platform, key) for key in ("machine", "backend", "cpu", "gpu")},
         "class": problem.npb_class,
         **dict(zip(("nx", "ny", "nz"), problem.grid, strict=True)),
         "steps": problem.steps,
@@ -65,6 +65,7 @@ def _added(sample: Sample) -> Row:
         "tuned": variant.tuned,
         "messages": variant.carrier or "mpi" * bool(variant.exchange),
         "build_name": sample.build_name,
+        "simulated": sample.setting.platform.is_simulated,
     }
 
 
