@@ -36,7 +36,10 @@ echo " SIMULATED network: $SP_NETWORK"
 export SP_NETWORK SP_MPI=1 OMP_NUM_THREADS=1
 # By default SMPI drops computations of under a microsecond, and scales latency and bandwidth to fit
 # TCP on an old Ethernet. These options count all computing and take the links as they are written.
+# The collectives are those with few messages, since SMPI's own choices are slow to simulate.
 exec smpirun -quiet -np "$ranks" -platform "$platform" --log=root.threshold:error \
-  --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:0 --cfg=smpi/coll-selector:mpich \
+  --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:0 \
   --cfg=network/model:CM02 --cfg=network/TCP-gamma:1e12 --cfg=network/crosstraffic:0 \
+  --cfg=smpi/coll-selector:mpich --cfg=smpi/allgather:bruck --cfg=smpi/allreduce:rdb \
+  --cfg=smpi/bcast:binomial_tree --cfg=smpi/reduce:binomial \
   "$program" -- "$@"

@@ -1,5 +1,6 @@
 // The ceiling that phases are set against. A low one would flatter them, so the best trial of the
 // faster kind of copy counts. A small copy would stay in a cache, so it moves as much as the phase.
+#include "common/simulation.h"
 #include "sp/run/run.h"
 #include "sp/run/stopwatch.h"
 
@@ -28,7 +29,8 @@ static double sum_over_ranks(double own) {
 // A trial must dwarf the wait at its end, or it reads low. The short ones find how many copies that
 // takes, from the slowest rank's time, which all ranks know.
 static double best_trial(const Solver *solver, Copy *copy, double bytes) {
-  const double least_seconds = 0.01, tiny_bytes = 1e6;
+  // Simulated ranks take turns, so that the real time of a trial is the sum of theirs.
+  const double least_seconds = IS_SIMULATED ? 0.01 / team_size() : 0.01, tiny_bytes = 1e6;
   double best = 0;
   long copies = 1;
   // On a tiny grid, four would take longer than the run.

@@ -74,10 +74,8 @@ def _simulated_network(log: str, reports: int) -> str | None:
 
 
 def _read(report: Report, log: Path, origin: Origin, network: str | None) -> Reading:
-    record = _record(report, log, origin) | {
-        "simulated": bool(network),
-        "simulated_network": network,
-    }
+    record = _record(report, log, origin)
+    record.update(simulated=bool(network), simulated_network=network)
     if not network and any(map(SIMGRID_COMPILER.search, record["build"].values())):
         raise StudyError("a simulated run on an unknown network; start it with sys/simulate.sh")
     threads = workers(report, "cpu", given_threads=None).threads if has_threads(report) else 1

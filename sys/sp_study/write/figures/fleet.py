@@ -41,9 +41,7 @@ def draw_hosts(cases: list[list[Standing]], wishes: Wishes) -> Sheet:
     notes += ["hosts.csv has every case."]
     verdicts = {s: WRONG if s.unit in wrong else s.verdict for s in shown}
     names = [_wrapped(wishes, standing.name) for standing in shown]
-    words = Words(
-        f"Hosts: {samples[0].setting.qualified('each against the others')}", HOSTS, notes
-    )
+    words = Words(f"Hosts: {samples[0].setting.qualified('each against the others')}", HOSTS, notes)
     sheet = new_sheet(wishes, words, samples, rows_height(wishes, names, 0.22))
     for row, standing in enumerate(shown):
         ratio, low, high = (t / (standing.typical or 1) for t in standing.sample.time.with_ends)
