@@ -235,7 +235,9 @@ void team_start_messages(const Message *group, int count) {
 }
 
 void team_finish_messages(void) {
-  for (int n = 0; n < team.pending; n++) MPI_Wait(&team.requests[n], MPI_STATUS_IGNORE);
+  MPI_Status *statuses = allocate_or_fail((size_t)team.pending, sizeof *statuses);
+  MPI_Waitall(team.pending, team.requests, statuses);  // GCC misreads MPICH's MPI_STATUSES_IGNORE
+  free(statuses);
   free(team.requests);
   team.pending = 0;
 }

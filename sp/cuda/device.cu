@@ -57,7 +57,7 @@ const Runtime runtime = {allocate, release, allocate_staging, release_staging, c
                          finish,   mark,    seconds_between};
 
 const Kernels kernels = {cuda_each_point,      cuda_copy,      cuda_solve_lines, cuda_condense,
-                         cuda_solve_interface, cuda_eliminate, cuda_substitute,  nullptr};
+                         cuda_solve_interface, cuda_pipeline,  nullptr};
 
 __global__ void probe_kernel() {}
 

@@ -8,8 +8,7 @@ void cuda_copy(const CopyJob *job);
 void cuda_solve_lines(const LineJob *job);
 void cuda_condense(const CondenseJob *job);
 void cuda_solve_interface(const InterfaceJob *job);
-void cuda_eliminate(const PipelineJob *job);
-void cuda_substitute(const PipelineJob *job);
+void cuda_pipeline(const PipelineJob *job);
 C_LINKAGE void cuda_run_plain(const FusedJob *job);
 
 // The general path.

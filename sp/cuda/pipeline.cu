@@ -9,8 +9,7 @@ namespace {
 INLINE void eliminate_piece(const PipelineJob *job, Site line, Factors factors) {
   Row inner = row_before_piece(job, line, INNER), outer = row_before_piece(job, line, OUTER);
   eliminate_line(&job->lines, line, job->direction, factors, inner, outer);
-  store_passed_row(job, line, INNER, &inner);
-  store_passed_row(job, line, OUTER, &outer);
+  pass_rows_on(job, line, &inner, &outer);
 }
 
 INLINE void substitute_piece(const PipelineJob *job, Site line, Factors factors) {
@@ -41,6 +40,10 @@ void launch_for_each_line(const PipelineJob *job) {
 
 }  // namespace
 
-void cuda_eliminate(const PipelineJob *job) { launch_for_each_line<eliminate_piece>(job); }
-
-void cuda_substitute(const PipelineJob *job) { launch_for_each_line<substitute_piece>(job); }
+void cuda_pipeline(const PipelineJob *job) {
+  if (job->substitutes) {
+    launch_for_each_line<substitute_piece>(job);
+  } else {
+    launch_for_each_line<eliminate_piece>(job);
+  }
+}

@@ -1,179 +1,180 @@
-// Each line is eliminated once, from both of its ends towards the cut in the middle. A rank takes
-// two eliminated rows from the rank outside it, goes on through its own piece, and passes two on.
-// The two ranks in the middle trade theirs, and the substitution goes back out the same way.
+// Lines are eliminated from both of their ends towards the cut in the middle. A rank takes two
+// eliminated rows from the rank outside it, goes on through its own piece, and passes two on. The
+// two ranks in the middle trade theirs, and the substitution goes back out the same way.
 //
-// The lines go in batches, and the ranks in turns. In a turn a rank eliminates one batch while
-// solved ends travel outwards, and substitutes in an earlier one while eliminated rows travel
-// inwards.
-#include <stdlib.h>
+// The lines go in batches. In each turn a rank eliminates one batch while solved ends travel
+// outwards, and then substitutes in an older one while eliminated rows travel inwards.
+#include "sp/exchange/pipeline_plan.h"
 #include "sp/solver/messages.h"
 
-enum {
-  ROWS_RECEIVED = MESSAGE_ARRAY,
-  ENDS_RECEIVED,
-  ENDS_SENT,
-  // Two of these, for even and odd batches: in the middle, rows travel during the next elimination.
-  ROWS_SENT
-};
+// One kind of message. Its array has room for several batches, which use the slots in turn.
+typedef struct {
+  int array, components, slots;
+} Channel;
 
+// One rank's part in the pipeline along an axis.
 typedef struct {
   Solver *solver;
   int axis;
-  int direction;      // towards the middle
-  int depth;          // the number of ranks between this one and the middle cut
-  int groups, parts;  // a batch is a group of planes, or a part of one plane
-  int batches;
-  size_t slot_size;
-  number *scratch;
-  PhaseName eliminate, substitute, exchange;
+  int direction;  // towards the middle
+  bool is_in_middle, is_outermost, keeps_factors;
+  int in_flight;  // batches that are eliminated, and wait for their substitution
+  PipelinePlan plan;
+  Box largest_batch;
+  Channel from_outside, to_inside, from_inside, to_outside;
+  PhaseName elimination, substitution, exchange;
 } Pipeline;
 
-static bool exists(const Pipeline *pipeline, int batch) {
-  return batch >= 0 && batch < pipeline->batches;
+// Those before the first and after the last are empty, and fill the turns in which a rank waits.
+typedef struct {
+  int number;
+  Box box;
+} Batch;
+
+static Pipeline pipeline_along(Solver *solver, int axis) {
+  const Decomposition *part = &solver->part;
+  const int middle = part->ranks[axis] / 2, place = part->place[axis];
+  const int direction = place < middle ? +1 : -1;
+  const int depth = place < middle ? middle - 1 - place : place - middle;
+  const PipelinePlan plan = pipeline_plan(&solver->backend, solver->method.threads, part, axis);
+  const int in_flight = 2 * depth + 2;
+  // Rows from outside arrive a turn early, and a second elimination needs them again.
+  const int row_slots = min_int(in_flight + 1, pipeline_batches(plan));
+  return (Pipeline){
+      .solver = solver,
+      .axis = axis,
+      .direction = direction,
+      .is_in_middle = depth == 0,
+      .is_outermost = !has_neighbour(part, axis, -direction),
+      .keeps_factors = pipeline_keeps_factors(&solver->backend, part, axis),
+.in_flight = in_flight,
+      .plan = plan,
+      .largest_batch = pipeline_batch(part, axis, plan, 0),
+      .from_outside = {MESSAGE_ARRAY, CUT_ROWS_COMPONENTS, row_slots},
+      // In the middle, rows travel while those of the next batch are written.
+      .to_inside = {MESSAGE_ARRAY + 1, CUT_ROWS_COMPONENTS, depth ? 1 : 2},
+      .from_inside = {MESSAGE_ARRAY + 2, depth ? END_COMPONENTS : CUT_ROWS_COMPONENTS, 1},
+      .to_outside = {MESSAGE_ARRAY + 3, END_COMPONENTS, 1},
+      .elimination = phase_name(axis, "eliminate"),
+      .substitution = phase_name(axis, "substitute"),
+      .exchange = phase_name(axis, "exchange")};
 }
 
-static bool has_outer_rank(const Pipeline *pipeline) {
-  return has_neighbour(&pipeline->solver->part, pipeline->axis, -pipeline->direction);
+static Batch batch_numbered(const Pipeline *pipeline, int number) {
+  if (number < 0 || number >= pipeline_batches(pipeline->plan)) return (Batch){0};
+  return (Batch){number,
+                 pipeline_batch(&pipeline->solver->part, pipeline->axis, pipeline->plan, number)};
 }
 
-static Box batch_box(const Pipeline *pipeline, int batch) {
-  const Box own = pipeline->solver->part.own;
-  if (!exists(pipeline, batch)) return box_with(own, X, 0, 0);
-  Box runs = box_with(own, X, 0, divide_up(own.hi[X], CPU_CACHE_LINE));
-  runs = box_share(runs, X, pipeline->parts, batch % pipeline->parts);
-  runs = box_share(runs, across_axis(pipeline->axis), pipeline->groups, batch / pipeline->parts);
-  return box_with(runs, X, runs.lo[X] * CPU_CACHE_LINE,
-                  min_int(runs.hi[X] * CPU_CACHE_LINE, own.hi[X]));
+static size_t lines_in(const Box *box, int axis) {
+  return (size_t)box_extent(box, X) * (size_t)box_extent(box, across_axis(axis));
 }
 
-static int components_of(int array) {
-  return array == ENDS_SENT || array == ENDS_RECEIVED ? END_COMPONENTS : 2 * ROW_COMPONENTS;
+static Stretch message(const Pipeline *pipeline, Channel channel, Batch batch) {
+  const size_t components = (size_t)channel.components;
+  const size_t slot_size = components * lines_in(&pipeline->largest_batch, pipeline->axis);
+  return (Stretch){channel.array, (size_t)(batch.number % channel.slots) * slot_size,
+                   components * lines_in(&batch.box, pipeline->axis)};
 }
 
-static Box face_of(const Pipeline *pipeline, int batch) {
-  return box_with(batch_box(pipeline, batch), pipeline->axis, 0, 1);
-}
-
-static Field message_field(const Pipeline *pipeline, int array, int batch) {
-  Layout layout = layout_message(face_of(pipeline, batch), components_of(array), pipeline->axis);
-  return field_turned(solver_field(pipeline->solver, array, layout), solver_order(pipeline->axis));
-}
-
-static Stretch message(const Pipeline *pipeline, int array, int batch) {
-  return (Stretch){array, 0, (size_t)components_of(array) * box_points(face_of(pipeline, batch))};
-}
-
-static int rows_sent(const Pipeline *pipeline, int batch) {
-  return ROWS_SENT + (pipeline->depth == 0 && batch % 2);
-}
-
-enum { ROWS_TRADED = ROWS_SENT + 2 };
-
-static PipelineJob job_for(const Pipeline *pipeline, int batch, int upcoming) {
-  Solver *solver = pipeline->solver;
+static Field message_field(const Pipeline *pipeline, Channel channel, Batch batch) {
   const int axis = pipeline->axis;
+  const size_t start = message(pipeline, channel, batch).start;
+  Layout layout = layout_message(box_with(batch.box, axis, 0, 1), channel.components, axis);
+  layout.origin += (ptrdiff_t)start;
+  layout.size += start;
+  return field_turned(solver_field(pipeline->solver, channel.array, layout), solver_order(axis));
+}
+
+// Where a batch's factors lie while it is in flight, or else while it is visited.
+static number *factors_of(const Pipeline *pipeline, Batch batch) {
+  Solver *solver = pipeline->solver;
+  const Box largest = box_turned(pipeline->largest_batch, solver_order(pipeline->axis));
+  const size_t size = solver->backend.pipeline_scratch(&largest);
+  const size_t slot = pipeline->keeps_factors ? (size_t)(batch.number % pipeline->in_flight) : 0;
+  number *slots = solver_array(solver, SCRATCH_ARRAY, (slot + 1) * size);
+  return slots ? slots + slot * size : NULL;
+}
+
+static PipelineJob job_for(const Pipeline *pipeline, Batch batch, bool substitutes) {
+  const Solver *solver = pipeline->solver;
   PipelineJob job = {
-      .lines = line_job(&solver->constants, batch_box(pipeline, batch), axis, solver->state,
-                        solver->rhs),
+      .lines = line_job(&solver->constants, batch.box, pipeline->axis, solver->state, solver->rhs),
       .direction = pipeline->direction,
-      .is_in_middle = pipeline->depth == 0,
-      .upcoming = box_turned(batch_box(pipeline, exists(pipeline, upcoming) ? upcoming : batch),
-                             solver_order(axis))};
+      .substitutes = substitutes,
+      .is_in_middle = pipeline->is_in_middle,
+      .keeps_factors = pipeline->keeps_factors};
   job.lines.band.advection *= (number)pipeline->direction;  // a mirror reverses every wave
-  job.lines.updates_state = axis == Z;
-  if (pipeline->scratch)
-    job.lines.scratch =
-        pipeline->scratch + pipeline->slot_size * (size_t)(batch % (2 * pipeline->depth + 2));
+  job.lines.updates_state = pipeline->axis == Z;
+  job.lines.scratch = factors_of(pipeline, batch);
+  if (!pipeline->is_outermost) {
+    job.rows_before = message_field(pipeline, pipeline->from_outside, batch);
+  }
+  if (!substitutes) {
+    job.sent = message_field(pipeline, pipeline->to_inside, batch);
+    return job;
+  }
+  job.received = message_field(pipeline, pipeline->from_inside, batch);
+  if (!pipeline->is_outermost) job.sent = message_field(pipeline, pipeline->to_outside, batch);
   return job;
 }
 
-static void eliminate(const Pipeline *pipeline, int batch) {
-  if (!exists(pipeline, batch)) {
-    solver_phase(pipeline->solver, pipeline->eliminate.text, COMPUTE, 0);
-    return;
-  }
-  PipelineJob job = job_for(pipeline, batch, batch + 1);
-  if (has_outer_rank(pipeline)) job.received = message_field(pipeline, ROWS_RECEIVED, batch);
-  job.sent = message_field(pipeline, rows_sent(pipeline, batch), batch);
-  size_t numbers =
-      2 * COMPONENTS * box_points(job.lines.box) + job.received.layout.size + job.sent.layout.size;
-  if (solver_phase(pipeline->solver, pipeline->eliminate.text, COMPUTE, numbers)) {
-    pipeline->solver->backend.kernels->eliminate(&job);
-  }
+// A batch stays in the cache, if all goes well, so its second visit only has to write the solution.
+static size_t numbers_moved(const Pipeline *pipeline, Batch batch, bool substitutes) {
+  const Channel inner = substitutes ? pipeline->from_inside : pipeline->to_inside;
+  const Channel outer = substitutes ? pipeline->to_outside : pipeline->from_outside;
+  return box_points(batch.box) * (substitutes ? COMPONENTS : 2 * COMPONENTS) +
+         message(pipeline, inner, batch).numbers +
+         (pipeline->is_outermost ? 0 : message(pipeline, outer, batch).numbers);
 }
 
-static void substitute(const Pipeline *pipeline, int batch, int upcoming) {
-  if (!exists(pipeline, batch)) {
-    solver_phase(pipeline->solver, pipeline->substitute.text, COMPUTE, 0);
-    return;
-  }
-  PipelineJob job = job_for(pipeline, batch, upcoming);
-  job.received = message_field(pipeline, job.is_in_middle ? ROWS_TRADED : ENDS_RECEIVED, batch);
-  if (has_outer_rank(pipeline)) job.sent = message_field(pipeline, ENDS_SENT, batch);
-  size_t numbers =
-      COMPONENTS * box_points(job.lines.box) + job.received.layout.size + job.sent.layout.size;
-  if (solver_phase(pipeline->solver, pipeline->substitute.text, COMPUTE, numbers)) {
-    pipeline->solver->backend.kernels->substitute(&job);
-  }
+static void visit(const Pipeline *pipeline, Batch batch, bool substitutes) {
+  const PhaseName *name = substitutes ? &pipeline->substitution : &pipeline->elimination;
+  const size_t numbers = numbers_moved(pipeline, batch, substitutes);
+  const bool is_running = solver_phase(pipeline->solver, name->text, COMPUTE, numbers);
+  if (!numbers) return;
+  const PipelineJob job = job_for(pipeline, batch, substitutes);
+  if (is_running) pipeline->solver->backend.kernels->pipeline(&job);
 }
 
-static void take_turn(const Pipeline *pipeline, int newest, int oldest) {
-  Solver *solver = pipeline->solver;
-  const int axis = pipeline->axis, place = solver->part.place[axis],
-            count = 1 + has_outer_rank(pipeline);
-  Swap swaps[2] = {{.axis = axis, .peer = place + pipeline->direction},
-                   {.axis = axis, .peer = place - pipeline->direction}};
-  Swap *inner = swaps, *outer = swaps + 1;
-  if (pipeline->depth == 0) {
-    inner->sent = message(pipeline, rows_sent(pipeline, oldest), oldest);
-    inner->received = message(pipeline, ROWS_TRADED, oldest);
-  } else {
-    inner->received = message(pipeline, ENDS_RECEIVED, oldest);
-  }
-  outer->sent = message(pipeline, ENDS_SENT, oldest - 1);
-  swaps_start(solver, pipeline->exchange.text, swaps, count);
-  eliminate(pipeline, newest);
-  swaps_finish(solver, pipeline->exchange.text, swaps, count);
-
-  inner->sent = inner->received = outer->sent = (Stretch){0};
-  if (pipeline->depth > 0) inner->sent = message(pipeline, ROWS_SENT, newest);
-  outer->received = message(pipeline, ROWS_RECEIVED, newest + 1);
-  swaps_start(solver, pipeline->exchange.text, swaps, count);
-  substitute(pipeline, oldest, newest + 1);
-  swaps_finish(solver, pipeline->exchange.text, swaps, count);
+static void visit_while_swapping(const Pipeline *pipeline, Batch batch, bool substitutes,
+                                 Swap inside, Swap outside) {
+  const int place = pipeline->solver->part.place[pipeline->axis];
+  inside.axis = outside.axis = pipeline->axis;
+  inside.peer = place + pipeline->direction;
+  outside.peer = place - pipeline->direction;
+  const Swap swaps[] = {inside, outside};
+  const int count = pipeline->is_outermost ? 1 : 2;
+  swaps_start(pipeline->solver, pipeline->exchange.text, swaps, count);
+  visit(pipeline, batch, substitutes);
+  swaps_finish(pipeline->solver, pipeline->exchange.text, swaps, count);
 }
 
+// The rank outside this one is a batch ahead in its elimination, and a batch behind in its
+// substitution.
+static void take_turn(const Pipeline *pipeline, int turn) {
+  const Batch coming = batch_numbered(pipeline, turn + 1), newest = batch_numbered(pipeline, turn),
+              oldest = batch_numbered(pipeline, turn + 1 - pipeline->in_flight),
+              finished = batch_numbered(pipeline, turn - pipeline->in_flight);
+  Swap inside = {.received = message(pipeline, pipeline->from_inside, oldest)};
+  if (pipeline->is_in_middle) inside.sent = message(pipeline, pipeline->to_inside, oldest);
+  Swap outside = {.sent = message(pipeline, pipeline->to_outside, finished)};
+  visit_while_swapping(pipeline, newest, false, inside, outside);
+
+  inside = (Swap){0};
+  if (!pipeline->is_in_middle) inside.sent = message(pipeline, pipeline->to_inside, newest);
+  outside = (Swap){.received = message(pipeline, pipeline->from_outside, coming)};
+  visit_while_swapping(pipeline, oldest, true, inside, outside);
+}
+
+// The first turn only receives, and the last only sends.
 static void sweep(Solver *solver, int axis) {
-  const Decomposition *part = &solver->part;
-  const int middle = part->ranks[axis] / 2, place = part->place[axis];
-  Pipeline pipeline = {.solver = solver,
-                       .axis = axis,
-                       .direction = place < middle ? +1 : -1,
-                       .depth = place < middle ? middle - 1 - place : place - middle,
-                       .eliminate = phase_name(axis, "eliminate"),
-                       .substitute = phase_name(axis, "substitute"),
-                       .exchange = phase_name(axis, "exchange")};
-  static int target;
-  if (!target) target = getenv("POINTS") ? atoi(getenv("POINTS")) : 2048;
-  const int planes = box_extent(&part->own, across_axis(axis));
-  const double plane_points =
-      (double)part->own.hi[X] * divide_up(part->whole.hi[axis], part->ranks[axis]);
-  const double per_plane = plane_points / (target * max_int(solver->method.threads, 1));
-  pipeline.parts =
-      min_int(max_int((int)(per_plane + 0.5), 1), divide_up(part->own.hi[X], CPU_CACHE_LINE));
-  pipeline.groups = min_int(max_int((int)(per_plane * planes + 0.5), 1), planes);
-  if (pipeline.parts > 1) pipeline.groups = planes;
-  pipeline.batches = pipeline.parts * pipeline.groups;
-  const Box largest = box_turned(batch_box(&pipeline, 0), solver_order(axis));
-  pipeline.slot_size = solver->backend.pipeline_scratch(&largest);
-  const int lag = 2 * pipeline.depth + 1;
-  pipeline.scratch = solver_array(solver, SCRATCH_ARRAY,
-                                  pipeline.slot_size * (size_t)min_int(lag + 1, pipeline.batches));
-  for (int newest = -1; newest <= pipeline.batches + lag; newest++)
-    take_turn(&pipeline, newest, newest - lag);
+  const Pipeline pipeline = pipeline_along(solver, axis);
+  const int turns = pipeline_batches(pipeline.plan) + pipeline.in_flight;
+  for (int turn = -1; turn < turns; turn++) take_turn(&pipeline, turn);
 }
 
 const Exchange pipeline_exchange = {
     .name = "pipeline",
-    .summary = "eliminates each line once, from rank to rank, so only neighbours talk",
+    .summary = "passes the elimination on from rank to rank, so only neighbours talk",
     .sweep = sweep};

@@ -15,8 +15,7 @@ typedef struct {
   void (*solve_lines)(const LineJob *job);
   void (*condense)(const CondenseJob *job);
   void (*solve_interface)(const InterfaceJob *job);
-  void (*eliminate)(const PipelineJob *job);
-  void (*substitute)(const PipelineJob *job);
+  void (*pipeline)(const PipelineJob *job);
   void (*stream)(number *to, const number *from,
                  size_t numbers);  // optional: a copy past the caches
 } Kernels;

@@ -85,17 +85,19 @@ typedef struct {
   Field tail, head;
 } InterfaceJob;
 
-// An eliminated row has its five waves and two factors of each matrix.
-enum { ROW_COMPONENTS = COMPONENTS + 3 * 2 };
+// An eliminated row has five waves, and two factors of each matrix. Two such rows cross a cut.
+enum { ROW_COMPONENTS = COMPONENTS + 3 * 2, CUT_ROWS_COMPONENTS = 2 * ROW_COMPONENTS };
 
-// Eliminates pieces of lines, or later substitutes in them. Meanwhile the lines' scratch keeps the
-// factors. sp/kernels/pipeline_kernels.h says what the two messages hold.
+// One of a pipeline's two visits to pieces of lines. The first eliminates, and sends its last rows.
+// The second substitutes, from an end or from rows that it has received, and sends its own end.
 typedef struct {
   LineJob lines;
-  int direction;      // of the elimination: +1, or -1 with the band of the mirrored line
-  bool is_in_middle;  // the elimination ends here, and meets the one from the other boundary
+  int direction;  // of the elimination: +1, or -1 with the band of the mirrored line
+  bool substitutes;
+  bool is_in_middle;   // the elimination ends here, and meets the one from the other boundary
+  bool keeps_factors;  // in the lines' scratch, as a GPU must; else the second visit eliminates too
+  Field rows_before;   // that the elimination goes on from, if it starts at a cut
   Field received, sent;
-  Box upcoming;  // turned: the lines that will be eliminated next, for the kernel to fetch
 } PipelineJob;
 
 // The fused strategy's passes, on the back end's own layout. X starts from the right-hand side,

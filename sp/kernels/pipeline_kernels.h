@@ -7,10 +7,10 @@
 
 enum { INNER, OUTER };
 
-INLINE Five load_passed_five(const PipelineJob *job, Site line, int first) {
+INLINE Five load_passed_five(const Field *from, Site line, int first) {
   Five five;
   UNROLL
-  for (int m = 0; m < COMPONENTS; m++) five.c[m] = load(&job->received, at_row(line, 0), first + m);
+  for (int m = 0; m < COMPONENTS; m++) five.c[m] = load(from, at_row(line, 0), first + m);
   return five;
 }
 
@@ -20,14 +20,14 @@ INLINE void store_passed_five(const PipelineJob *job, Site line, int first, Five
 }
 
 // `which` is INNER or OUTER.
-INLINE Row load_passed_row(const PipelineJob *job, Site line, int which) {
+INLINE Row load_passed_row(const Field *from, Site line, int which) {
   const int first = which * ROW_COMPONENTS;
   Row row;
-  row.y = load_passed_five(job, line, first);
+  row.y = load_passed_five(from, line, first);
   UNROLL
   for (int n = 0; n < MATRICES; n++) {
-    row.upper[n].next = load(&job->received, at_row(line, 0), first + COMPONENTS + 2 * n);
-    row.upper[n].second = load(&job->received, at_row(line, 0), first + COMPONENTS + 2 * n + 1);
+    row.upper[n].next = load(from, at_row(line, 0), first + COMPONENTS + 2 * n);
+    row.upper[n].second = load(from, at_row(line, 0), first + COMPONENTS + 2 * n + 1);
   }
   return row;
 }
@@ -44,8 +44,13 @@ INLINE void store_passed_row(const PipelineJob *job, Site line, int which, const
 
 // One of the two rows that the elimination goes on from.
 INLINE Row row_before_piece(const PipelineJob *job, Site line, int which) {
-  return starts_at_cut(&job->lines, job->direction) ? load_passed_row(job, line, which)
+  return starts_at_cut(&job->lines, job->direction) ? load_passed_row(&job->rows_before, line, which)
                                                     : known_row(five_zeros());
+}
+
+INLINE void pass_rows_on(const PipelineJob *job, Site line, const Row *inner, const Row *outer) {
+  store_passed_row(job, line, INNER, inner);
+  store_passed_row(job, line, OUTER, outer);
 }
 
 // Where the two eliminations meet, their last rows leave four equations in four unknowns.
@@ -72,11 +77,11 @@ INLINE End meet(const Row *inner, const Row *outer, const Row *other_inner,
 // The end that the substitution starts from, given the piece's own last two eliminated rows.
 INLINE End end_after_piece(const PipelineJob *job, Site line, const Row *inner, const Row *outer) {
   if (!job->is_in_middle) {
-    End end = {load_passed_five(job, line, 0), load_passed_five(job, line, COMPONENTS)};
+    End end = {load_passed_five(&job->received, line, 0), load_passed_five(&job->received, line, COMPONENTS)};
     return end;
   }
-  const Row other_inner = load_passed_row(job, line, INNER),
-            other_outer = load_passed_row(job, line, OUTER);
+  const Row other_inner = load_passed_row(&job->received, line, INNER),
+            other_outer = load_passed_row(&job->received, line, OUTER);
   return meet(inner, outer, &other_inner, &other_outer);
 }
 

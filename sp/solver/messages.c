@@ -54,10 +54,17 @@ static int list_messages(const Solver *solver, const Swap *swaps, int count, Mes
   return messages;
 }
 
+static bool are_empty(const Swap *swaps, int count) {
+  for (const Swap *swap = swaps; swap < swaps + count; swap++) {
+    if (swap->sent.numbers || swap->received.numbers) return false;
+  }
+  return true;
+}
+
 void swaps_start(Solver *solver, const char *phase, const Swap *swaps, int count) {
   size_t sent = 0;
   for (int n = 0; n < count; n++) sent += travelling(solver, &swaps[n], true).numbers;
-  if (!solver_phase(solver, phase, EXCHANGE, sent)) return;
+  if (!solver_phase(solver, phase, EXCHANGE, sent) || are_empty(swaps, count)) return;
   const Carrier *carrier = carrier_at(solver->method.carrier);
   stage(solver, swaps, count, true);
   if (!carrier->keeps_kernel_order) solver->backend.runtime->finish();
@@ -71,7 +78,7 @@ void swaps_start(Solver *solver, const char *phase, const Swap *swaps, int count
 }
 
 void swaps_finish(Solver *solver, const char *phase, const Swap *swaps, int count) {
-  if (!solver_phase(solver, phase, EXCHANGE, 0)) return;
+  if (!solver_phase(solver, phase, EXCHANGE, 0) || are_empty(swaps, count)) return;
   carrier_at(solver->method.carrier)->finish();
   stage(solver, swaps, count, false);
 }

@@ -21,6 +21,10 @@ static Box inner_box(const Decomposition *part) {
 
 static void right_side_of_shell(Solver *solver, Box inner) {
   Box rest = solver->part.own;
+  if (!box_points(inner)) {
+    solver->method.strategy->right_side(solver, rest);
+    return;
+  }
   for (int axis = Z; axis >= Y; axis--) {
     if (!is_cut(&solver->part, axis)) continue;
     solver->method.strategy->right_side(solver,
@@ -33,6 +37,9 @@ static void right_side_of_shell(Solver *solver, Box inner) {
 
 void solver_step(Solver *solver) {
   Box inner = inner_box(&solver->part);
+  if (solver->backend.uses_host_memory && is_cut(&solver->part, Y)) {
+    inner = box_with(solver->part.own, Z, solver->part.own.lo[Z], solver->part.own.lo[Z]);
+  }
   halo_start(solver);
   solver->method.strategy->right_side(solver, inner);
   halo_finish(solver);

@@ -10,8 +10,7 @@ void IN_ISA(stream)(number *to, const number *from, size_t numbers);
 void IN_ISA(solve_lines)(const LineJob *job);
 void IN_ISA(condense)(const CondenseJob *job);
 void IN_ISA(solve_interface)(const InterfaceJob *job);
-void IN_ISA(eliminate)(const PipelineJob *job);
-void IN_ISA(substitute)(const PipelineJob *job);
+void IN_ISA(pipeline)(const PipelineJob *job);
 
 // The calling thread alone solves a share of the job's vectors of lines.
 void IN_ISA(solve_share)(const LineJob *job, Share share, void *scratch);

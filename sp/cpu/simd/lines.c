@@ -8,7 +8,7 @@ INLINE void solve_vector(const LineJob *job, Site line, LineRow *rows, Fetchers 
   first[-1].row = known_row(load_beyond(job, line, -1));
   const LineJob rebased = job_for_line(*job, line);
   const Site origin = {{0}, line.count, line.is_dense};
-  eliminate(&rebased, origin, first, &fetchers->rhs);
+  eliminate(&rebased, origin, first, fetchers, false);
   const End beyond = {load_beyond(job, line, 2), load_beyond(job, line, 1)};
   substitute(&rebased, origin, last, beyond, fetchers);
 }

@@ -1,5 +1,5 @@
-// The kernels of the pipeline exchange. A thread takes the same share of every batch, so it finds
-// in its own cache both the factors that it has kept and the lines that it has fetched.
+// The kernel of the pipeline exchange. A thread takes the same share of a batch in both of its
+// visits, so it finds in its own cache what it has kept.
 #include "sp/cpu/simd/sweeps.h"
 #include "sp/kernels/pipeline_kernels.h"
 
@@ -8,85 +8,117 @@ static void mirror_field(Field *field, int rows) {
   field->layout.stride[LINE_AXIS] *= -1;
 }
 
-static Box mirrored_box(Box box, int rows) {
-  return box_with(box, LINE_AXIS, rows - box.hi[LINE_AXIS], rows - box.lo[LINE_AXIS]);
-}
-
 // The sweeps only know rising rows. So rows that are eliminated downwards are counted from the top.
 static PipelineJob with_rising_rows(PipelineJob job) {
   if (job.direction > 0) return job;
   const int rows = job.lines.band.rows;
-  mirror_field(&job.lines.rhs, rows), mirror_field(&job.lines.state, rows);
-  job.lines.box = mirrored_box(job.lines.box, rows);
-  job.upcoming = mirrored_box(job.upcoming, rows);
+  const Box box = job.lines.box;
+  mirror_field(&job.lines.rhs, rows);
+  mirror_field(&job.lines.state, rows);
+  job.lines.box = box_with(box, LINE_AXIS, rows - box.hi[LINE_AXIS], rows - box.lo[LINE_AXIS]);
   job.direction = +1;
   return job;
 }
 
-INLINE void eliminate_piece(const PipelineJob *job, Site line, LineRow *first, Fetchers *fetchers) {
-  const LineRow *last = first + box_extent(&job->lines.box, LINE_AXIS) - 1;
-  first[-2].row = row_before_piece(job, line, INNER);
-  first[-1].row = row_before_piece(job, line, OUTER);
-  const LineJob rebased = job_for_line(job->lines, line);
-  eliminate(&rebased, (Site){{0}, line.count, line.is_dense}, first, &fetchers->rhs);
-  line.is_dense = true;  // messages always are
-  store_passed_row(job, line, INNER, &last[-1].row);
-  store_passed_row(job, line, OUTER, &last->row);
-}
-
-INLINE void substitute_piece(const PipelineJob *job, Site line, LineRow *first,
-                             Fetchers *fetchers) {
-  const LineRow *last = first + box_extent(&job->lines.box, LINE_AXIS) - 1;
-  const LineJob rebased = job_for_line(job->lines, line);
-  const Site origin = {{0}, line.count, line.is_dense};
+// Messages are dense in every layout of the fields.
+INLINE Site in_message(Site line) {
   line.is_dense = true;
-  const End beyond = end_after_piece(job, line, &last[-1].row, &last->row);
-  pass_end_back(job, line, substitute(&rebased, origin, last, beyond, fetchers));
+  return line;
 }
 
-typedef enum { ELIMINATION, SUBSTITUTION } Sweep;
+// A vector seldom starts a cache line in a message, and the vector before it has fetched its start.
+INLINE void fetch_message(const Field *field, Site line, int components) {
+  if (!field->data) return;
+  const number *last_lane = address(field, in_message(line), 0) + LANES - 1;
+  for (int m = 0; m < components; m++) prefetch(last_lane + m * field->layout.component);
+}
+
+// What the strips' fetchers leave out: the messages, and the state just beyond the piece.
+INLINE void fetch_edges(const PipelineJob *job, Site line) {
+  const LineJob *lines = &job->lines;
+  const Site before = at_row(line, lines->box.lo[LINE_AXIS] - 1),
+             after = at_row(line, lines->box.hi[LINE_AXIS]);
+  prefetch_run(address(&lines->state, before, 0), COMPONENTS * LANES);
+  prefetch_run(address(&lines->state, after, 0), COMPONENTS * LANES);
+  fetch_message(&job->rows_before, line, CUT_ROWS_COMPONENTS);
+  fetch_message(&job->received, line, job->is_in_middle ? CUT_ROWS_COMPONENTS : END_COMPONENTS);
+  fetch_message(&job->sent, line, job->substitutes ? END_COMPONENTS : CUT_ROWS_COMPONENTS);
+}
+
+// Both visits eliminate with the same instructions, so keeping the factors changes no bit.
+INLINE void visit_piece(const PipelineJob *job, Site line, LineRow *first, Fetchers *fetchers) {
+  const LineRow *last = first + box_extent(&job->lines.box, LINE_AXIS) - 1;
+  const LineJob rebased = job_for_line(job->lines, line);
+  const Site origin = {{0}, line.count, line.is_dense}, message = in_message(line);
+  if (!job->substitutes || !job->keeps_factors) {
+    first[-2].row = row_before_piece(job, message, INNER);
+    first[-1].row = row_before_piece(job, message, OUTER);
+    eliminate(&rebased, origin, first, fetchers, !job->substitutes);
+  }
+  if (job->substitutes) {
+    const End beyond = end_after_piece(job, message, &last[-1].row, &last->row);
+    pass_end_back(job, message, substitute(&rebased, origin, last, beyond, fetchers));
+  } else {
+    pass_rows_on(job, message, &last[-1].row, &last->row);
+  }
+}
+
+INLINE Fetchers fetchers_of_next(Strips *strips, const LineJob *lines) {
+  return (Fetchers){.rhs = fetcher_for(strips, strips->starts[0], &lines->box, &lines->rhs),
+                    .state = fetcher_for(strips, strips->starts[1], &lines->box, &lines->state)};
+}
+
+// No strip comes before the first to fetch it.
+INLINE void fetch_first_strip(const PipelineJob *job, Share strip, bool dense) {
+  const LineJob *lines = &job->lines;
+  Strips strips = {.now = strip};
+  Fetchers fetchers = fetchers_of_next(&strips, lines);
+  for (long left = (strip.end - strip.first) * box_extent(&lines->box, LINE_AXIS); left; left--) {
+    fetch_next(&fetchers.rhs, &lines->rhs, COMPONENTS, dense);
+    fetch_coefficients(&fetchers, lines, dense);
+  }
+}
 
 // The job is a private copy, which no store can alias.
-INLINE void sweep_share(PipelineJob job, LineJob lines, Share share, Sweep sweep, bool dense) {
+INLINE void visit_share(PipelineJob job, LineJob lines, Share share, bool dense) {
   job.lines = lines;
   job.lines.has_coefficients = false;  // always so, and now the compiler knows it
-  job.received.layout.bundle = job.sent.layout.bundle = 0;
-  const int kept_rows = box_extent(&lines.box, LINE_AXIS) + 2;
-  for (long first = share.first; first < share.end; first += WIDEST_STRIP) {
-    Strips strips = {.now = overlap(share, (Share){first, first + WIDEST_STRIP})};
-    Fetchers fetchers = {
-        .rhs = fetcher_for(&strips, strips.starts[0], &job.upcoming, &lines.rhs),
-        .state = fetcher_for(&strips, strips.starts[1], &job.upcoming, &lines.state)};
-    for (long serial = first; serial < strips.now.end; serial++) {
-      const Site line = vector_numbered(&lines.box, serial, dense);
-      LineRow *first_row = (LineRow *)lines.scratch + serial * kept_rows + 2;
-      if (sweep == ELIMINATION) {
-        eliminate_piece(&job, line, first_row, &fetchers);
-      } else {
-        substitute_piece(&job, line, first_row, &fetchers);
-      }
+  job.rows_before.layout.bundle = job.received.layout.bundle = job.sent.layout.bundle = 0;
+  const int width = strip_width(&lines.box), kept_rows = box_extent(&lines.box, LINE_AXIS) + 2;
+  Strips strips = {.next = overlap(share, (Share){share.first, share.first + width})};
+  if (!job.substitutes || !job.keeps_factors) fetch_first_strip(&job, strips.next, dense);
+  while (!is_empty(strips.next)) {
+    strips.now = strips.next;
+    strips.next = overlap(share, (Share){strips.now.end, strips.now.end + width});
+    Fetchers fetchers = fetchers_of_next(&strips, &job.lines);
+    for (long serial = strips.now.first; serial < strips.now.end; serial++) {
+      const long place = job.keeps_factors ? serial : share.first;
+      fetch_edges(&job, vector_numbered(&lines.box, serial + 1, dense));
+      visit_piece(&job, vector_numbered(&lines.box, serial, dense),
+                  (LineRow *)lines.scratch + place * kept_rows + 2, &fetchers);
     }
   }
 }
 
-INLINE void sweep_on_thread(const PipelineJob *shared, Sweep sweep) {
+static void visit_on_thread(const PipelineJob *shared) {
   const PipelineJob job = with_rising_rows(*shared);
   const Share share = own_share(vectors_of_lines(&job.lines.box, LANES));
+  if (is_empty(share)) return;
   if (!is_on_bundles(&job.lines)) {
-    sweep_share(job, job.lines, share, sweep, false);
+    visit_share(job, job.lines, share, false);
   } else if (job.lines.axis == Y) {
-    sweep_share(job, on_bundles(job.lines, Y), share, sweep, true);
+    visit_share(job, on_bundles(job.lines, Y), share, true);
   } else {
-    sweep_share(job, on_bundles(job.lines, Z), share, sweep, true);
+    visit_share(job, on_bundles(job.lines, Z), share, true);
   }
 }
 
-void IN_ISA(eliminate)(const PipelineJob *job) {
+// Even a parallel region of one thread makes system calls, which a small batch would feel.
+void IN_ISA(pipeline)(const PipelineJob *job) {
+  if (omp_get_max_threads() == 1) {
+    visit_on_thread(job);
+    return;
+  }
 #pragma omp parallel
-  sweep_on_thread(job, ELIMINATION);
-}
-
-void IN_ISA(substitute)(const PipelineJob *job) {
-#pragma omp parallel
-  sweep_on_thread(job, SUBSTITUTION);
+  visit_on_thread(job);
 }

@@ -28,8 +28,9 @@ INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kep
 }
 
 // `own` is the first row's. The two rows before it hold what is known beyond the start. A column
-// takes long to derive, so that happens a turn before it is needed.
-INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetcher *fetcher) {
+// takes long to derive, so that happens a turn before it is needed. It `fetches_all` of the next
+// strip if no substitution follows.
+INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fetchers, bool fetches_all) {
   const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];
   Column ring[4], *before = ring, *here = ring + 1, *after = ring + 2, *coming = ring + 3;
   Nexts nexts;
@@ -42,7 +43,8 @@ INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetcher *fetc
   number weight = diagonal_weight(&job->band, lo);
   for (int row = lo; row < hi; row++, own++) {
     forget_loaded_values();
-    fetch_next(fetcher, &job->rhs, COMPONENTS, line.is_dense);
+    fetch_next(&fetchers->rhs, &job->rhs, COMPONENTS, line.is_dense);
+    if (fetches_all) fetch_coefficients(fetchers, job, line.is_dense);
     const Five waves = load_waves(job, line, row);
     eliminate_row(own, &nexts, weight, before, here, after, &waves);
     if (row + 2 < hi) {

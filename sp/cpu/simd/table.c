@@ -14,6 +14,5 @@ const InstructionSet IN_ISA(instruction_set) = {
                 .solve_lines = IN_ISA(solve_lines),
                 .condense = IN_ISA(condense),
                 .solve_interface = IN_ISA(solve_interface),
-                .eliminate = IN_ISA(eliminate),
-                .substitute = IN_ISA(substitute),
+                .pipeline = IN_ISA(pipeline),
                 .stream = IN_ISA(stream)}};

@@ -1,0 +1,29 @@
+// How a pipeline splits the lines of a cut direction into batches. All ranks along the direction
+// get the same plan.
+#pragma once
+
+#include "sp/solver/solver.h"
+
+// A batch is a group of whole planes, or else a part of one plane.
+typedef struct {
+  int groups, parts;
+} PipelinePlan;
+
+PipelinePlan pipeline_plan(const Backend *backend, int threads, const Decomposition *part, int axis);
+
+static inline int pipeline_batches(PipelinePlan plan) { return plan.groups * plan.parts; }
+
+// This rank's points in a batch. The first batch is the largest.
+Box pipeline_batch(const Decomposition *part, int axis, PipelinePlan plan, int batch);
+
+// The most ranks that lie between a rank and the cut in the middle.
+static inline int pipeline_depth(const Decomposition *part, int axis) {
+  return (part->ranks[axis] - 1) / 2;
+}
+
+// Whether factors wait for their batch's substitution, which else eliminates a second time. On a
+// CPU that is faster than fetching them from memory, and only two batches fit in the cache.
+static inline bool pipeline_keeps_factors(const Backend *backend, const Decomposition *part,
+                                          int axis) {
+  return !backend->uses_host_memory || pipeline_depth(part, axis) == 0;
+}
