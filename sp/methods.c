@@ -1,5 +1,7 @@
 #include "sp/solver/methods.h"
 
+#include "sp/exchange/choice.h"
+
 // Each row names a NAME_strategy that a file in sp/strategies/ defines.
 #define STRATEGIES(ROW) \
   ROW(fused)            \
@@ -15,7 +17,6 @@
 STRATEGIES(DECLARE)
 static const Strategy *const strategies[] = {STRATEGIES(ADDRESS) NULL};
 
-extern const Exchange interface_exchange, alltoall_exchange, pipeline_exchange;
 static const Exchange *const exchanges[] = {&interface_exchange, &alltoall_exchange,
                                             &pipeline_exchange, NULL};
 

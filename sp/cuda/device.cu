@@ -56,8 +56,8 @@ double seconds_between(int earlier, int later) {
 const Runtime runtime = {allocate, release, allocate_staging, release_staging, copy,
                          finish,   mark,    seconds_between};
 
-const Kernels kernels = {cuda_each_point,      cuda_copy,      cuda_solve_lines, cuda_condense,
-                         cuda_solve_interface, cuda_pipeline,  nullptr};
+const Kernels kernels = {cuda_each_point,      cuda_copy,     cuda_solve_lines, cuda_condense,
+                         cuda_solve_interface, cuda_pipeline, nullptr};
 
 __global__ void probe_kernel() {}
 

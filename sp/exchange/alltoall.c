@@ -1,6 +1,9 @@
 // A pencil transpose: the ranks of a line trade their pieces of it for shares of x, solve whole
 // lines, and trade back. Messages put the position along the line last, so what arrives is already
 // one solver-major field.
+#include <stdlib.h>
+
+#include "common/fail.h"
 #include "sp/solver/messages.h"
 
 // One field's trip.
@@ -42,17 +45,27 @@ static Field pencil_field(Solver *solver, int axis, Cargo cargo) {
 typedef enum { TO_PENCILS, BACK } Way;
 
 static void transfer(Solver *solver, int axis, Cargo cargo, Way way) {
-  int peers = solver->part.ranks[axis];
-  size_t packed[peers], pieces[peers], components = (size_t)cargo.components;
+  const int peers = solver->part.ranks[axis];
+  const size_t components = (size_t)cargo.components;
+  const PhaseName phase = phase_name(axis, "exchange");
+  // A dry run plans every rank, and has no time to list each one's peers.
+  if (solver->is_planning) {
+    const size_t held = box_points(way == BACK ? pencil(solver, axis) : solver->part.own);
+    const size_t kept = box_points(block_for(solver, axis, solver->part.place[axis]));
+    solver_phase(solver, phase.text, EXCHANGE, components * (held - kept));
+    return;
+  }
+  size_t packed[peers], pieces[peers];
   for (int peer = 0; peer < peers; peer++) {
     packed[peer] = components * box_points(block_for(solver, axis, peer));
     pieces[peer] = components * box_points(box_share(pencil(solver, axis), axis, peers, peer));
   }
   Runs runs[] = {{cargo.packed_array, packed}, {cargo.pencil_array, pieces}};
-  Swap swaps[peers];
+  Swap *swaps = allocate_or_fail((size_t)peers, sizeof *swaps);
   list_all_to_all(solver, axis, runs[way == BACK], runs[way == TO_PENCILS], swaps);
-  swaps_start(solver, phase_name(axis, "exchange").text, swaps, peers);
-  swaps_finish(solver, phase_name(axis, "exchange").text, swaps, peers);
+  swaps_start(solver, phase.text, swaps, peers);
+  swaps_finish(solver, phase.text, swaps, peers);
+  free(swaps);
 }
 
 static void pack(Solver *solver, int axis, int peer) {
@@ -85,12 +98,13 @@ static void unpack(Solver *solver, int axis, int peer) {
 }
 
 static void sweep(Solver *solver, int axis) {
-  for (int peer = 0; peer < solver->part.ranks[axis]; peer++) pack(solver, axis, peer);
+  const int sharers = min_int(solver->part.ranks[axis], box_extent(&solver->part.own, X));
+  for (int peer = 0; peer < sharers; peer++) pack(solver, axis, peer);
   transfer(solver, axis, rhs_cargo, TO_PENCILS);
   transfer(solver, axis, coefficient_cargo, TO_PENCILS);
   solve_pencil(solver, axis);
   transfer(solver, axis, rhs_cargo, BACK);
-  for (int peer = 0; peer < solver->part.ranks[axis]; peer++) unpack(solver, axis, peer);
+  for (int peer = 0; peer < sharers; peer++) unpack(solver, axis, peer);
 }
 
 const Exchange alltoall_exchange = {

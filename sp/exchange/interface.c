@@ -3,6 +3,9 @@
 // sp/kernels/interface_kernels.h has the algebra.
 //
 // The lines go in batches, so that one batch's messages travel while another is worked on.
+#include <stdlib.h>
+
+#include "common/fail.h"
 #include "sp/exchange/batches.h"
 #include "sp/solver/messages.h"
 
@@ -51,9 +54,14 @@ static Field gathered_field(Solver *solver, Batch batch, Channel channel) {
 
 typedef enum { GATHER, RETURN } Way;
 
+// The rank that has no such end.
+static int absent_from(const Solver *solver, Batch batch, Channel channel) {
+  return channel.side > 0 ? solver->part.ranks[batch.axis] - 1 : 0;
+}
+
 static void list_swaps(const Solver *solver, Batch batch, Channel channel, Way way, Swap *swaps) {
   const int peers = solver->part.ranks[batch.axis], place = solver->part.place[batch.axis];
-  const int absent = channel.side > 0 ? peers - 1 : 0;
+  const int absent = absent_from(solver, batch, channel);
   size_t own[peers], gathered[peers], components = (size_t)channel.components;
   size_t solved_here = box_points(lines_of(solver, batch, place));
   for (int peer = 0; peer < peers; peer++) {
@@ -64,13 +72,34 @@ static void list_swaps(const Solver *solver, Batch batch, Channel channel, Way w
   list_all_to_all(solver, batch.axis, runs[way == RETURN], runs[way == GATHER], swaps);
 }
 
+// What those swaps send to other ranks. A dry run plans every rank, and has no time to list each
+// one's peers.
+static size_t numbers_sent(const Solver *solver, Batch batch, Channel channel, Way way) {
+  const int peers = solver->part.ranks[batch.axis], place = solver->part.place[batch.axis];
+  const bool has_end = place != absent_from(solver, batch, channel);
+  const size_t lines = box_points(box_with(batch.box, batch.axis, 0, 1));
+  const size_t solved_here = box_points(lines_of(solver, batch, place));
+  const size_t gathered = has_end ? lines - solved_here : 0;
+  const size_t returned = solved_here * (size_t)(has_end ? peers - 2 : peers - 1);
+  return (size_t)channel.components * (way == GATHER ? gathered : returned);
+}
+
 // Starts or finishes the messages of both ends.
 static void transfer(Solver *solver, Batch batch, Way way, SwapStage *stage) {
   const int peers = solver->part.ranks[batch.axis];
-  Swap swaps[2 * peers];
-  list_swaps(solver, batch, way == GATHER ? tail_relations : tails, way, swaps);
-  list_swaps(solver, batch, way == GATHER ? head_relations : heads, way, swaps + peers);
-  stage(solver, phase_name(batch.axis, "exchange").text, swaps, 2 * peers);
+  const PhaseName phase = phase_name(batch.axis, "exchange");
+  const Channel tail = way == GATHER ? tail_relations : tails;
+  const Channel head = way == GATHER ? head_relations : heads;
+  if (solver->is_planning) {
+    size_t sent = numbers_sent(solver, batch, tail, way) + numbers_sent(solver, batch, head, way);
+    solver_phase(solver, phase.text, EXCHANGE, stage == swaps_start ? sent : 0);
+    return;
+  }
+  Swap *swaps = allocate_or_fail(2 * (size_t)peers, sizeof *swaps);
+  list_swaps(solver, batch, tail, way, swaps);
+  list_swaps(solver, batch, head, way, swaps + peers);
+  stage(solver, phase.text, swaps, 2 * peers);
+  free(swaps);
 }
 
 static LineJob pieces(const Solver *solver, Batch batch) {

@@ -36,7 +36,8 @@ static Pipeline pipeline_along(Solver *solver, int axis) {
   const int middle = part->ranks[axis] / 2, place = part->place[axis];
   const int direction = place < middle ? +1 : -1;
   const int depth = place < middle ? middle - 1 - place : place - middle;
-  const PipelinePlan plan = pipeline_plan(&solver->backend, solver->method.threads, part, axis);
+  const bool on_cpu = solver->backend.uses_host_memory;
+  const PipelinePlan plan = pipeline_plan(part, axis, on_cpu, solver->method.threads);
   const int in_flight = 2 * depth + 2;
   // Rows from outside arrive a turn early, and a second elimination needs them again.
   const int row_slots = min_int(in_flight + 1, pipeline_batches(plan));
@@ -46,8 +47,8 @@ static Pipeline pipeline_along(Solver *solver, int axis) {
       .direction = direction,
       .is_in_middle = depth == 0,
       .is_outermost = !has_neighbour(part, axis, -direction),
-      .keeps_factors = pipeline_keeps_factors(&solver->backend, part, axis),
-.in_flight = in_flight,
+      .keeps_factors = pipeline_keeps_factors(part, axis, on_cpu),
+      .in_flight = in_flight,
       .plan = plan,
       .largest_batch = pipeline_batch(part, axis, plan, 0),
       .from_outside = {MESSAGE_ARRAY, CUT_ROWS_COMPONENTS, row_slots},
@@ -167,11 +168,16 @@ static void take_turn(const Pipeline *pipeline, int turn) {
   visit_while_swapping(pipeline, oldest, true, inside, outside);
 }
 
-// The first turn only receives, and the last only sends.
+// The first turn only receives, and the last only sends. With few batches, a rank far from the
+// middle has nothing to do between its last elimination and its first substitution.
 static void sweep(Solver *solver, int axis) {
   const Pipeline pipeline = pipeline_along(solver, axis);
-  const int turns = pipeline_batches(pipeline.plan) + pipeline.in_flight;
-  for (int turn = -1; turn < turns; turn++) take_turn(&pipeline, turn);
+  const int batches = pipeline_batches(pipeline.plan);
+  for (int turn = -1; turn < batches; turn++) take_turn(&pipeline, turn);
+  for (int turn = max_int(batches, pipeline.in_flight - 1); turn < batches + pipeline.in_flight;
+       turn++) {
+    take_turn(&pipeline, turn);
+  }
 }
 
 const Exchange pipeline_exchange = {

@@ -4,25 +4,25 @@
 
 #include "sp/solver/messages.h"
 
-// In points, and on a CPU for each thread: the work that a turn's messages and its cold start are
-// worth, and the largest batch. That of a GPU only limits the memory of the factors.
-static const struct {
+// In points, and on a CPU for each thread. Two of its largest batches, with their factors, take
+// under 3 MB of cache. A GPU's only limits the memory, and no GPU has timed its sizes.
+typedef struct {
   double turn, largest_batch;
-} cpu_points = {4096, 8192}, gpu_points = {1 << 18, 1 << 23};
+} Sizes;
+
+static const Sizes cpu_sizes = {CPU_TURN_POINTS, 8192}, gpu_sizes = {1 << 18, 1 << 23};
 
 // More batches fill the pipeline sooner, and each costs a turn. The sum is least at the root.
-static int batches_wanted(const Backend *backend, int threads, const Decomposition *part,
-                          int axis) {
-  const bool on_cpu = backend->uses_host_memory;
-  const Box longest = box_with(part->own, axis, 0, divide_up(part->whole.hi[axis], part->ranks[axis]));
-  const double points = (double)box_points(longest) / (on_cpu ? max_int(threads, 1) : 1);
-  return (int)ceil(fmax(sqrt(pipeline_depth(part, axis) * points / (on_cpu ? cpu_points : gpu_points).turn),
-                        points / (on_cpu ? cpu_points : gpu_points).largest_batch));
+static int batches_wanted(const Decomposition *part, int axis, Sizes sizes, int threads) {
+  const int most_rows = divide_up(part->whole.hi[axis], part->ranks[axis]);
+  const double points = (double)box_points(box_with(part->own, axis, 0, most_rows)) / threads;
+  const double for_filling = sqrt(pipeline_depth(part, axis) * points / sizes.turn);
+  return (int)ceil(fmax(for_filling, points / sizes.largest_batch));
 }
 
-PipelinePlan pipeline_plan(const Backend *backend, int threads, const Decomposition *part,
-                           int axis) {
-  const int wanted = batches_wanted(backend, threads, part, axis);
+PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads) {
+  const int wanted = on_cpu ? batches_wanted(part, axis, cpu_sizes, max_int(threads, 1))
+                            : batches_wanted(part, axis, gpu_sizes, 1);
   const int planes = box_extent(&part->own, across_axis(axis));
   const int vectors = divide_up(part->own.hi[X], CPU_CACHE_LINE);
   // The largest batch sets the pace, so there are no more groups than its size needs.

@@ -2,14 +2,17 @@
 // get the same plan.
 #pragma once
 
-#include "sp/solver/solver.h"
+#include "sp/problem/decomposition.h"
+
+// What a turn's messages and its cold start take, as a number of points of one thread's work.
+enum { CPU_TURN_POINTS = 3000 };
 
 // A batch is a group of whole planes, or else a part of one plane.
 typedef struct {
   int groups, parts;
 } PipelinePlan;
 
-PipelinePlan pipeline_plan(const Backend *backend, int threads, const Decomposition *part, int axis);
+PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads);
 
 static inline int pipeline_batches(PipelinePlan plan) { return plan.groups * plan.parts; }
 
@@ -23,7 +26,6 @@ static inline int pipeline_depth(const Decomposition *part, int axis) {
 
 // Whether factors wait for their batch's substitution, which else eliminates a second time. On a
 // CPU that is faster than fetching them from memory, and only two batches fit in the cache.
-static inline bool pipeline_keeps_factors(const Backend *backend, const Decomposition *part,
-                                          int axis) {
-  return !backend->uses_host_memory || pipeline_depth(part, axis) == 0;
+static inline bool pipeline_keeps_factors(const Decomposition *part, int axis, bool on_cpu) {
+  return !on_cpu || pipeline_depth(part, axis) == 0;
 }

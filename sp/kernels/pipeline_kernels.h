@@ -44,8 +44,9 @@ INLINE void store_passed_row(const PipelineJob *job, Site line, int which, const
 
 // One of the two rows that the elimination goes on from.
 INLINE Row row_before_piece(const PipelineJob *job, Site line, int which) {
-  return starts_at_cut(&job->lines, job->direction) ? load_passed_row(&job->rows_before, line, which)
-                                                    : known_row(five_zeros());
+  return starts_at_cut(&job->lines, job->direction)
+             ? load_passed_row(&job->rows_before, line, which)
+             : known_row(five_zeros());
 }
 
 INLINE void pass_rows_on(const PipelineJob *job, Site line, const Row *inner, const Row *outer) {
@@ -77,7 +78,8 @@ INLINE End meet(const Row *inner, const Row *outer, const Row *other_inner,
 // The end that the substitution starts from, given the piece's own last two eliminated rows.
 INLINE End end_after_piece(const PipelineJob *job, Site line, const Row *inner, const Row *outer) {
   if (!job->is_in_middle) {
-    End end = {load_passed_five(&job->received, line, 0), load_passed_five(&job->received, line, COMPONENTS)};
+    End end = {load_passed_five(&job->received, line, 0),
+               load_passed_five(&job->received, line, COMPONENTS)};
     return end;
   }
   const Row other_inner = load_passed_row(&job->received, line, INNER),

@@ -27,40 +27,39 @@ static bool fits(const Problem *problem, const int ranks[AXES]) {
   return ranks[Y] <= most_ranks(problem, Y) && ranks[Z] <= most_ranks(problem, Z);
 }
 
-// A model of the largest rank's step, in doubles moved. A cut direction reads the block up to twice
-// more and sends about 100 doubles a line, each taken to cost four times a local one.
-static double step_cost(const Problem *problem, const int ranks[AXES]) {
-  Decomposition part = decomposition_for(problem, ranks, 0);
-  double per_point = 45;
-  for (int axis = Y; axis <= Z; axis++) {
-    if (is_cut(&part, axis)) per_point += 20 + 400. / box_extent(&part.own, axis);
-  }
-  return per_point * box_extent(&part.own, Y) * box_extent(&part.own, Z);
-}
-
-static bool find_best(const Problem *problem, int count, int best[AXES]) {
-  double least = INFINITY;
+static bool some_grid_fits(const Problem *problem, int count) {
   for (int along_y = 1; along_y <= min_int(count, most_ranks(problem, Y)); along_y++) {
-    int ranks[AXES] = {1, along_y, count / along_y};
-    if (count % along_y || !fits(problem, ranks) || step_cost(problem, ranks) >= least) continue;
-    least = step_cost(problem, ranks);
-    for (int axis = 0; axis < AXES; axis++) best[axis] = ranks[axis];
+    if (count % along_y == 0 && fits(problem, (int[]){1, along_y, count / along_y})) return true;
   }
-  return isfinite(least);
+  return false;
 }
 
-void decomposition_choose(const Problem *problem, int count, int ranks[AXES]) {
+void decomposition_require_fit(const Problem *problem, int count, const int ranks[AXES]) {
   int most_y = most_ranks(problem, Y), most_z = most_ranks(problem, Z);
   if (ranks[Y] && !fits(problem, ranks)) {
     fail(EXIT_BAD_INPUT,
          "--ranks %dx%d leaves a rank fewer than %d interior planes; this grid takes at most %dx%d",
          ranks[Y], ranks[Z], HALO, most_y, most_z);
   }
-  if (ranks[Y] || find_best(problem, count, ranks)) return;
+  if (ranks[Y] || some_grid_fits(problem, count)) return;
   int fewer = count - 1;
-  while (!find_best(problem, fewer, ranks)) fewer--;
+  while (!some_grid_fits(problem, fewer)) fewer--;
   fail(EXIT_BAD_INPUT,
        "%d ranks cannot each have %d interior planes of this grid; %d would fit, as does any "
        "count PYxPZ up to %dx%d",
        count, HALO, fewer, most_y, most_z);
+}
+
+Decomposition decomposition_cheapest(const Problem *problem, int count, GridCost *cost,
+                                     int threads) {
+  Decomposition cheapest = {0};
+  double least = INFINITY;
+  for (int along_y = 1; along_y <= count; along_y++) {
+    const int ranks[AXES] = {1, along_y, count / along_y};
+    if (count % along_y || !fits(problem, ranks)) continue;
+    const Decomposition part = decomposition_for(problem, ranks, 0);
+    const double own = cost(&part, threads);
+    if (own < least) least = own, cheapest = part;
+  }
+  return cheapest;
 }

@@ -11,9 +11,13 @@ typedef struct {
   Box whole, own;  // interior points
 } Decomposition;
 
-// Keeps `ranks` if it is set and workable, or else chooses it for `count` ranks. Fails, saying
-// what would fit, if a rank would get fewer than HALO planes.
-void decomposition_choose(const Problem *problem, int count, int ranks[AXES]);
+// Fails, saying what would fit, unless every rank can have HALO planes. `ranks` may be unset.
+void decomposition_require_fit(const Problem *problem, int count, const int ranks[AXES]);
+
+// Rank 0's part, which is the largest, on the grid of `count` ranks where it costs least.
+typedef double GridCost(const Decomposition *part, int threads);
+Decomposition decomposition_cheapest(const Problem *problem, int count, GridCost *cost,
+                                     int threads);
 
 Decomposition decomposition_for(const Problem *problem, const int ranks[AXES], int rank);
 

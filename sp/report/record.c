@@ -11,6 +11,7 @@
 #include "sp/report/paths.h"
 #include "sp/report/record_health.h"
 #include "sp/report/report.h"
+#include "sp/solver/methods.h"
 
 enum { SCHEMA = 1 };
 
@@ -32,6 +33,7 @@ static void put_tuning(Json *json, const Run *run) {
   for (const Candidate *own = tuning->candidates; own < tuning->candidates + tuning->count; own++) {
     json_open(json, NULL, '{');
     put_form(json, run, own->variant, own->tile);
+    json_string(json, "exchange", exchange_at(own->exchange)->name);
     json_number(json, "seconds_per_step", own->step_seconds);
     json_close(json, '}');
   }

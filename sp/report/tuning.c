@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "sp/report/report.h"
+#include "sp/solver/methods.h"
 
 void report_tuning(const Run *run) {
   const Tuning *tuning = &run->tuning;
@@ -15,6 +16,7 @@ void report_tuning(const Run *run) {
     const char *variant = run_variant(run, own->variant);
     printf("%13s%s", "", variant ? variant : run->method.strategy->name);
     if (run->method.strategy->uses_tile) printf(", tile %d", own->tile);
+    if (tuning_tries_exchanges(tuning)) printf(", %s", exchange_at(own->exchange)->name);
     if (tuning->steps) printf(": %s s", seconds_text(own->step_seconds).text);
     puts("");
   }

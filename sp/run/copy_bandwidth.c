@@ -19,13 +19,6 @@ static double copy_halves(const Solver *solver, Copy *copy, double bytes) {
   return 2. * sizeof(number) * (double)(wanted - left);
 }
 
-static double sum_over_ranks(double own) {
-  double *all = team_gather(&own, sizeof own), sum = 0;
-  for (int rank = 0; rank < team_size(); rank++) sum += all[rank];
-  free(all);
-  return sum;
-}
-
 // A trial must dwarf the wait at its end, or it reads low. The short ones find how many copies that
 // takes, from the slowest rank's time, which all ranks know.
 static double best_trial(const Solver *solver, Copy *copy, double bytes) {

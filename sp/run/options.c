@@ -103,7 +103,7 @@ int options_tile(const Options *options, int largest_tile) {
       "a strategy from the list below, or none, naive, tiled or blas for each direction")         \
   ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)") \
   ROW(VARIANT, "--variant", "NAME", "the form of fused's kernels, from --list-variants")          \
-  ROW(TUNE, "--tune", NULL, "first time the strategy's variants or tiles, then run the fastest")  \
+  ROW(TUNE, "--tune", NULL, "first time the variants, tiles and exchanges, then run the fastest") \
   ROW(GRID, "--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side")      \
   ROW(STEPS, "--steps", "N", "another number of time steps")                                      \
   ROW(DT, "--dt", "X", "another time step")                                                       \
@@ -246,6 +246,7 @@ static void complete_problem(Options *options) {
 
 Options options_read(int argc, char **argv) {
   Options options = {.problem.steps = -1,
+                     .exchange = -1,
                      .isa = -1,
                      .device = -1,
                      .repeats = 1,
@@ -295,7 +296,7 @@ void options_print_help(void) {
   }
   printf("\nStrategies (default %s):\n", build_info.transpose);
   options_print_strategies(AUTO_BACKEND);
-  printf("\nExchanges (default %s):\n", exchange_at(0)->name);
+  puts("\nExchanges (default: interface on GPUs, and a cost model's choice on CPUs):");
   for (int n = 0; exchange_at(n); n++) {
     printf("%-10s %s\n", exchange_at(n)->name, exchange_at(n)->summary);
   }

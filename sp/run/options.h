@@ -17,7 +17,7 @@ typedef struct {
   BackendChoice backend;
   char strategy[STRATEGY_TEXT_SIZE];
   char variant[STRATEGY_TEXT_SIZE];  // empty for the default
-  int exchange;
+  int exchange;                      // -1 for the default
   CarrierName carrier;
   int isa;     // -1 for the best
   int tile;    // 0 for the default

@@ -32,12 +32,17 @@ typedef struct {
   int gpu_sharing;  // the most ranks that share one GPU
 } Placement;
 
+typedef struct {
+  double host, gpu;  // bytes
+} MemoryNeed;
+
 // Comes before MPI starts: some transports, such as PSM2, keep to the GPU that is current then.
 void placement_claim_gpu(int first_gpu);
 
 // All ranks call these together. A dry run opens no device.
 Placement placement_choose(const Options *options);
-void placement_require_memory(const Placement *placement, double host_bytes, double gpu_bytes);
+bool placement_has_memory(const Placement *placement, MemoryNeed need);
+void placement_require_memory(const Placement *placement, MemoryNeed need);
 
 // Tells rank 0 the state of this one's GPU.
 void placement_share_gpu_state(Placement *placement, GpuState state);

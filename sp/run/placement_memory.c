@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "common/fail.h"
+#include "common/simulation.h"
 #include "common/team.h"
 #include "common/text.h"
 #include "sp/run/placement.h"
+#include "sp/run/stopwatch.h"
 
 // By identity, since a scheduler may show every rank its own GPU as number 0.
 static bool is_same_gpu(const Device *a, const Device *b) {
@@ -20,22 +22,35 @@ int placement_ranks_on_gpu(const Place *neighbours, const Place *own) {
   return ranks;
 }
 
-void placement_require_memory(const Placement *placement, double host_bytes, double gpu_bytes) {
-  const Place *here = &placement->own;
+// Of all the ranks that use this one's memories.
+static MemoryNeed needed_here(const Place *here, MemoryNeed need) {
   struct {
-    double host, gpu;
+    MemoryNeed bytes;
     Device device;
-  } own = {host_bytes, gpu_bytes, here->device}, needed = {0},
-    *all = team_gather_on_node(&own, sizeof own);
+  } own = {need, here->device}, *all = team_gather_on_node(&own, sizeof own);
+  MemoryNeed needed = {0};
   for (int n = 0; n < team_size_on_node(); n++) {
-    needed.host += all[n].host;
-    if (is_same_gpu(&all[n].device, &here->device)) needed.gpu += all[n].gpu;
+    needed.host += all[n].bytes.host;
+    if (is_same_gpu(&all[n].device, &here->device)) needed.gpu += all[n].bytes.gpu;
   }
   free(all);
+  if (IS_SIMULATED) needed.host = sum_over_ranks(need.host);  // all nodes are this one machine
   // CUDA's figure for such a GPU leaves out the page cache, which Linux gives up on demand.
-  if (here->device.shares_host_memory) {
-    needed.host += needed.gpu;
-  } else if (needed.gpu > (double)here->device.free_memory) {
+  return here->device.shares_host_memory ? (MemoryNeed){needed.host + needed.gpu, 0} : needed;
+}
+
+bool placement_has_memory(const Placement *placement, MemoryNeed need) {
+  const Place *here = &placement->own;
+  const MemoryNeed needed = needed_here(here, need);
+  const bool is_short =
+      needed.gpu > (double)here->device.free_memory || needed.host > machine_free_memory();
+  return sum_over_ranks(is_short) == 0;
+}
+
+void placement_require_memory(const Placement *placement, MemoryNeed need) {
+  const Place *here = &placement->own;
+  const MemoryNeed needed = needed_here(here, need);
+  if (needed.gpu > (double)here->device.free_memory) {
     fail(EXIT_MACHINE,
          "this run needs %s of memory on GPU %d of %s, and %s is available; use more GPUs, or "
          "--backend cpu",

@@ -7,6 +7,7 @@
 #include "common/team.h"
 #include "common/text.h"
 #include "sp/build_info.h"
+#include "sp/exchange/choice.h"
 #include "sp/kernels/library.h"
 #include "sp/run/run.h"
 #include "sp/solver/methods.h"
@@ -43,14 +44,29 @@ const char *run_nccl(const Run *run) {
   return carrier && carrier->version ? carrier->version() : NULL;
 }
 
-static void choose_ranks(Run *run) {
-  Options *options = &run->options;
+static void require_workable_ranks(const Run *run) {
+  const Options *options = &run->options;
   if (options->ranks[Y] && options->action == RUN && run_ranks(run) != team_size()) {
     fail(EXIT_BAD_INPUT,
          "--ranks %dx%d needs %d ranks and this run has %d; use mpirun -n %d, or --dry-run",
          options->ranks[Y], options->ranks[Z], run_ranks(run), team_size(), run_ranks(run));
   }
-  decomposition_choose(&options->problem, team_size(), options->ranks);
+  decomposition_require_fit(&options->problem, team_size(), options->ranks);
+}
+
+// It also settles the grid of ranks.
+static const Exchange *choose_exchange(Run *run) {
+  Options *options = &run->options;
+  const Exchange *exchange = options->exchange < 0 ? NULL : exchange_at(options->exchange);
+  const Team team = {team_size(), max_int(run->placement.places[0].threads, 1),
+                     run->placement.backend.uses_host_memory};
+  exchange_choose(&options->problem, team, &exchange, options->ranks);
+  return exchange;
+}
+
+static void list_candidates(Run *run, bool tries_exchanges) {
+  run->tuning = tuning_for(run->method, &run->placement.backend, &run->part, tries_exchanges);
+  team_broadcast(&run->tuning, sizeof run->tuning);  // the ranks' GPUs may differ
 }
 
 // Past this, sizes would overflow before they could be compared with the memory.
@@ -80,11 +96,12 @@ static CarrierName choose_carrier(const Run *run) {
 void run_plan(Run *run, const Options *options) {
   run->options = *options;
   refuse_absurd_grid(&options->problem);
-  choose_ranks(run);
+  require_workable_ranks(run);
   run->placement = placement_choose(options);
+  const Exchange *exchange = choose_exchange(run);
   const CarrierName carrier = choose_carrier(run);
   run->method = (Method){.strategy = strategy_named(options->strategy, "--transpose"),
-                         .exchange = exchange_at(options->exchange),
+                         .exchange = exchange,
                          .tile = options_tile(options, run->placement.backend.largest_tile),
                          .stages_messages = !run->placement.backend.uses_host_memory &&
                                             !options->direct_buffers && carrier == MPI_CARRIER,
@@ -93,10 +110,7 @@ void run_plan(Run *run, const Options *options) {
   run->part =
       decomposition_for(&options->problem, run->options.ranks, team_rank() % run_ranks(run));
   run->method.variant = choose_variant(run);
-  if (options->tune) {
-    run->tuning = tuning_for(run->method.strategy, &run->placement.backend, &run->part);
-    team_broadcast(&run->tuning, sizeof run->tuning);  // the ranks' GPUs may differ
-  }
+  if (options->tune) list_candidates(run, options->exchange < 0 && run_ranks(run) > 1);
 }
 
 static Solver *plan_for_all_candidates(const Run *run, Decomposition part) {
@@ -122,9 +136,27 @@ void run_plan_all_ranks(Run *run) {
   }
 }
 
-Solver *run_admit(Run *run) {
-  const Problem *problem = &run->options.problem;
+static MemoryNeed memory_need(const Run *run, const Solver *solver) {
+  const double fields = solver_bytes(solver);
+  const double gpu = run->placement.backend.uses_host_memory ? 0 : fields;
+  const double check = run->options.check ? check_bytes(&run->options.problem, solver) : 0;
+  return (MemoryNeed){.host = fields - gpu + solver_staging_bytes(solver) + check, .gpu = gpu};
+}
+
+// One exchange may need far more memory than another, and trying it must not cost the run.
+static Solver *plan_what_fits(Run *run) {
   Solver *solver = plan_for_all_candidates(run, run->part);
+  if (!tuning_tries_exchanges(&run->tuning) ||
+      placement_has_memory(&run->placement, memory_need(run, solver))) {
+    return solver;
+  }
+  solver_free(solver);
+  list_candidates(run, false);
+  return plan_for_all_candidates(run, run->part);
+}
+
+Solver *run_admit(Run *run) {
+  Solver *solver = plan_what_fits(run);
   memcpy(run->paths, solver->paths, sizeof run->paths);
   struct {
     double fields, staging;
@@ -134,10 +166,7 @@ Solver *run_admit(Run *run) {
     note_memory(run, all[rank].fields, all[rank].staging);
   }
   free(all);
-  double gpu = run->placement.backend.uses_host_memory ? 0 : own.fields;
-  double host =
-      own.fields - gpu + own.staging + (run->options.check ? check_bytes(problem, solver) : 0);
-  placement_require_memory(&run->placement, host, gpu);
+  placement_require_memory(&run->placement, memory_need(run, solver));
   run_try_strategy(run);
   const Carrier *carrier = carrier_at(run->method.carrier);
   if (carrier->open) carrier->open(run->placement.gpu_sharing);
@@ -148,5 +177,7 @@ Solver *run_admit(Run *run) {
 Solver *run_tune(Run *run, Solver *solver) {
   run->method = tuning_choose(&run->tuning, solver);
   solver_free(solver);
-  return solver_plan(&run->options.problem, run->part, run->placement.backend, run->method);
+  solver = solver_plan(&run->options.problem, run->part, run->placement.backend, run->method);
+  memcpy(run->paths, solver->paths, sizeof run->paths);
+  return solver;
 }

@@ -1,6 +1,9 @@
 #include "sp/run/tuning.h"
 
+#include <string.h>
+
 #include "sp/run/stopwatch.h"
+#include "sp/solver/methods.h"
 
 enum { MOST_ROUNDS = 5, MOST_TRIAL_STEPS = 20 };
 
@@ -10,18 +13,30 @@ static const double TRIAL_SECONDS = 0.02, BUDGET_SECONDS = 2;
 static Method method_of(Method method, const Candidate *candidate) {
   method.variant = candidate->variant;
   method.tile = candidate->tile;
+  method.exchange = exchange_at(candidate->exchange);
   return method;
 }
 
-Tuning tuning_for(const Strategy *strategy, const Backend *backend, const Decomposition *part) {
+static void add_forms(Tuning *tuning, const Strategy *strategy, int exchange,
+                      const Backend *backend, const Decomposition *part) {
   const int largest = backend->largest_tile;
   const int smallest = strategy->uses_tile ? SMALLEST_TILE : largest;
-  Tuning tuning = {.seconds = NAN};
   for (int n = 0; n == 0 || strategy_variant(strategy, backend, n); n++) {
     if (n && !strategy->variant_applies(backend, part, n)) continue;
-    for (int tile = largest; tile >= smallest && tuning.count < MOST_CANDIDATES; tile /= 2) {
-      tuning.candidates[tuning.count++] = (Candidate){n, tile, NAN};
+    for (int tile = largest; tile >= smallest && tuning->count < MOST_CANDIDATES; tile /= 2) {
+      tuning->candidates[tuning->count++] = (Candidate){n, tile, exchange, NAN};
     }
+  }
+}
+
+Tuning tuning_for(Method method, const Backend *backend, const Decomposition *part,
+                  bool tries_exchanges) {
+  Tuning tuning = {.seconds = NAN};
+  int own = 0;
+  while (exchange_at(own) != method.exchange) own++;
+  add_forms(&tuning, method.strategy, own, backend, part);
+  for (int n = 0; tries_exchanges && exchange_at(n); n++) {
+    if (n != own) add_forms(&tuning, method.strategy, n, backend, part);
   }
   return tuning;
 }
@@ -29,12 +44,15 @@ Tuning tuning_for(const Strategy *strategy, const Backend *backend, const Decomp
 void tuning_plan(const Tuning *tuning, Solver *solver) {
   const Method method = solver->method;
   const Phases phases = solver->ledger.phases;
+  Path paths[AXES];
+  memcpy(paths, solver->paths, sizeof paths);
   for (int n = 0; n < tuning->count; n++) {
     solver_switch(solver, method_of(method, &tuning->candidates[n]));
     solver_step(solver);
   }
   solver_switch(solver, method);
   solver->ledger.phases = phases;
+  memcpy(solver->paths, paths, sizeof paths);
 }
 
 static double step_seconds(Solver *solver, int steps) {

@@ -1,4 +1,4 @@
-// --tune: times a strategy's variants and tiles on the run's own problem.
+// --tune: times a strategy's variants and tiles, and the exchanges, on the run's own problem.
 #pragma once
 
 #include "sp/solver/solver.h"
@@ -7,6 +7,7 @@ enum { MOST_CANDIDATES = 32 };
 
 typedef struct {
   int variant, tile;
+  int exchange;         // its place in the table, since ranks send each other the candidates
   double step_seconds;  // of its fastest trial, on the slowest rank; NaN until it is timed
 } Candidate;
 
@@ -17,7 +18,14 @@ typedef struct {
   double seconds;
 } Tuning;
 
-Tuning tuning_for(const Strategy *strategy, const Backend *backend, const Decomposition *part);
+// The candidates all have the method's exchange, unless it `tries_exchanges`.
+Tuning tuning_for(Method method, const Backend *backend, const Decomposition *part,
+                  bool tries_exchanges);
+
+static inline bool tuning_tries_exchanges(const Tuning *tuning) {
+  return tuning->count &&
+         tuning->candidates[0].exchange != tuning->candidates[tuning->count - 1].exchange;
+}
 
 // Makes the plan's arrays long enough for every candidate.
 void tuning_plan(const Tuning *tuning, Solver *solver);

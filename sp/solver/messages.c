@@ -1,5 +1,9 @@
 #include "sp/solver/messages.h"
 
+#include <stdlib.h>
+
+#include "common/fail.h"
+
 static bool is_with_itself(const Solver *solver, const Swap *swap) {
   return swap->peer == solver->part.place[swap->axis];
 }
@@ -68,8 +72,9 @@ void swaps_start(Solver *solver, const char *phase, const Swap *swaps, int count
   const Carrier *carrier = carrier_at(solver->method.carrier);
   stage(solver, swaps, count, true);
   if (!carrier->keeps_kernel_order) solver->backend.runtime->finish();
-  Message group[2 * count];
+  Message *group = allocate_or_fail(2 * (size_t)count, sizeof *group);
   carrier->start(group, list_messages(solver, swaps, count, group));
+  free(group);
   for (const Swap *swap = swaps; swap < swaps + count; swap++) {
     if (!is_with_itself(solver, swap) || !swap->sent.numbers) continue;
     solver->backend.runtime->copy(in_back_end(solver, swap->received),

@@ -21,10 +21,6 @@ static Box inner_box(const Decomposition *part) {
 
 static void right_side_of_shell(Solver *solver, Box inner) {
   Box rest = solver->part.own;
-  if (!box_points(inner)) {
-    solver->method.strategy->right_side(solver, rest);
-    return;
-  }
   for (int axis = Z; axis >= Y; axis--) {
     if (!is_cut(&solver->part, axis)) continue;
     solver->method.strategy->right_side(solver,
@@ -35,15 +31,23 @@ static void right_side_of_shell(Solver *solver, Box inner) {
   }
 }
 
-void solver_step(Solver *solver) {
-  Box inner = inner_box(&solver->part);
-  if (solver->backend.uses_host_memory && is_cut(&solver->part, Y)) {
-    inner = box_with(solver->part.own, Z, solver->part.own.lo[Z], solver->part.own.lo[Z]);
-  }
+// The inner points are formed while the halo travels. But a CPU solves x in vectors of lines that
+// are neighbours along y, and a shell along y would leave most of their lanes idle.
+static void swap_halo_and_form_right_side(Solver *solver) {
   halo_start(solver);
+  if (solver->backend.uses_host_memory && is_cut(&solver->part, Y)) {
+    halo_finish(solver);
+    solver->method.strategy->right_side(solver, solver->part.own);
+    return;
+  }
+  const Box inner = inner_box(&solver->part);
   solver->method.strategy->right_side(solver, inner);
   halo_finish(solver);
   right_side_of_shell(solver, inner);
+}
+
+void solver_step(Solver *solver) {
+  swap_halo_and_form_right_side(solver);
   for (int axis = X; axis <= Z; axis++) {
     if (is_cut(&solver->part, axis)) {
       solver->method.exchange->sweep(solver, axis);
@@ -147,8 +151,8 @@ Norms solver_norms(Solver *solver) {
   for (int k = solver->part.own.lo[Z]; k < solver->part.own.hi[Z];) {
     k += add_squares(solver, k, &own);
   }
-  Norms *all = team_gather(&own, sizeof own), norms;
-  for (int kind = 0; kind < NORM_KINDS; kind++) {
+  Norms *all = team_gather_to_first(&own, sizeof own), norms = {0};
+  for (int kind = 0; all && kind < NORM_KINDS; kind++) {
     for (int m = 0; m < COMPONENTS; m++) {
       double sum = 0;
       for (int rank = 0; rank < team_size(); rank++) sum += all[rank].of[kind][m];
@@ -156,5 +160,6 @@ Norms solver_norms(Solver *solver) {
     }
   }
   free(all);
+  team_broadcast(&norms, sizeof norms);
   return norms;
 }

@@ -102,8 +102,8 @@ void solver_reset(Solver *solver);
 void solver_step(Solver *solver);
 Norms solver_norms(Solver *solver);
 
-// Takes another tile or variant, whose step the plan must have seen. Another variant may have
-// another layout, so it starts from the initial state.
+// Takes another tile, variant or exchange, whose step the plan must have seen. Another variant may
+// have another layout, so it starts from the initial state.
 void solver_switch(Solver *solver, Method method);
 
 // For strategies and exchanges:

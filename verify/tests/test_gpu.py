@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from cuda_cases import GPU_VARIANTS, TILE_CLASSES, path_of, thin_arguments
 from programs import (
+    EXCHANGES,
     CLASSES,
     OFF_CLASS,
     SITE_ENVIRONMENT,
@@ -156,7 +157,7 @@ def test_cut_lines_under_compute_sanitizer(sanitizer, name):
 
 @needs_mpi
 @pytest.mark.parametrize("buffers", ["--stage-buffers", "--direct-buffers"])
-@pytest.mark.parametrize("exchange", ["interface", "alltoall"])
+@pytest.mark.parametrize("exchange", EXCHANGES)
 @pytest.mark.parametrize("shape", ["1x2", "2x2"])
 def test_ranks_on_the_site_s_own_transports(shape, exchange, buffers):
     is_direct = buffers == "--direct-buffers"

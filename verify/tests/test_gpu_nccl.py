@@ -1,13 +1,13 @@
 """The real NCCL on real GPUs. These tests skip where the machine cannot run them."""
 
 import pytest
-from programs import CLASSES, SITE_ENVIRONMENT, binary, make, run
+from programs import EXCHANGES, CLASSES, SITE_ENVIRONMENT, binary, make, run
 from test_gpu import gpu  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.gpu
 
 
-@pytest.mark.parametrize("exchange", ["interface", "alltoall"])
+@pytest.mark.parametrize("exchange", EXCHANGES)
 @pytest.mark.parametrize("shape", ["1x2", "2x2"])
 def test_nccl_gives_mpi_s_bits(shape, exchange):
     found = make("info", "NCCL=1")

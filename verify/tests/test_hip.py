@@ -7,7 +7,17 @@ import subprocess
 
 import pytest
 from cuda_cases import path_of, thin_arguments
-from programs import OFF_CLASS, ROOT, assert_checked, binary, make, problem, run, thin_grid
+from programs import (
+    EXCHANGES,
+    OFF_CLASS,
+    ROOT,
+    assert_checked,
+    binary,
+    make,
+    problem,
+    run,
+    thin_grid,
+)
 
 QUICK = ["--grid", 8, "--steps", 1]
 needs_hipcc = pytest.mark.skipif(
@@ -140,7 +150,7 @@ def test_a_line_that_64_kb_cannot_hold():
     assert "general" in path_of(outcome, 1)
 
 
-@pytest.mark.parametrize("exchange", ["interface", "alltoall"])
+@pytest.mark.parametrize("exchange", EXCHANGES)
 def test_ranks_on_cards_that_have_no_serial_number(exchange):
     case = OFF_CLASS["two-steps"]
     outcome = run_hip(*problem(case), "--exchange", exchange, ranks=2, EMULATED_GPUS=2)

@@ -106,7 +106,7 @@ def test_options_win_over_the_file():
     [
         ("--transpose tield", "fused, none, naive, tiled, chained"),
         ("--backend gpu", "auto, cuda, cpu"),
-        ("--exchange pipeline", "interface, alltoall"),
+        ("--exchange ring", "interface, alltoall, pipeline"),
         ("--isa sse", "baseline"),
         ("--tile 24", "8, 16, 32, 64, 128"),
         ("--tile 0", "8, 16, 32"),

@@ -1,4 +1,4 @@
-"""NCCL, and the batches in which the interface messages of either carrier travel."""
+"""NCCL, and the batches in which the messages of either carrier travel."""
 
 import os
 import re
@@ -21,7 +21,14 @@ def on_rank(rank, setting):
 
 @pytest.mark.parametrize(
     ("shape", "exchange"),
-    [("1x2", "alltoall"), ("2x2", "alltoall"), ("1x3", "interface"), ("2x3", "interface")],
+    [
+        ("1x2", "alltoall"),
+        ("2x2", "alltoall"),
+        ("1x3", "interface"),
+        ("2x3", "interface"),
+        ("2x3", "pipeline"),
+        ("1x5", "pipeline"),
+    ],
 )
 def test_nccl_gives_the_reference_s_norms(shape, exchange):
     outcome = run_gpus(shape, *NCCL, "--exchange", exchange, *problem(CASE), BATCHES=3)
@@ -46,14 +53,16 @@ def test_both_carriers_give_the_same_bits_and_send_the_same_bytes():
 @pytest.mark.parametrize(
     "options", ["--backend cpu", "--stage-buffers", "--direct-buffers --transpose tiled"]
 )
-def test_mpi_in_batches(options):
-    outcome = run_gpus("2x3", *options.split(), *problem(CASE), BATCHES=3, EMULATED_CUDA_AWARE=1)
+@pytest.mark.parametrize("exchange", ["interface", "pipeline"])
+def test_mpi_in_batches(options, exchange):
+    arguments = [*options.split(), "--exchange", exchange, *problem(CASE)]
+    outcome = run_gpus("2x3", *arguments, BATCHES=3, EMULATED_CUDA_AWARE=1)
     outcome.assert_norms(CASE)
 
 
 def test_the_cpu_s_own_batches_with_uneven_threads():
     case = OFF_CLASS["near-64"]
-    arguments = ["--backend", "cpu", "--timers", *problem(case)]
+    arguments = ["--backend", "cpu", "--exchange", "interface", "--timers", *problem(case)]
     threads = on_rank(1, "OMP_NUM_THREADS=3")
     outcome = run_shape("product", "1x2", *arguments, before=threads, OMP_NUM_THREADS=1)
     outcome.assert_norms(case)

@@ -5,9 +5,8 @@ import os
 import re
 
 import pytest
-from programs import CLASSES, OFF_CLASS, binary, problem, run
+from programs import CLASSES, EXCHANGES, OFF_CLASS, binary, problem, run
 
-EXCHANGES = ["interface", "alltoall"]
 each_exchange = pytest.mark.parametrize("exchange", EXCHANGES)
 
 
@@ -96,8 +95,11 @@ def bytes_sent(grid, shape, exchange):
     for axis, ranks, lines in (("y", shape[0], nx * nz), ("z", shape[1], nx * ny)):
         if ranks > 1:
             sent["halo"] += 160 * (ranks - 1) * lines
-            whole = 704 * (ranks - 1) * lines if exchange == "interface" else 104 * nx * ny * nz
-            sent[f"{axis}-exchange"] = whole * (ranks - 1) / ranks
+            sent[f"{axis}-exchange"] = {
+                "pipeline": (256 * (ranks - 1) + 96) * lines,
+                "interface": 704 * (ranks - 1) * lines * (ranks - 1) / ranks,
+                "alltoall": 104 * nx * ny * nz * (ranks - 1) / ranks,
+            }[exchange]
     return sent
 
 
@@ -131,7 +133,7 @@ def test_a_laptop_plans_class_f(shape, exchange):
     fields, packed_and_pencil, factors, surface = 120, 2 * 64, 48, 18
     most = (
         fields + factors + surface
-        if exchange == "interface"
+        if exchange != "alltoall"
         else 1.05 * (fields + packed_and_pencil + factors)
     )
     assert fields < per_point < most

@@ -4,7 +4,7 @@ import random
 import shutil
 
 import pytest
-from programs import ROOT, assert_checked, binary, make, run
+from programs import EXCHANGES, ROOT, assert_checked, binary, make, run
 
 both_backends = pytest.mark.parametrize("backend", ["cpu", "cuda"])
 SMALL = ["--grid", "20x7x9", "--steps", 1, "--dt", 0.001]
@@ -40,7 +40,7 @@ def test_any_mix_of_layouts_is_right_or_refused(backend):
 
 
 @both_backends
-@pytest.mark.parametrize("exchange", ["interface", "alltoall"])
+@pytest.mark.parametrize("exchange", EXCHANGES)
 def test_other_resident_layouts_cross_ranks(backend, exchange):
     alone = run(binary("bare"), *SMALL).record["norms"]
     for mix in ("p M - 8", "x - u 0"):

@@ -5,7 +5,18 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from programs import CLASSES, IS_X86, ROOT, assert_checked, binary, make, nvcc_or_skip, problem, run
+from programs import (
+    EXCHANGES,
+    CLASSES,
+    IS_X86,
+    ROOT,
+    assert_checked,
+    binary,
+    make,
+    nvcc_or_skip,
+    problem,
+    run,
+)
 
 SMALL = ["--grid", "37x19x9", "--steps", 2, "--dt", 0.001]
 KERNELS = [("cuda", "auto"), ("cpu", "baseline")] + [("cpu", "avx2"), ("cpu", "avx512")] * IS_X86
@@ -25,7 +36,7 @@ def test_every_strategy_follows_the_double_precision_reference(backend, isa):
 
 
 @both_backends
-@pytest.mark.parametrize("exchange", ["interface", "alltoall"])
+@pytest.mark.parametrize("exchange", EXCHANGES)
 def test_ranks_send_half_the_bytes(backend, exchange):
     options = ["--backend", backend, *SMALL, "--ranks", "2x2", "--exchange", exchange]
     single = run(binary("single"), *options, ranks=4).record

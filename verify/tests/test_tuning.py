@@ -1,7 +1,7 @@
 """--tune. No test depends on which candidate wins."""
 
 import pytest
-from programs import assert_checked, binary, run
+from programs import EXCHANGES, assert_checked, binary, run
 
 QUICK = ["--grid", "12x9x10", "--steps", 2, "--dt", 0.001]
 
@@ -14,7 +14,7 @@ def assert_the_fastest_ran(outcome):
     assert outcome.status == 0, outcome.out + outcome.err
     record = outcome.record
     fastest = min(record["tuning"]["candidates"], key=lambda own: own["seconds_per_step"])
-    assert (record["variant"], record["tile"]) == (fastest["variant"], fastest["tile"])
+    assert all(record[key] == fastest[key] for key in ("variant", "tile", "exchange"))
     least = record["tuning"]["steps"] * fastest["seconds_per_step"] * len(forms(record))
     assert 0 < least < record["tuning"]["seconds"]
 
@@ -60,3 +60,33 @@ def test_ranks_tune_together():
     assert_the_fastest_ran(tuned)
     for kind, norms in run(binary("emulated"), *arguments).record["norms"].items():
         assert tuned.record["norms"][kind] == pytest.approx(norms, rel=1e-11)
+
+
+def exchanges_tried(record):
+    return [own["exchange"] for own in record["tuning"]["candidates"]]
+
+
+def test_ranks_try_each_exchange_unless_one_is_named():
+    arguments = ["--backend", "cpu", *QUICK, "--ranks", "2x2", "--check"]
+    tuned = run(binary("emulated"), *arguments, "--tune", ranks=4)
+    assert_checked(tuned)
+    assert_the_fastest_ran(tuned)
+    assert sorted(exchanges_tried(tuned.record)) == sorted(EXCHANGES)
+    assert all(f"plain, {name}: 0." in tuned.out for name in EXCHANGES)
+    winner = tuned.record["exchange"]
+    named = run(binary("emulated"), *arguments, "--exchange", winner, "--tune", ranks=4).record
+    assert exchanges_tried(named) == [winner]
+    assert (named["norms"], named["kernels"]) == (tuned.record["norms"], tuned.record["kernels"])
+
+
+def test_an_exchange_that_does_not_fit_costs_no_run():
+    arguments = ["--backend", "cuda", "--grid", "20x8x40", "--steps", 1, "--ranks", "1x2"]
+    needs = [
+        run(binary("emulated"), *arguments, "--dry-run", *more).record["memory_bytes"]
+        for more in ([], ["--tune"])
+    ]
+    assert needs[1] > 1.3 * needs[0]
+    settings = {"EMULATED_GPUS": 2, "EMULATED_FREE_BYTES": int(sum(needs) / 2)}
+    tuned = run(binary("emulated"), *arguments, "--tune", ranks=2, **settings)
+    assert_the_fastest_ran(tuned)
+    assert set(exchanges_tried(tuned.record)) == {"interface"}

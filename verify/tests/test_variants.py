@@ -120,6 +120,7 @@ def test_the_record_gives_each_path_as_data():
         ("slabs", "1x2", "interface", "slabs"),
         ("slabs", "2x1", "interface", "plain"),
         ("paired", "2x2", "alltoall", "paired"),
+        ("paired", "2x2", "pipeline", "paired"),
         ("prefetching", "2x2", "interface", "prefetching"),
         ("prefetching", "2x1", "interface", "prefetching"),
     ],

@@ -30,7 +30,8 @@ INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kep
 // `own` is the first row's. The two rows before it hold what is known beyond the start. A column
 // takes long to derive, so that happens a turn before it is needed. It `fetches_all` of the next
 // strip if no substitution follows.
-INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fetchers, bool fetches_all) {
+INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fetchers,
+                      bool fetches_all) {
   const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];
   Column ring[4], *before = ring, *here = ring + 1, *after = ring + 2, *coming = ring + 3;
   Nexts nexts;

@@ -1,6 +1,7 @@
 // BATCHES=N splits the lines of a cut direction on grids that are too small to need it.
 #include <stdlib.h>
 
+#include "sp/exchange/pipeline_plan.h"
 #include "sp/solver/messages.h"
 
 int __real_batch_count(const Solver *solver, int axis);
@@ -10,4 +11,15 @@ int __wrap_batch_count(const Solver *solver, int axis) {
   if (!wanted) return __real_batch_count(solver, axis);
   const int planes = box_extent(&solver->part.own, across_axis(axis));
   return min_int((int)strtol(wanted, NULL, 10), divide_up(planes, 2));
+}
+
+PipelinePlan __real_pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads);
+
+// Both the planes and each plane's lines are split.
+PipelinePlan __wrap_pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads) {
+  const char *text = getenv("BATCHES");
+  if (!text) return __real_pipeline_plan(part, axis, on_cpu, threads);
+  const int wanted = (int)strtol(text, NULL, 10);
+  return (PipelinePlan){min_int(wanted, box_extent(&part->own, across_axis(axis))),
+                        min_int(wanted, divide_up(part->own.hi[X], CPU_CACHE_LINE))};
 }
