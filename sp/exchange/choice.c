@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sp/exchange/pipeline_plan.h"
+#include "sp/solver/messages.h"
 
 // In doubles. A cut direction reads the block up to twice more and sends about 100 doubles a line,
 // each taken to cost four times a local one.
@@ -20,31 +21,37 @@ static double data_moved(const Decomposition *part, int threads) {
 
 typedef double CutTime(const Decomposition *part, int axis, int threads);
 
-static double work(const Decomposition *part, int axis, int threads, double for_a_point,
-                   double for_a_line) {
-  const double per_point = for_a_point + for_a_line / box_extent(&part->own, axis);
-  return per_point * (double)box_points(part->own) / threads;
+static double points_of_a_thread(const Decomposition *part, int threads) {
+  return (double)box_points(part->own) / threads;
 }
 
 // A rank is idle for as many turns as it takes to fill the pipeline and to drain it.
 static double pipeline_cut_time(const Decomposition *part, int axis, int threads) {
   const int batches = pipeline_batches(pipeline_plan(part, axis, true, threads));
-  const double turn = work(part, axis, threads, 0.36, 5.5) / batches + CPU_TURN_POINTS;
+  const double for_a_point = 0.36, for_a_line = 5.5;
+  const double work =
+      points_of_a_thread(part, threads) * (for_a_point + for_a_line / box_extent(&part->own, axis));
+  const double turn = work / batches + CPU_TURN_POINTS;
   return turn * (batches + pipeline_depth(part, axis));
 }
 
+// The ranks share out the joining systems by whole planes, so with few planes most get none.
 static double interface_cut_time(const Decomposition *part, int axis, int threads) {
-  const double for_a_peer = 1000;
-  return work(part, axis, threads, 0.26, 24) + for_a_peer * (part->ranks[axis] - 1);
+  const double for_a_point = 0.49, for_a_cut = 22, for_a_peer = 660;
+  const int planes = divide_up(box_extent(&part->own, across_axis(axis)), part->ranks[axis]);
+  const double lines = (double)planes * box_extent(&part->own, X) / threads;
+  return for_a_point * points_of_a_thread(part, threads) +
+         (for_a_cut * lines + for_a_peer) * (part->ranks[axis] - 1);
 }
 
+// Of a whole step, each of the solves along y and z takes a quarter.
 static double step_time(const Decomposition *part, int threads, CutTime *cut_time) {
+  const double whole = points_of_a_thread(part, threads);
   double solves = 0;
   for (int axis = Y; axis <= Z; axis++) {
-    solves +=
-        is_cut(part, axis) ? cut_time(part, axis, threads) : work(part, axis, threads, 0.25, 0);
+    solves += is_cut(part, axis) ? cut_time(part, axis, threads) : whole / 4;
   }
-  return work(part, X, threads, 0.5, 0) + solves;
+  return whole / 2 + solves;
 }
 
 static double pipeline_time(const Decomposition *part, int threads) {
