@@ -2,6 +2,8 @@
 // alone, and MPI is never started.
 #pragma once
 
+#include <stdlib.h>
+
 #include "common/portable.h"
 
 C_LINKAGE void team_start(void);
@@ -30,9 +32,16 @@ C_LINKAGE void team_broadcast(void *data, size_t bytes);  // from rank 0
 C_LINKAGE void *team_gather(const void *own,
                             size_t bytes_each);  // to all, in rank order; free() it
 
-// The same, for all but a few numbers: a node of many ranks cannot hold a copy for each of them.
+// These are for larger data, of which a node cannot hold a whole copy for each of its ranks.
 C_LINKAGE void *team_gather_to_first(const void *own, size_t bytes_each);  // null on other ranks
 C_LINKAGE void *team_gather_on_node(const void *own, size_t bytes_each);   // from this node's ranks
+
+static inline double team_sum(double own) {
+  double *all = (double *)team_gather(&own, sizeof own), sum = 0;
+  for (int rank = 0; rank < team_size(); rank++) sum += all[rank];
+  free(all);
+  return sum;
+}
 
 typedef struct {
   int rank;  // at the other end

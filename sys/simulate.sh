@@ -26,9 +26,14 @@ for argument; do
   esac
 done
 
-# The first link's figures are for the reader. The checksum tells any two platforms apart.
-first() { sed -nE "s/.* ($1)=\"([^\"]*)\".*/\2/p" "$platform" | head -n 1; }
-SP_NETWORK="$(first 'bw|bandwidth') $(first 'lat|latency') #$(cksum <"$platform" | cut -d ' ' -f 1)"
+# The first link's figures are for the reader, as is whatever else may change the times. The
+# checksum tells any two platforms apart.
+elements=$(tr "\n\r\t'" '   "' <"$platform" | sed -E 's/<!--([^-]|-[^-])*-->//g')
+first() { printf '%s\n' "$elements" | grep -oE " ($1) *= *\"[^\"]*" | sed -n '1s/.*"//p'; }
+SP_NETWORK="$(first 'bw|bandwidth') $(first 'lat|latency')"
+[ "$(first speed)" = 1Gf ] || SP_NETWORK="$SP_NETWORK speed $(first speed)"
+case $elements in *'<config'*) SP_NETWORK="$SP_NETWORK configured" ;; esac
+SP_NETWORK="$SP_NETWORK #$(cksum <"$platform" | cut -d ' ' -f 1)"
 # This line marks the log of any program, and `sp-study import` reads it.
 echo " SIMULATED network: $SP_NETWORK"
 

@@ -25,19 +25,20 @@ static double points_of_a_thread(const Decomposition *part, int threads) {
   return (double)box_points(part->own) / threads;
 }
 
-// A rank is idle for as many turns as it takes to fill the pipeline and to drain it.
+// A rank is idle for as many turns as it takes to fill the pipeline and to drain it. What the other
+// turns cost beyond their work is in the weights.
 static double pipeline_cut_time(const Decomposition *part, int axis, int threads) {
-  const int batches = pipeline_batches(pipeline_plan(part, axis, true, threads));
-  const double for_a_point = 0.36, for_a_line = 5.5;
+  const double for_a_point = 0.55, for_a_line = 12;
   const double work =
       points_of_a_thread(part, threads) * (for_a_point + for_a_line / box_extent(&part->own, axis));
-  const double turn = work / batches + CPU_TURN_POINTS;
-  return turn * (batches + pipeline_depth(part, axis));
+  const int batches = pipeline_batches(pipeline_plan(part, axis, true, threads));
+  const int depth = pipeline_depth(part, axis);
+  return work * (batches + depth) / batches + CPU_TURN_POINTS * (depth + 1.);
 }
 
 // The ranks share out the joining systems by whole planes, so with few planes most get none.
 static double interface_cut_time(const Decomposition *part, int axis, int threads) {
-  const double for_a_point = 0.49, for_a_cut = 22, for_a_peer = 660;
+  const double for_a_point = 0.85, for_a_cut = 20, for_a_peer = 640;
   const int planes = divide_up(box_extent(&part->own, across_axis(axis)), part->ranks[axis]);
   const double lines = (double)planes * box_extent(&part->own, X) / threads;
   return for_a_point * points_of_a_thread(part, threads) +
@@ -58,26 +59,27 @@ static double pipeline_time(const Decomposition *part, int threads) {
   return step_time(part, threads, pipeline_cut_time);
 }
 
-static Decomposition grid_for(const Problem *problem, Team team, const Exchange *exchange,
+static Decomposition grid_for(const Problem *problem, Workers workers, const Exchange *exchange,
                               const int ranks[AXES]) {
   if (ranks[Y]) return decomposition_for(problem, ranks, 0);
-  GridCost *cost = team.on_cpu && exchange == &pipeline_exchange ? pipeline_time : data_moved;
-  return decomposition_cheapest(problem, team.ranks, cost, team.threads);
+  GridCost *cost = workers.on_cpu && exchange == &pipeline_exchange ? pipeline_time : data_moved;
+  return decomposition_cheapest(problem, workers.ranks, cost, workers.threads);
 }
 
 // A GPU has arithmetic to spare and must not wait, so it takes `interface`.
-static const Exchange *default_exchange(const Problem *problem, Team team, const int ranks[AXES]) {
-  if (!team.on_cpu) return &interface_exchange;
-  const Decomposition piped = grid_for(problem, team, &pipeline_exchange, ranks),
-                      joined = grid_for(problem, team, &interface_exchange, ranks);
-  const bool pipeline_wins =
-      pipeline_time(&piped, team.threads) < step_time(&joined, team.threads, interface_cut_time);
+static const Exchange *default_exchange(const Problem *problem, Workers workers,
+                                        const int ranks[AXES]) {
+  if (!workers.on_cpu) return &interface_exchange;
+  const Decomposition piped = grid_for(problem, workers, &pipeline_exchange, ranks),
+                      joined = grid_for(problem, workers, &interface_exchange, ranks);
+  const bool pipeline_wins = pipeline_time(&piped, workers.threads) <
+                             step_time(&joined, workers.threads, interface_cut_time);
   return pipeline_wins ? &pipeline_exchange : &interface_exchange;
 }
 
-void exchange_choose(const Problem *problem, Team team, const Exchange **exchange,
+void exchange_choose(const Problem *problem, Workers workers, const Exchange **exchange,
                      int ranks[AXES]) {
-  if (!*exchange) *exchange = default_exchange(problem, team, ranks);
-  const Decomposition part = grid_for(problem, team, *exchange, ranks);
+  if (!*exchange) *exchange = default_exchange(problem, workers, ranks);
+  const Decomposition part = grid_for(problem, workers, *exchange, ranks);
   memcpy(ranks, part.ranks, sizeof part.ranks);
 }

@@ -8,7 +8,8 @@ extern const Exchange interface_exchange, alltoall_exchange, pipeline_exchange;
 typedef struct {
   int ranks, threads;
   bool on_cpu;
-} Team;
+} Workers;
 
 // Fills in whichever is unset: a null exchange, or ranks of 0. The ranks must fit the problem.
-void exchange_choose(const Problem *problem, Team team, const Exchange **exchange, int ranks[AXES]);
+void exchange_choose(const Problem *problem, Workers workers, const Exchange **exchange,
+                     int ranks[AXES]);

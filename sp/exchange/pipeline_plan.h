@@ -24,8 +24,8 @@ static inline int pipeline_depth(const Decomposition *part, int axis) {
   return (part->ranks[axis] - 1) / 2;
 }
 
-// Whether factors wait for their batch's substitution, which else eliminates a second time. On a
-// CPU that is faster than fetching them from memory, and only two batches fit in the cache.
+// Whether a batch's factors are kept until its substitution. A CPU's cache holds those of two
+// batches. With more in flight, eliminating a second time is faster than reading them from memory.
 static inline bool pipeline_keeps_factors(const Decomposition *part, int axis, bool on_cpu) {
   return !on_cpu || pipeline_depth(part, axis) == 0;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/fail.h"
+#include "common/simulation.h"
 #include "common/team.h"
 #include "sp/report/report.h"
 
@@ -97,7 +98,11 @@ static void print_groups(const Place *places, bool works_on_cpu) {
     printf(" Rank%s ", plural(count));
     print_ranges(group, count);
     printf(": on ");
-    print_hosts(places, group, count);
+    if (IS_SIMULATED) {
+      printf("simulated nodes that take turns on %s", places[first].host);
+    } else {
+      print_hosts(places, group, count);
+    }
     printf("; %s\n", shared.text);
   }
   free(group);

@@ -31,7 +31,7 @@ static double best_trial(const Solver *solver, Copy *copy, double bytes) {
     double start = start_together(solver), moved = 0;
     for (long n = 0; n < copies; n++) moved += copy_halves(solver, copy, bytes / team_size());
     const double seconds = slowest_rank(seconds_since(solver, start));
-    best = fmax(best, sum_over_ranks(moved) / seconds);
+    best = fmax(best, team_sum(moved) / seconds);
     if (seconds >= least_seconds) {
       long_trials--;
     } else {

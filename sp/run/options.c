@@ -61,14 +61,20 @@ static void read_grid(int grid[AXES], const char *text) {
   }
 }
 
-static void read_ranks(int ranks[AXES], const char *text) {
+static void read_ranks(Options *options, const char *text) {
   ShortText parts[AXES];
-  if (split_sizes(text, parts) != 2) {
-    fail(EXIT_BAD_INPUT, "--ranks: write PYxPZ, as in 2x4, not '%.80s'", text);
+  const int count = split_sizes(text, parts);
+  int *ranks = options->ranks;
+  if (count == 1) {
+    options->rank_count = read_count(parts[0].text, "--ranks", "N", 1, MOST_RANKS);
+    ranks[Y] = ranks[Z] = 0;
+    return;
   }
+  if (count != 2) fail(EXIT_BAD_INPUT, "--ranks: write PYxPZ, as in 2x4, or N, not '%.80s'", text);
   ranks[X] = 1;
   ranks[Y] = read_count(parts[0].text, "--ranks", "PY", 1, MOST_RANKS);
   ranks[Z] = read_count(parts[1].text, "--ranks", "PZ", 1, MOST_RANKS / ranks[Y]);
+  options->rank_count = ranks[Y] * ranks[Z];
 }
 
 static _Noreturn void refuse_tile(const char *text, int largest_tile) {
@@ -114,7 +120,8 @@ int options_tile(const Options *options, int largest_tile) {
   ROW(EXCHANGE, "--exchange", "NAME",                                                             \
       "how lines that cross ranks are solved, from the list below")                               \
   ROW(MESSAGES, "--messages", "mpi|nccl", "what carries messages between GPUs (default mpi)")     \
-  ROW(RANKS, "--ranks", "PYxPZ", "the rank grid")                                                 \
+  ROW(RANKS, "--ranks", "PYxPZ|N",                                                                \
+      "the rank grid; with N and --dry-run, the one that N would take")                           \
   ROW(DIRECT, "--direct-buffers", NULL, "hand GPU memory to MPI, which must be CUDA-aware")       \
   ROW(STAGE, "--stage-buffers", NULL, "send GPU data through pinned host memory (default)")       \
   ROW(ISA, "--isa", "NAME", "the CPU kernels: auto, avx512, avx2 or baseline")                    \
@@ -150,7 +157,7 @@ static void apply(Options *options, Key key, const char *value) {
     case CHECK_OPTION: options->check = true; break;
     case EXCHANGE_OPTION: options->exchange = choose(exchange_names, value, name); break;
     case MESSAGES_OPTION: options->carrier = (CarrierName)choose(carrier_name, value, name); break;
-    case RANKS_OPTION: read_ranks(options->ranks, value); break;
+    case RANKS_OPTION: read_ranks(options, value); break;
     case DIRECT_OPTION: options->direct_buffers = true; break;
     case STAGE_OPTION: options->direct_buffers = false; break;
     case ISA_OPTION: options->isa = choose(isa_names, value, name) - 1; break;

@@ -23,6 +23,7 @@ typedef struct {
   int tile;    // 0 for the default
   int device;  // the GPU of a node's first rank; -1 if not given
   int repeats;
+  int rank_count;   // 0 for as many as were launched
   int ranks[AXES];  // 0 until chosen
   bool timers, check, tune, direct_buffers;
   bool has_json;

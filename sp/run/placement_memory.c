@@ -7,7 +7,6 @@
 #include "common/team.h"
 #include "common/text.h"
 #include "sp/run/placement.h"
-#include "sp/run/stopwatch.h"
 
 // By identity, since a scheduler may show every rank its own GPU as number 0.
 static bool is_same_gpu(const Device *a, const Device *b) {
@@ -34,7 +33,7 @@ static MemoryNeed needed_here(const Place *here, MemoryNeed need) {
     if (is_same_gpu(&all[n].device, &here->device)) needed.gpu += all[n].bytes.gpu;
   }
   free(all);
-  if (IS_SIMULATED) needed.host = sum_over_ranks(need.host);  // all nodes are this one machine
+  if (IS_SIMULATED) needed.host = team_sum(need.host);  // all nodes are this one machine
   // CUDA's figure for such a GPU leaves out the page cache, which Linux gives up on demand.
   return here->device.shares_host_memory ? (MemoryNeed){needed.host + needed.gpu, 0} : needed;
 }
@@ -44,7 +43,7 @@ bool placement_has_memory(const Placement *placement, MemoryNeed need) {
   const MemoryNeed needed = needed_here(here, need);
   const bool is_short =
       needed.gpu > (double)here->device.free_memory || needed.host > machine_free_memory();
-  return sum_over_ranks(is_short) == 0;
+  return team_sum(is_short) == 0;
 }
 
 void placement_require_memory(const Placement *placement, MemoryNeed need) {

@@ -1,5 +1,6 @@
 // All that is settled before any field is allocated.
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,9 @@
 #include "sp/run/run.h"
 #include "sp/solver/methods.h"
 
-int run_ranks(const Run *run) { return max_int(run->options.ranks[Y] * run->options.ranks[Z], 1); }
+int run_ranks(const Run *run) {
+  return run->options.rank_count ? run->options.rank_count : team_size();
+}
 
 const char *run_library(const Run *run) {
   const Backend *backend = &run->placement.backend;
@@ -46,21 +49,26 @@ const char *run_nccl(const Run *run) {
 
 static void require_workable_ranks(const Run *run) {
   const Options *options = &run->options;
-  if (options->ranks[Y] && options->action == RUN && run_ranks(run) != team_size()) {
+  if (options->action == RUN && run_ranks(run) != team_size()) {
+    char given[32];
+    snprintf(given, sizeof given, "%d", options->rank_count);
+    if (options->ranks[Y]) {
+      snprintf(given, sizeof given, "%dx%d", options->ranks[Y], options->ranks[Z]);
+    }
     fail(EXIT_BAD_INPUT,
-         "--ranks %dx%d needs %d ranks and this run has %d; use mpirun -n %d, or --dry-run",
-         options->ranks[Y], options->ranks[Z], run_ranks(run), team_size(), run_ranks(run));
+         "--ranks %s needs %d ranks and this run has %d; use mpirun -n %d, or --dry-run", given,
+         run_ranks(run), team_size(), run_ranks(run));
   }
-  decomposition_require_fit(&options->problem, team_size(), options->ranks);
+  decomposition_require_fit(&options->problem, run_ranks(run), options->ranks);
 }
 
 // It also settles the grid of ranks.
 static const Exchange *choose_exchange(Run *run) {
   Options *options = &run->options;
   const Exchange *exchange = options->exchange < 0 ? NULL : exchange_at(options->exchange);
-  const Team team = {team_size(), max_int(run->placement.places[0].threads, 1),
-                     run->placement.backend.uses_host_memory};
-  exchange_choose(&options->problem, team, &exchange, options->ranks);
+  const Workers workers = {run_ranks(run), max_int(run->placement.places[0].threads, 1),
+                           run->placement.backend.uses_host_memory};
+  exchange_choose(&options->problem, workers, &exchange, options->ranks);
   return exchange;
 }
 

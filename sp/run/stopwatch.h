@@ -15,13 +15,6 @@ static inline double slowest_rank(double seconds) {
   return seconds;
 }
 
-static inline double sum_over_ranks(double own) {
-  double *all = team_gather(&own, sizeof own), sum = 0;
-  for (int rank = 0; rank < team_size(); rank++) sum += all[rank];
-  free(all);
-  return sum;
-}
-
 static inline double start_together(const Solver *solver) {
   solver->backend.runtime->finish();
   team_barrier();

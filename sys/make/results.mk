@@ -4,6 +4,7 @@ PUBLISHED := $(patsubst results/%.jsonl,%,$(wildcard results/*.jsonl results/fir
 
 # Options of a study's report.
 report_headline := --baseline 'NASA blocked'
+report_simulated := --baseline 'NASA MPI'
 report_first-release/transposes := --baseline 'NASA OpenMP'
 report_first-release/avx512 := --baseline 'NASA OpenMP'
 report_first-release/blocked := --baseline 'NASA blocked'

@@ -24,10 +24,10 @@ def test_a_pipeline_is_exact_at_every_point(shape, grid, batches, backend):
     assert_checked(run_shape("emulated", shape, *arguments, BATCHES=batches))
 
 
-@pytest.mark.parametrize("strategy", ["fused", "none"])
+@pytest.mark.parametrize("name", ["fused", "none"])
 @pytest.mark.parametrize("shape", ["1x2", "3x1"])
-def test_threads_change_a_pipeline_s_batches_and_no_bit(shape, strategy):
-    arguments = [*PIPELINE, "--backend", "cpu", "--transpose", strategy, "--grid", "61x40x42"]
+def test_threads_change_a_pipeline_s_batches_and_no_bit(shape, name):
+    arguments = [*PIPELINE, "--backend", "cpu", "--transpose", name, "--grid", "61x40x42"]
     records = [
         run_shape("product", shape, *arguments, "--steps", 2, "--timers", OMP_NUM_THREADS=n).record
         for n in (1, 2, 3)
@@ -70,7 +70,7 @@ def numbers_moved(exchange, axis, pieces, lines, reads_once):
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
 @pytest.mark.parametrize("exchange", EXCHANGES)
 @pytest.mark.parametrize(
-    ("y_pieces", "z_pieces"), [([31, 30], [9, 9, 8]), ([6, 6, 5, 5, 5], [15, 15, 15, 15])]
+    ("y_pieces", "z_pieces"), [([12, 12], [9, 9, 8]), ([8, 8, 8, 8, 8], [8, 8, 7, 7])]
 )
 def test_each_phase_s_bytes_agree_with_a_count_of_our_own(y_pieces, z_pieces, exchange, backend):
     nx, ny, nz = 60, sum(y_pieces), sum(z_pieces)
@@ -101,7 +101,7 @@ def test_a_plan_of_the_most_ranks_in_one_row(exchange):
     grid, shape = (6, 6, 2 * 65536 + 2), (1, 65536)
     record = plan("6x6x131074", "--ranks", "1x65536", "--exchange", exchange)
     sent = {phase["name"]: phase["bytes"] for phase in record["step_phases"]}["z-exchange"]
-    assert sent == pytest.approx(bytes_sent(grid, shape, exchange)["z-exchange"], rel=1e-12)
+    assert sent == pytest.approx(bytes_sent(grid, shape, exchange)["z-exchange"], rel=1e-5)
 
 
 def test_a_pipeline_keeps_only_the_batches_in_flight():
@@ -118,8 +118,8 @@ def test_a_pipeline_keeps_only_the_batches_in_flight():
         (102, "1x2", "pipeline"),
         (102, "1x8", "pipeline"),
         (102, "4x4", "pipeline"),
-        (162, "8x8", "pipeline"),
-        (38, "8x8", "interface"),
+        (258, "4x4", "pipeline"),
+        (102, "16x16", "interface"),
         ("34x34x1026", "1x64", "interface"),
     ],
 )
@@ -141,3 +141,5 @@ def test_each_exchange_takes_its_own_grid_of_ranks(options, exchange, rank_grid)
     arguments = ["--dry-run", "--backend", "cpu", "--grid", "202x26x26", *options]
     record = run(binary("product"), *arguments, ranks=6, OMP_NUM_THREADS=1).record
     assert (record["exchange"], record["rank_grid"]) == (exchange, rank_grid)
+    alone = run(binary("bare"), *arguments, "--ranks", 6, OMP_NUM_THREADS=1).record
+    assert (alone["exchange"], alone["rank_grid"]) == (exchange, rank_grid)

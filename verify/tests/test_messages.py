@@ -27,7 +27,7 @@ def on_rank(rank, setting):
         ("1x3", "interface"),
         ("2x3", "interface"),
         ("2x3", "pipeline"),
-        ("1x5", "pipeline"),
+        ("1x4", "pipeline"),
     ],
 )
 def test_nccl_gives_the_reference_s_norms(shape, exchange):

@@ -28,8 +28,9 @@ def test_make_simulate_verifies_class_s_on_16_ranks_and_keeps_the_real_binary(tm
     assert (tmp_path / "sp.S.x").read_text() == "real"
 
 
-def test_the_norms_on_256_ranks_are_those_of_one():
-    problem = ["--grid", "6x35x37", "--steps", 1, "--dt", 0.001]
+@pytest.mark.parametrize("exchange", ["pipeline", "interface"])
+def test_the_norms_on_256_ranks_are_those_of_one(exchange):
+    problem = ["--exchange", exchange, "--grid", "6x35x37", "--steps", 1, "--dt", 0.001]
     one, many = (simulate(ranks, *problem).record for ranks in (1, 256))
     assert many["rank_grid"] == [16, 16]
     for kind in ("residual", "error"):
@@ -51,6 +52,24 @@ def test_a_measured_run_is_not_marked_whatever_its_environment():
     outcome = run(binary("bare"), "--steps", 1, SP_NETWORK="25GBps 1us #1")
     assert (outcome.record["simulated"], outcome.record["simulated_network"]) == (False, None)
     assert "SIMULATED" not in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [
+        ("<platform v", '<!-- was bw="1GBps" lat="9us" -->\n<platform v', "25GBps 1us #"),
+        ('bw="25GBps"', "bw='2GBps'", "2GBps 1us #"),
+        ('speed="1Gf"', 'speed="100Gf"', "25GBps 1us speed 100Gf #"),
+        (
+            "<cluster",
+            '<config><prop id="smpi/os" value="0:1:0"/></config><cluster',
+            "1us configured #",
+        ),
+    ],
+)
+def test_a_network_s_name_is_true(tmp_path, old, new, name):
+    record = simulate(1, "--steps", 1, platform=changed_cluster(tmp_path, old, new)).record
+    assert name in record["simulated_network"]
 
 
 def test_the_clock_counts_each_wait_for_a_message_over_two_links(tmp_path):

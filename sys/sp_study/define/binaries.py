@@ -135,17 +135,22 @@ class Binaries:
         listing = self._ask(npb_class, [option, "--backend", backend], self._folder)
         return [line.split()[0] for line in listing.splitlines() if line.strip()]
 
-    def plan(self, npb_class: str, options: list[str]) -> Plan:
+    def plan(self, npb_class: str, options: list[str], threads: int | None = None) -> Plan:
+        """The default exchange depends on the threads."""
         with tempfile.TemporaryDirectory() as scratch:
-            self._ask(npb_class, [*options, "--dry-run", "--json", "plan.json"], Path(scratch))
+            self._ask(
+                npb_class, [*options, "--dry-run", "--json", "plan.json"], Path(scratch), threads
+            )
             return read_json(Path(scratch, "plan.json"))
 
-    def _ask(self, npb_class: str, options: list[str], folder: Path) -> str:
+    def _ask(
+        self, npb_class: str, options: list[str], folder: Path, threads: int | None = None
+    ) -> str:
         launcher = simulator(self.platform, 1) if self.platform else []
         answer = subprocess.run(
             [*launcher, self._folder / binary_name(npb_class), *options],
             cwd=folder,
-            env=benchmark_environment(),
+            env=benchmark_environment() | ({"OMP_NUM_THREADS": str(threads)} if threads else {}),
             capture_output=True,
             text=True,
             errors="replace",

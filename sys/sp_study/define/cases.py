@@ -281,11 +281,14 @@ def _settle(case: Case, binaries: Binaries) -> Case:
 
 
 def _plan(case: Case, binaries: Binaries) -> Plan:
-    automatic = [f"{py}x{pz}" for py, pz in _rank_grids(case.ranks)]
+    # A count gives the benchmark's own choices. Versions before 1.2 take only a grid.
+    automatic = [str(case.ranks), *(f"{py}x{pz}" for py, pz in _rank_grids(case.ranks))]
     refusals = []
     for rank_grid in [case.rank_grid] if case.rank_grid or case.ranks == 1 else automatic:
         try:
-            return binaries.plan(case.binary, replace(case, rank_grid=rank_grid).options)
+            return binaries.plan(
+                case.binary, replace(case, rank_grid=rank_grid).options, case.threads
+            )
         except StudyError as error:
             refusals.append(error)
-    raise StudyError(f"case {case.name}: {refusals[0]}")
+    raise StudyError(f"case {case.name}: {refusals[:2][-1]}")

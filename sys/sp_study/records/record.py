@@ -10,8 +10,8 @@ from sp_study.problems import CLASSES, Problem
 
 SCHEMA = 1
 MANIFEST = "study.json"
-# The line that sys/simulate.sh prints before any program's output.
-SIMULATED_NETWORK = re.compile(r"^ ?SIMULATED network: (.*\S)", re.MULTILINE)
+# sys/simulate.sh prints this before any program's output, and our own report repeats it.
+SIMULATED_NETWORK = re.compile(r"SIMULATED network: (.*\S)")
 
 Positive = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 Amount = Annotated[float, Field(ge=0, le=1e30, strict=True)]

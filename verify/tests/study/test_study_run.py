@@ -464,3 +464,16 @@ def test_a_case_beyond_the_memory_stops_the_study_first(run, out):
     result = run({"grids": [8, 2500]})
     assert (result.status, (out / "runs").exists()) == (2, False)
     assert re.search(r"needs 2,\d{3} GB of memory", result.err)
+
+
+@pytest.mark.parametrize("threads", [1, 64])
+def test_a_study_takes_the_exchange_that_the_benchmark_would(tmp_path, out, installed, threads):
+    matrix = {"grids": [102], "ranks": [8], "threads": [threads]}
+    study = write_study(tmp_path, matrix, {"bindir": str(installed)})
+    assert sp_study("submit", study, "--scheduler", "slurm", "--dry-run", "--out", out).status == 0
+    options = ["--backend", "cpu", "--grid", 102, "--ranks", 8, "--dry-run"]
+    variables = os.environ | {"OMP_NUM_THREADS": str(threads)}
+    plan = succeed([installed / "sp.S.x", *options], env=variables)
+    (case,) = json.loads((out / "study.json").read_text())["cases"]
+    assert case["exchange"] == {1: "pipeline", 64: "interface"}[threads]
+    assert f"z: {case['exchange']}" in plan

@@ -97,7 +97,10 @@ def test_neither_compare_nor_hosts_sets_a_simulated_time_against_a_measured_one(
     assert "nothing to compare" in sp_study("hosts", tmp_path).err
 
 
-@pytest.mark.parametrize(("banner", "rival"), [(BANNER, "True"), ("", "False")])
+@pytest.mark.parametrize(
+    ("banner", "rival"),
+    [(BANNER, "True"), (f" WARNING: not measured.{BANNER}", "True"), ("", "False")],
+)
 def test_another_programs_log_is_ranked_with_runs_of_its_own_kind(tmp_path, banner, rival):
     folder = tmp_path / "records"
     write_records(folder, [4.0], **CLASS_W)
