@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from cuda_cases import GPU_VARIANTS, TILE_CLASSES, path_of, thin_arguments
 from programs import (
-    EXCHANGES,
     CLASSES,
+    EXCHANGES,
     OFF_CLASS,
     SITE_ENVIRONMENT,
     assert_checked,

@@ -1,7 +1,7 @@
 """The real NCCL on real GPUs. These tests skip where the machine cannot run them."""
 
 import pytest
-from programs import EXCHANGES, CLASSES, SITE_ENVIRONMENT, binary, make, run
+from programs import CLASSES, EXCHANGES, SITE_ENVIRONMENT, binary, make, run
 from test_gpu import gpu  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.gpu

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from programs import (
-    EXCHANGES,
     CLASSES,
+    EXCHANGES,
     IS_X86,
     ROOT,
     assert_checked,
