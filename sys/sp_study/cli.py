@@ -125,16 +125,16 @@ def _parser() -> argparse.ArgumentParser:
     compare = command("compare", commands.compare, "say whether each case got faster or slower")
     compare.add_argument("old", type=Path, metavar="OLD")
     compare.add_argument("new", type=Path, metavar="NEW")
-    _threshold_option(compare, 0)
+    _verdict_options(compare, 0)
     hosts = command("hosts", commands.hosts, "name any host or GPU that is slow or wrong")
     hosts.add_argument("places", type=Path, nargs="+", metavar="DIR")
-    _threshold_option(hosts, SLOW_HOST_PERCENT)
+    _verdict_options(hosts, SLOW_HOST_PERCENT)
     _import_options(command("import", commands.import_logs, "make records of other SP programs"))
     _job_options(command("job", commands.job, "what a job script calls; not for direct use"))
     return parser
 
 
-def _threshold_option(parser: argparse.ArgumentParser, default: float) -> None:
+def _verdict_options(parser: argparse.ArgumentParser, default: float) -> None:
     parser.add_argument(
         "--threshold",
         type=_percent,
@@ -142,6 +142,7 @@ def _threshold_option(parser: argparse.ArgumentParser, default: float) -> None:
         metavar="PERCENT",
         help="a time that is longer by less than this is not slow (default: %(default)g)",
     )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the verdicts as data")
 
 
 def _study_options(parser: argparse.ArgumentParser) -> None:

@@ -86,13 +86,13 @@ def report(options: Namespace) -> bool:
 def compare(options: Namespace) -> bool:
     from sp_study.write.compare import compare_folders
 
-    return compare_folders(options.old, options.new, options.threshold)
+    return compare_folders(options.old, options.new, options.threshold, options.json)
 
 
 def hosts(options: Namespace) -> bool:
     from sp_study.write.hosts import check_hosts
 
-    return check_hosts(options.places, options.threshold)
+    return check_hosts(options.places, options.threshold, options.json)
 
 
 def import_logs(options: Namespace) -> bool:

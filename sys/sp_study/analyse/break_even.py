@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from sp_study.analyse.bootstrap import Comparison, net_gain
-from sp_study.analyse.samples import AXES, CONTROL, Sample
-from sp_study.analyse.scrutiny import differences
+from sp_study.analyse.samples import AXES, CONTROL, Sample, differences, grouped
 from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED
+from sp_study.factors import OF_THE_STRATEGY, Factor, nouns
 from sp_study.records.record import Record
 from sp_study.text_tables import listed
 
@@ -55,18 +55,43 @@ def is_separable(gain: Gain) -> bool:
 
 
 def gains_among(rivals: list[Sample]) -> list[Gain]:
-    controls = [s for s in rivals if s.variant.is_control and s.profiled]
-    return [gain for sample in rivals for gain in _gains(sample, controls)]
+    return [gain for sample in rivals for gain in _gains(sample, _nearest_control(sample, rivals))]
 
 
 def obstacle(rivals: list[Sample]) -> str:
     """What a study with transposing cases lacks, if it gives no gain at all."""
-    others = [s for s in rivals if not s.variant.is_control and not s.variant.imported]
-    if all(sample.variant.name == "fused" for sample in others):
+    others = [s for s in rivals if not s.is_control and not s.is_imported]
+    if all(sample.name == "fused" for sample in others):
         return ""
     return (
         f"Whether transposes pay is unknown: that needs {FEWEST_FOR_INTERVAL} timer runs "
         f"of {CONTROL} and of a strategy that transposes, on the same problem."
+    )
+
+
+def without_control(rivals: list[Sample]) -> Iterator[str]:
+    """A sentence for the cases that transpose, and that no run of the control is like."""
+    transposing = (s for s in rivals if any(transpose_costs(s, axis) for axis in AXES))
+    for gap, same in grouped(transposing, lambda s: _gap(s, _nearest_control(s, rivals))).items():
+        if gap:
+            yield (
+                f"There is no break-even for {listed([sample.label for sample in same])}: the "
+                f"runs of {CONTROL} have other {listed(nouns(gap))}."
+            )
+
+
+def _gap(sample: Sample, control: Sample | None) -> tuple[Factor, ...]:
+    """The factors in which they differ, and which the strategy does not bring with it."""
+    differing = differences([sample, control]) if control else []
+    return tuple(factor for factor in differing if factor not in OF_THE_STRATEGY)
+
+
+def _nearest_control(sample: Sample, rivals: list[Sample]) -> Sample | None:
+    """The rivals come fastest first, so of equally near controls the fastest serves."""
+    return min(
+        (other for other in rivals if other.is_control and other.profiled),
+        key=lambda other: (len(_gap(sample, other)), len(differences([sample, other]))),
+        default=None,
     )
 
 
@@ -89,16 +114,13 @@ def shares_copies(sample: Sample) -> bool:
 
 
 def sharing_notes(samples: Iterable[Sample]) -> list[str]:
-    sharing = sorted({sample.variant.name for sample in samples if shares_copies(sample)})
+    sharing = sorted({sample.name for sample in samples if shares_copies(sample)})
     return [f"In {listed(sharing)}, {SHARED_COPIES}."] if sharing else []
 
 
-def _gains(sample: Sample, controls: list[Sample]) -> Iterator[Gain]:
-    alike = [c for c in controls if c.variant.decomposition == sample.variant.decomposition]
-    if not alike or sample in controls:
+def _gains(sample: Sample, control: Sample | None) -> Iterator[Gain]:
+    if not control or sample.is_control or _gap(sample, control):
         return
-    # The rivals come fastest first, so of equally alike controls the fastest serves.
-    control = min(alike, key=lambda other: len(differences([sample, other])))
     if not _all_copies_are_charged(sample, control):
         return
     for axis in AXES:

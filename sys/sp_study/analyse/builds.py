@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 from sp_study.analyse.bootstrap import Comparison, speed_up
 from sp_study.analyse.choice import place_in_order
-from sp_study.analyse.samples import Sample, grouped, telling
+from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.stats import verdict
+from sp_study.factors import CHOSEN_BY_DEFAULT, OF_THE_BUILD, SOURCE
 from sp_study.records.record import Record
 
 COMPILERS = ("cc", "nvcc", "hipcc")
@@ -22,18 +25,17 @@ class Contender(NamedTuple):
     verdict: str
 
 
-def name_builds(samples: list[Sample]) -> None:
+def with_build_names(samples: list[Sample]) -> list[Sample]:
     """A study's name for it, or else what sets it apart: its commit, compilers and flags."""
-    sources = list(grouped(samples, lambda sample: sample.source).values())
-    described = [same for same in sources if _is_nameless(same[0].records[0])]
-    descriptions = _descriptions([same[0].records[0] for same in described])
-    names = {same[0].source: text for same, text in zip(described, descriptions, strict=True)}
-    for sample in samples:
-        sample.build_name = sample.records[0].build_name or names.get(sample.source) or sample.build
-    for alike in grouped(samples, lambda sample: (sample.setting, sample.build_name)).values():
-        if len({sample.build for sample in alike}) > 1:
-            for sample in alike:
-                sample.build_name += f" ({sample.build})"
+    nameless = {s.levels[SOURCE]: s.records[0] for s in samples if _is_nameless(s.records[0])}
+    described = dict(zip(nameless, _descriptions([*nameless.values()]), strict=True))
+    names = {
+        s: s.records[0].build_name or described.get(s.levels[SOURCE]) or s.binary for s in samples
+    }
+    for alike in grouped(samples, lambda sample: (sample.setting, names[sample])).values():
+        if len({sample.binary for sample in alike}) > 1:
+            names |= {sample: f"{names[sample]} ({sample.binary})" for sample in alike}
+    return [replace(sample, build_name=names[sample]) for sample in samples]
 
 
 def against_first(samples: list[Sample]) -> Iterator[Contender]:
@@ -49,11 +51,12 @@ def against_first(samples: list[Sample]) -> Iterator[Contender]:
 
 
 def _same_cases(samples: list[Sample]) -> Iterator[list[Sample]]:
-    """Where a study sweeps neither, each build chooses its own tile and instruction set."""
-    cases = grouped(samples, lambda s: (s.variant._replace(tile=0, isa=""), s.launcher, s.openmp))
-    for alike in cases.values():
+    """Where a study sweeps none of them, each build makes its own choices."""
+    for alike in grouped(samples, lambda s: s.but_for(*OF_THE_BUILD, *CHOSEN_BY_DEFAULT)).values():
         is_swept = len({sample.build_name for sample in alike}) < len(alike)
-        yield from grouped(alike, lambda s: s.variant).values() if is_swept else [alike]
+        yield from (
+            grouped(alike, lambda s: s.but_for(*OF_THE_BUILD)).values() if is_swept else [alike]
+        )
 
 
 def _flags(record: Record) -> list[str]:
@@ -70,7 +73,9 @@ def _descriptions(records: list[Record]) -> list[str]:
     facts = [[_commit(r), *(_compiler(r, key) for key in COMPILERS)] for r in records]
     flags = list(map(_flags, records))
     texts = []
-    for record, differing, own in zip(records, telling(facts), flags, strict=True):
+    differs = [len(set(column)) > 1 for column in zip(*facts, strict=True)]
+    for record, own_facts, own in zip(records, facts, flags, strict=True):
+        differing = list(filter(None, compress(own_facts, differs)))
         special = [flag for flag in own if not all(flag in other for other in flags)]
         texts.append(" ".join(differing + special[:MOST_FLAGS]) or _commit(record))
     return texts

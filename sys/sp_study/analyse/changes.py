@@ -1,11 +1,15 @@
 """The same cases in two studies, and whether each got faster or slower."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from sp_study import factors
+from sp_study.analyse.bootstrap import Comparison, speed_up
 from sp_study.analyse.findings import gather, untimed_cases
-from sp_study.analyse.samples import Sample, Setting, Variant, grouped
+from sp_study.analyse.hosts import Standing, by_pooled_sample
+from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.scrutiny import EMULATED, WRONG, norms_differ
 from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, SLOWER, UNDECIDED, verdict
 from sp_study.errors import StudyError, note
@@ -15,12 +19,20 @@ from sp_study.text_tables import listed
 WITHIN = "within the threshold"
 TOO_FEW = f"needs {FEWEST_FOR_INTERVAL} repetitions"
 
-Cases = dict[tuple[Setting, Variant, str], Sample]
+# Two studies may differ in these, and one study may not.
+OF_THE_STUDY = (*factors.BUILD, factors.BLAS, factors.LAUNCHER, factors.OPENMP)
+# A case without a twin is set against the only one that differs in no more than these.
+UNCHOSEN = (*factors.CHOSEN_BY_DEFAULT, *factors.in_role(factors.CONDITION))
+
+# Each sample of one study, with its runs on each host.
+Side = dict[Sample, list[Standing]]
 
 
 class Change(NamedTuple):
     old: Sample
     new: Sample
+    host: str  # empty if it is about all the runs of the case
+    speed_up: Comparison | None
     verdict: str
     reason: str
 
@@ -42,66 +54,99 @@ class Changes:
 
 def find_changes(old_path: Path, new_path: Path, threshold: float) -> Changes:
     """The threshold is in percent."""
-    old, failed = _by_case(old_path), untimed_cases(new_path)
-    new = {} if failed and not find_records([new_path]).records else _by_case(new_path)
-    shared = [
-        Change(old[key], new[key], *_judge(old[key], new[key], threshold))
-        for key in old
-        if key in new
-    ]
-    if not shared and not failed:
+    old, failed = _side(old_path), untimed_cases(new_path)
+    new = {} if failed and not find_records([new_path]).records else _side(new_path)
+    pairs: dict[Sample, Sample] = {}
+    for ignored in ((), UNCHOSEN):
+        before, after = _cases(old, ignored), _cases(new, ignored)
+        twins = (same + after.get(key, []) for key, same in before.items() if len(same) == 1)
+        pairs |= {same[0]: same[1] for same in twins if len(same) == 2}
+    if not pairs and not failed:
         raise StudyError(
             f"no case is in both {old_path} ({_contents(old)}) and {new_path} "
             f"({_contents(new)}); {_rule_that_parts(old, new)}"
         )
-    only_old = [sample for key, sample in old.items() if key not in new]
-    return Changes(shared, only_old, [new[key] for key in new if key not in old], failed)
+    shared = [
+        Change(*sides, host, *_judge(*sides, threshold))
+        for sample in old
+        if sample in pairs
+        for host, sides in _by_host(sample, pairs[sample], old[sample], new[pairs[sample]])
+    ]
+    only_new = [sample for sample in new if sample not in pairs.values()]
+    return Changes(shared, [sample for sample in old if sample not in pairs], only_new, failed)
 
 
-def _by_case(path: Path) -> Cases:
+def _side(path: Path) -> Side:
     findings = gather([path])
-    for line in findings.found.skipped + findings.unfinished + findings.uneven_hosts:
+    for line in findings.found.passed_over + findings.unfinished + findings.uneven_hosts:
         note(line)
-    several = len({sample.records[0].build_name for sample in findings.samples}) > 1
-    cases = grouped(
-        findings.samples, lambda s: (s.setting, s.variant, s.records[0].build_name * several)
-    )
-    for first, *others in cases.values():
+    hosts = by_pooled_sample(findings.hosts)
+    side = {sample: hosts[sample.but_for()] for sample in findings.samples}
+    for first, *others in _cases(side, ()).values():
         if others:
             raise StudyError(
                 f"{path} holds several builds, launchers or OpenMP settings of "
                 f"{first.case_title}; give one study"
             )
-    return {key: samples[0] for key, samples in cases.items()}
+    return side
 
 
-def _contents(cases: Cases) -> str:
-    platforms = ", ".join(sorted({setting.platform.title for setting, _, _ in cases}))
-    builds = sorted({build for _, _, build in cases if build})
+def _build_names(side: Side) -> list[str]:
+    """None if there is one build, which is then set against any."""
+    names = {sample.records[0].build_name for sample in side}
+    return sorted(names) if len(names) > 1 else []
+
+
+def _cases(side: Side, ignored: tuple[factors.Factor, ...]) -> dict[Hashable, list[Sample]]:
+    by_name = bool(_build_names(side))
+    return grouped(
+        side,
+        lambda s: (s.but_for(*OF_THE_STUDY, *ignored), s.records[0].build_name if by_name else ""),
+    )
+
+
+def _by_host(
+    old: Sample, new: Sample, old_hosts: list[Standing], new_hosts: list[Standing]
+) -> Iterator[tuple[str, tuple[Sample, Sample]]]:
+    """One slow host hides among the others. The pooled runs are left out if they add nothing."""
+    later = {standing.unit: standing.sample for standing in new_hosts}
+    both = [(s.name, (s.sample, later[s.unit])) for s in old_hosts if s.unit in later]
+    if len(old_hosts) == len(new_hosts) == 1:
+        both = []
+    are_enough = all(sample.time.has_interval for _, sides in both for sample in sides)
+    if not (are_enough and len(both) == len(old_hosts) == len(new_hosts)):
+        yield "", (old, new)
+    yield from both
+
+
+def _contents(side: Side) -> str:
+    platforms = ", ".join(sorted({sample.setting.platform.title for sample in side}))
+    builds = list(filter(None, _build_names(side)))
     return f"{platforms}; builds {listed(builds)}" if builds else platforms
 
 
-def _rule_that_parts(old: Cases, new: Cases) -> str:
-    if {key[:2] for key in old} & {key[:2] for key in new}:
+def _rule_that_parts(old: Side, new: Side) -> str:
+    if {s.but_for(*OF_THE_STUDY) for s in old} & {s.but_for(*OF_THE_STUDY) for s in new}:
         return "where a study has several builds, they are matched by name"
-    if {key[0].platform for key in old} & {key[0].platform for key in new}:
+    if {s.setting.platform for s in old} & {s.setting.platform for s in new}:
         return "a case needs the same problem, precision, ranks, threads, strategy and options"
-    if len({key[0].platform.is_simulated for key in old | new}) > 1:
+    if len({sample.setting.platform.is_simulated for sample in old | new}) > 1:
         return "simulated times are not compared with measured ones"
     return "times from different machines are not compared, nor a GPU's with a CPU's"
 
 
-def _judge(old: Sample, new: Sample, threshold: float) -> tuple[str, str]:
+def _judge(old: Sample, new: Sample, threshold: float) -> tuple[Comparison | None, str, str]:
     if new.rejection:
-        return UNDECIDED if new.rejection == EMULATED else WRONG, new.rejection
+        return None, UNDECIDED if new.rejection == EMULATED else WRONG, new.rejection
     if old.rejection:
-        return UNDECIDED, f"in the old runs, {old.rejection}"
+        return None, UNDECIDED, f"in the old runs, {old.rejection}"
     if norms_differ(old, new):
-        return WRONG, "no reference, and the norms have changed"
+        return None, WRONG, "no reference, and the norms have changed"
+    ratio, judged = speed_up(old.times, new.times), verdict(new.time, old.time)
     if old.timed[0].with_timers != new.timed[0].with_timers:
-        return UNDECIDED, "only one side ran with timers"
-    if not (old.time.has_interval and new.time.has_interval):
-        return UNDECIDED, TOO_FEW
-    judged = verdict(new.time, old.time)
-    is_small = new.time.median < old.time.median * (1 + threshold / 100)
-    return WITHIN if judged == SLOWER and is_small else judged, ""
+        return ratio, UNDECIDED, "only one side ran with timers"
+    if not ratio.interval:
+        return ratio, UNDECIDED, TOO_FEW
+    # A proven slowdown is judged by its size, and an unproven one by the most that it could be.
+    least = {SLOWER: ratio.value, UNDECIDED: ratio.interval.low}.get(judged, 0)
+    return ratio, WITHIN if threshold and least * (1 + threshold / 100) > 1 else judged, ""

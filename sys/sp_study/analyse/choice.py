@@ -3,6 +3,7 @@
 from sp_study.analyse.break_even import Gain
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.errors import StudyError, unknown
+from sp_study.factors import TILE
 
 EVERY_CASE = "all"
 FIRST_STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blas"]
@@ -10,18 +11,18 @@ FIRST_STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blas"]
 
 def place_in_order(sample: Sample) -> tuple[bool, int, bool, str, int, str]:
     """Independent of the times, so that a row keeps its place from one problem to the next."""
-    name, known = sample.variant.name, FIRST_STRATEGIES
+    name, known = sample.name, FIRST_STRATEGIES
     place = known.index(name) if name in known else len(known)
-    return sample.variant.imported, place, "," in name, name, sample.variant.tile, sample.label
+    return sample.is_imported, place, "," in name, name, sample.tile, sample.label
 
 
 def best_tiles(fastest_first: list[Sample]) -> list[Sample]:
-    return [tiles[0] for tiles in grouped(fastest_first, lambda s: s.but_for_tile).values()]
+    return [tiles[0] for tiles in grouped(fastest_first, lambda s: s.but_for(TILE)).values()]
 
 
 def best_gains(gains: list[Gain]) -> list[Gain]:
     """For each strategy and direction, the tile that gains the most."""
-    tiles = grouped(gains, lambda gain: (gain.sample.but_for_tile, gain.axis))
+    tiles = grouped(gains, lambda gain: (gain.sample.but_for(TILE), gain.axis))
     return [max(same, key=lambda gain: gain.net.value) for same in tiles.values()]
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sp_study.analyse import SLOW_HOST_PERCENT
-from sp_study.analyse.hosts import Standing, judge_hosts, warn_of_pooling
+from sp_study.analyse.hosts import Standing, judge_hosts, warn_of_pooling, with_slow_hosts_marked
 from sp_study.analyse.pooling import pool
 from sp_study.analyse.samples import Sample
-from sp_study.analyse.scrutiny import scrutinise
+from sp_study.analyse.scrutiny import scrutinised
 from sp_study.errors import StudyError, note
 from sp_study.files import read_text
 from sp_study.records.finding import Found, files_under, find_records
@@ -34,6 +34,7 @@ class Findings:
             "Warning, hosts differ": self.uneven_hosts,
             "Not ranked": self.rejected,
             "Runs without a record": self.unfinished,
+            "Packs not read": [*self.found.unread_packs.values()],
             "Files skipped": self.found.skipped,
         }
         return {heading: lines for heading, lines in lists.items() if lines}
@@ -43,13 +44,14 @@ def gather(places: list[Path], threshold: float = SLOW_HOST_PERCENT) -> Findings
     found = find_records(places)
     unfinished = _crashes(places) + _shortfalls(places)
     if not found.records:
-        for line in found.skipped + unfinished:
+        for line in found.passed_over + unfinished:
             note(line)
         raise StudyError(f"no usable records in {', '.join(map(str, places))}")
-    samples = pool([entry.record for entry in found.records])
-    scrutinise(samples)
+    samples = scrutinised(pool([entry.record for entry in found.records]))
     hosts = judge_hosts(samples, threshold)
-    return Findings(found, samples, unfinished, hosts, warn_of_pooling(hosts))
+    return Findings(
+        found, with_slow_hosts_marked(samples, hosts), unfinished, hosts, warn_of_pooling(hosts)
+    )
 
 
 def untimed_cases(place: Path) -> list[str]:

@@ -7,14 +7,17 @@ from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
-from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.scrutiny import EMULATED, SLOW_HOST, WRONG, scrutinise
-from sp_study.analyse.slowness import FALSE_ALARMS, chance_of, typical_of_others
+from sp_study.analyse.samples import Sample, differences, grouped
+from sp_study.analyse.scrutiny import EMULATED, SLOW_HOST, WRONG, scrutinised
+from sp_study.analyse.slowness import FALSE_ALARMS, chance_of, chance_of_all, typical_of_others
 from sp_study.analyse.stats import UNDECIDED
+from sp_study.factors import BINARY, MACHINE, nouns
 from sp_study.records.record import Place, Record
 from sp_study.text_tables import listed, significant
 
 SLOW, FINE, NOT_COMPARED = "slow", "fine", "not compared"
+# Hosts that each ran a study are machines of their own, and may each have compiled.
+OF_THE_HOST = (MACHINE, BINARY)
 WORST_FIRST = [WRONG, SLOW, UNDECIDED, FINE, NOT_COMPARED]
 
 
@@ -27,11 +30,10 @@ class Unit(NamedTuple):
 
 @dataclass(eq=False)
 class Standing:
-    """The runs of one case on one unit, and the pooled sample that they are part of."""
+    """The runs of one case on one unit."""
 
     unit: Unit
     sample: Sample
-    pooled: Sample
     verdict: str = NOT_COMPARED
     typical: float | None = None
 
@@ -55,13 +57,14 @@ class Standing:
 
 def judge_hosts(samples: list[Sample], threshold: float) -> list[list[Standing]]:
     """The standings of each case. The threshold is in percent."""
-    cases = list(grouped(_split(samples), lambda s: tuple(_case(s).values())).values())
+    cases = list(grouped(_split(samples), _case).values())
     contests = [[s for s in case if not s.sample.rejection] for case in cases]
     contests = [rivals for rivals in contests if len(rivals) > 1]
     # Every comparison is one more chance of a false alarm, so they share the allowance.
     level = FALSE_ALARMS / max(sum(map(len, contests)), 1)
     for rivals in contests:
         _judge(rivals, 1 + threshold / 100, level)
+    _judge_whole_units(contests, 1 + threshold / 100)
     for standing in (standing for case in cases for standing in case):
         if standing.sample.rejection not in (None, EMULATED):
             standing.verdict = WRONG
@@ -93,24 +96,38 @@ def _as_people_count(unit: Unit) -> tuple[str, Unit]:
 
 def set_apart_by(standing: Standing, cases: list[list[Standing]]) -> list[str]:
     """What keeps it from the most alike case of another unit. A fault can, such as lost cores."""
-    own = _case(standing)
+
+    def gap(other: Standing) -> list[str]:
+        unlike = differences([standing.sample, other.sample])
+        names = nouns(factor for factor in unlike if factor not in OF_THE_HOST)
+        return names if _has_timers(standing) == _has_timers(other) else [*names, "timers"]
+
     others = (case[0] for case in cases if any(s.unit != standing.unit for s in case))
-    gaps = (
-        [name for name, value in _case(other).items() if value != own[name]] for other in others
-    )
-    return min(gaps, key=len, default=[])
+    return min(map(gap, others), key=len, default=[])
+
+
+def by_pooled_sample(cases: list[list[Standing]]) -> dict[Hashable, list[Standing]]:
+    return grouped((s for case in cases for s in case), lambda s: s.sample.but_for())
+
+
+def with_slow_hosts_marked(samples: list[Sample], cases: list[list[Standing]]) -> list[Sample]:
+    parts = by_pooled_sample(cases)
+    hiding = {
+        k for k, same in parts.items() if len(same) > 1 and any(s.verdict == SLOW for s in same)
+    }
+    return [
+        replace(s, marks=(*s.marks, SLOW_HOST)) if s.but_for() in hiding else s for s in samples
+    ]
 
 
 def warn_of_pooling(cases: list[list[Standing]]) -> list[str]:
-    """Marks each pooled sample that hides a slow host, and names the slow and the wrong ones."""
-    standings = (standing for case in cases for standing in case)
+    """Names the slow and the wrong hosts that a pooled sample hides."""
     warnings = []
-    for pooled, parts in grouped(standings, lambda standing: standing.pooled).items():
+    for parts in by_pooled_sample(cases).values():
         odd = [_in_short(s) for s in parts if s.verdict in (SLOW, WRONG)]
         if odd and len(parts) > 1:
-            pooled.marks += [SLOW_HOST] * any(s.verdict == SLOW for s in parts)
             warnings.append(
-                f"{pooled.full_title} pools {len(parts)} hosts or GPUs: {listed(odd)}; "
+                f"{parts[0].sample.full_title} pools {len(parts)} hosts or GPUs: {listed(odd)}; "
                 "see sp-study hosts"
             )
     return warnings
@@ -128,49 +145,49 @@ def _gpu_name(place: Place) -> str:
 
 
 def _unit(record: Record) -> Unit:
-    hosts = sorted({place.host for place in record.placement})
-    gpus = {
-        place.gpu_id or f"{place.host} {place.gpu}"
-        for place in record.placement
-        if record.backend != "cpu" and (place.gpu_id or place.gpu is not None)
-    }
-    return Unit(tuple(hosts) if len(hosts) > 1 else (record.machine.host,), tuple(sorted(gpus)))
+    hosts = record.hosts if len(record.hosts) > 1 else [record.machine.host]
+    return Unit(tuple(hosts), tuple(record.gpus))
 
 
 def _split(samples: list[Sample]) -> list[Standing]:
     """Scrutinised apart, so that one host's wrong result does not count against the rest."""
-    standings = [
-        Standing(unit, replace(sample, records=records, marks=[], rejection=None), sample)
+    parts = [
+        replace(sample, records=tuple(records))
         for sample in samples
-        for unit, records in grouped(sample.records, _unit).items()
+        for records in grouped(sample.records, _unit).values()
     ]
-    if len(standings) == len(samples):
-        return [replace(standing, sample=standing.pooled) for standing in standings]
-    scrutinise([standing.sample for standing in standings])
-    return standings
+    parts = samples if len(parts) == len(samples) else scrutinised(parts)
+    return [Standing(_unit(part.records[0]), part) for part in parts]
 
 
-def _case(standing: Standing) -> dict[str, Hashable]:
-    """Hosts that each ran a study are machines of their own, and may each have compiled."""
-    s, unit, setting = standing.sample, standing.unit, standing.sample.setting
-    return {
-        "back end": setting.platform.backend,
-        "simulated network": standing.sample.records[0].simulated_network,
-        "CPU model": setting.platform.cpu,
-        "GPU model": setting.platform.gpu,
-        "problem": setting.problem,
-        "precision": setting.precision,
-        "ranks": setting.ranks,
-        "threads": (setting.threads, setting.uneven_threads),
-        "instruction set": s.variant.isa,
-        "strategy or options": s.variant._replace(isa=""),
-        "build": s.source,
-        "launcher": s.launcher,
-        "OpenMP variables": s.binding,
-        "BLAS library": s.blas,
-        "timers": s.timed[0].with_timers,
-        "count of hosts or GPUs": (len(unit.hosts), len(unit.gpus)),
-    }
+def _has_timers(standing: Standing) -> bool:
+    return standing.sample.timed[0].with_timers
+
+
+def _case(standing: Standing) -> Hashable:
+    return standing.sample.but_for(*OF_THE_HOST), _has_timers(standing)
+
+
+def _judge_whole_units(contests: list[list[Standing]], limit: float) -> None:
+    """Few runs may prove nothing on any one case, and much on all of a unit's cases together."""
+    rivals_of = {standing: rivals for rivals in contests for standing in rivals}
+    units = grouped((s for s in rivals_of if s.ratio), lambda standing: standing.unit)
+    for standings in units.values():
+        undecided = [standing for standing in standings if standing.verdict == UNDECIDED]
+        if not undecided or len(standings) < 2 or median(s.ratio or 0 for s in standings) <= limit:
+            continue
+        chances = [
+            chance_of(standing.sample.times, usual)
+            for standing in standings
+            if (usual := _usual_times([s for s in rivals_of[standing] if s.unit != standing.unit]))
+        ]
+        if chance_of_all(chances) <= FALSE_ALARMS / len(units):
+            for standing in undecided:
+                standing.verdict = SLOW
+
+
+def _usual_times(rivals: list[Standing]) -> list[float]:
+    return sorted(time for s in rivals if s.verdict == FINE for time in s.sample.times)
 
 
 def _judge(rivals: list[Standing], limit: float, level: float) -> None:
@@ -183,7 +200,7 @@ def _judge(rivals: list[Standing], limit: float, level: float) -> None:
         for standing in same:
             standing.typical = typical
             standing.verdict = UNDECIDED if standing.sample.time.median > limit * typical else FINE
-    usual = sorted(time for s in rivals if s.verdict == FINE for time in s.sample.times)
+    usual = _usual_times(rivals)
     for standing in rivals:
         if standing.verdict == UNDECIDED and chance_of(standing.sample.times, usual) <= level:
             standing.verdict = SLOW

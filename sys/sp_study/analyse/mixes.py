@@ -6,11 +6,12 @@ from statistics import median
 from sp_study.analyse.break_even import Gain
 from sp_study.analyse.samples import AXES, CONTROL, Sample, grouped
 from sp_study.analyse.stats import UNDECIDED
+from sp_study.factors import OF_THE_STRATEGY
 
 
 @dataclass(frozen=True)
 class Mix:
-    methods: tuple[str, ...]
+    routes: tuple[str, ...]
     tile: int
     control: Sample
     gain: float
@@ -20,54 +21,51 @@ class Mix:
     @property
     def name(self) -> str:
         """As --transpose takes it."""
-        return self.methods[0] if len(set(self.methods)) == 1 else ",".join(self.methods)
+        return self.routes[0] if len(set(self.routes)) == 1 else ",".join(self.routes)
 
 
 def best_mixes(gains: list[Gain], rivals: list[Sample]) -> list[Mix]:
     """One for each control. A strategy whose directions share copies lends to no mix."""
-    separable = [gain for gain in gains if gain.sample.variant.methods]
+    separable = [gain for gain in gains if gain.sample.routes]
     mixes = []
     for evidence in grouped(separable, lambda gain: gain.control).values():
         # A run has one tile for all of its directions.
-        tiles = sorted({gain.sample.variant.tile for gain in evidence})
+        tiles = sorted({gain.sample.tile for gain in evidence})
         mixes.append(max((_best(evidence, tile, rivals) for tile in tiles), key=lambda m: m.gain))
     return mixes
 
 
 def _best(evidence: list[Gain], tile: int, rivals: list[Sample]) -> Mix:
-    control, methods, total, undecided = evidence[0].control, [], 0.0, []
+    control, routes, total, undecided = evidence[0].control, [], 0.0, []
+    by_route = grouped(evidence, _route)
+    tiled = {route for route, gains in by_route.items() if all(g.sample.tile for g in gains)}
     for axis in AXES:
         here = [gain for gain in evidence if gain.axis == axis]
-        usable = [g for g in here if _method(g) != "tiled" or g.sample.variant.tile == tile]
-        offers = grouped(usable, _method)
-        # Several cases may have tried a method. Their best would be the luckiest.
+        usable = [g for g in here if _route(g) not in tiled or g.sample.tile == tile]
+        offers = grouped(usable, _route)
+        # Several cases may have tried a route. Their best would be the luckiest.
         nets = {CONTROL: 0.0} | {m: median(g.net.value for g in gs) for m, gs in offers.items()}
-        method = max(nets, key=nets.__getitem__)
-        methods.append(method)
-        total += nets[method]
-        rivalling = offers.values() if method == CONTROL else [offers[method]]
+        route = max(nets, key=nets.__getitem__)
+        routes.append(route)
+        total += nets[route]
+        rivalling = offers.values() if route == CONTROL else [offers[route]]
         disputed = any(len({gain.verdict for gain in same}) > 1 for same in rivalling)
-        if disputed or any(gain.verdict == UNDECIDED for gain in offers.get(method, here)):
+        if disputed or any(gain.verdict == UNDECIDED for gain in offers.get(route, here)):
             undecided.append(axis)
-    tile = tile if "tiled" in methods else 0
-    sources = {control.source} | {gain.sample.source for gain in evidence}
-    ran = (
-        sample
-        for sample in [control, *rivals]
-        if sample.source in sources and _is_run_of(sample, methods, tile, control)
-    )
-    return Mix(tuple(methods), tile, control, total, undecided, next(ran, None))
+    tile = tile if tiled & set(routes) else 0
+    ran = (sample for sample in [control, *rivals] if _is_run_of(sample, routes, tile, control))
+    return Mix(tuple(routes), tile, control, total, undecided, next(ran, None))
 
 
-def _method(gain: Gain) -> str:
-    return gain.sample.variant.methods[AXES.index(gain.axis)]
+def _route(gain: Gain) -> str:
+    return gain.sample.routes[AXES.index(gain.axis)]
 
 
-def _is_run_of(sample: Sample, methods: list[str], tile: int, control: Sample) -> bool:
-    variant, local = sample.variant, map(AXES.index, control.local_axes)
+def _is_run_of(sample: Sample, routes: list[str], tile: int, control: Sample) -> bool:
+    local = map(AXES.index, control.local_axes)
     return (
-        bool(variant.methods)
-        and variant.decomposition == control.variant.decomposition
-        and tile in (0, variant.tile)
-        and all(variant.methods[index] == methods[index] for index in local)
+        bool(sample.routes)
+        and sample.but_for(*OF_THE_STRATEGY) == control.but_for(*OF_THE_STRATEGY)
+        and tile in (0, sample.tile)
+        and all(sample.routes[index] == routes[index] for index in local)
     )

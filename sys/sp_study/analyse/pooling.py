@@ -1,85 +1,50 @@
 """Which records are repetitions of one another, and may be pooled."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
+from dataclasses import replace
 
-from sp_study.analyse.builds import name_builds
-from sp_study.analyse.samples import (
-    PLAIN_KERNELS,
-    Item,
-    Platform,
-    Sample,
-    Setting,
-    Variant,
-    grouped,
-    telling,
-)
-from sp_study.define import openmp
-from sp_study.files import fingerprint
+from sp_study import factors
+from sp_study.analyse.builds import with_build_names
+from sp_study.analyse.samples import Sample, differences, grouped
+from sp_study.factors import BUILD, CONDITION, DETAIL, METHOD, Levels, in_role, words_for
 from sp_study.problems import Problem
 from sp_study.records.record import Record
 
 # NPB prints dt with seven decimals.
 PRINTED_DT_ROUNDING = 5e-8
+PLATFORM = (factors.MACHINE, factors.BACKEND, factors.NETWORK, factors.CPU, factors.GPU)
 
 
 def pool(records: list[Record]) -> list[Sample]:
-    own = [record for record in records if not record.program]
-    platforms, problems = set(map(_platform, own)), {record.problem for record in own}
-    groups = grouped(
-        records, lambda r: (_setting(r, platforms, problems), _variant(r), *_conditions(r))
-    )
-    samples = [Sample(*key, runs) for key, runs in sorted(groups.items())]
-    name_builds(samples)
+    runs = [(factors.levels_of(record), record) for record in records]
+    own = [*{factors.but_for(levels): levels for levels, r in runs if not r.program}.values()]
+    completed = ((_completed(levels, r, own) if r.program else levels, r) for levels, r in runs)
+    groups = grouped(completed, lambda run: factors.but_for(run[0])).values()
+    samples = [Sample(same[0][0], tuple(record for _, record in same)) for same in groups]
+    samples = with_build_names(sorted(samples, key=_place))
     several_named = len({record.build_name for record in records}) > 1
-    for rivals in grouped(samples, lambda sample: sample.setting).values():
-        _label(rivals, several_named)
-    return samples
+    settings = grouped(samples, lambda sample: sample.setting).values()
+    return [sample for rivals in settings for sample in _labelled(rivals, several_named)]
 
 
-def _conditions(record: Record) -> tuple[str, str, str, str]:
-    return _build(record), _launcher(record), openmp.as_text(record.openmp), record.blas or ""
+def _place(sample: Sample) -> tuple[object, ...]:
+    return sample.setting, sample.name, sample.tile, str(sample.but_for())
 
 
-def _launcher(record: Record) -> str:
-    """A study's own launcher may bind threads otherwise, and so change the time."""
-    return (record.study and record.study.launcher) or ""
-
-
-def _build(record: Record) -> str:
-    """A study may run one binary under two names, to see its own noise."""
-    name = [record.build_name] if record.build_name else []
-    return fingerprint([record.build, record.study and record.study.binary_sha256, *name])[:8]
-
-
-def _platform(record: Record) -> Platform:
-    gpu = record.machine.gpu if record.backend != "cpu" else None
-    name = str(gpu.get("name") or "") if gpu else ""
-    cpu = record.machine.cpu or ""
-    return Platform(record.machine_name, record.backend, cpu, name, record.simulated)
-
-
-def _setting(record: Record, own_platforms: set[Platform], own_problems: set[Problem]) -> Setting:
-    platform, problem = _platform(record), record.problem
-    if record.program:
-        # A log names little of its hardware and rounds dt; our own records fill that in.
-        platform = _only_fit(platform, own_platforms, lambda own: _names_same(platform, own))
-        problem = _only_fit(problem, own_problems, lambda own: _prints_as(own, record))
-    threads, uneven = (1, ()) if platform.is_gpu else _threads(record)
-    return Setting(platform, problem, record.ranks, threads, uneven, record.precision)
-
-
-def _threads(record: Record) -> tuple[int, tuple[int, ...]]:
-    counts = tuple(sorted(place.threads for place in record.placement))
-    return (0, counts) if len(set(counts)) > 1 else (record.threads, ())
-
-
-def _only_fit(given: Item, candidates: Iterable[Item], fits: Callable[[Item], bool]) -> Item:
-    fitting = list(filter(fits, candidates))
-    return fitting[0] if len(fitting) == 1 else given
-
-
-def _names_same(partial: Platform, whole: Platform) -> bool:
-    return all(given in ("", known) for given, known in zip(partial, whole, strict=True))
+def _completed(levels: Levels, log: Record, own: list[Levels]) -> Levels:
+    """A log names little of its hardware and rounds dt. If one of ours fits, it fills that in."""
+    platforms = {
+        tuple(other[factor] for factor in PLATFORM)
+        for other in own
+        if all(levels[factor] in ("", other[factor]) for factor in PLATFORM)
+    }
+    problems = {other[factors.PROBLEM] for other in own if _prints_as(other[factors.PROBLEM], log)}
+    whole = dict(levels)
+    if len(platforms) == 1:
+        whole.update(zip(PLATFORM, platforms.pop(), strict=True))
+    if len(problems) == 1:
+        whole[factors.PROBLEM] = problems.pop()
+    return whole
 
 
 def _prints_as(problem: Problem, log: Record) -> bool:
@@ -88,34 +53,13 @@ def _prints_as(problem: Problem, log: Record) -> bool:
     return same_work and abs(problem.dt - log.dt) <= rounding * (1 + 1e-9)
 
 
-def _variant(record: Record) -> Variant:
-    several = record.ranks > 1
-    carrier = (record.messages or "") if several and record.messages != "mpi" else ""
-    is_unstaged = several and record.backend != "cpu" and record.staging_bytes == 0
-    return Variant(
-        name=record.program or record.transpose or "",
-        imported=bool(record.program),
-        tile=record.tile or 0,
-        exchange=(record.exchange or "") if several else "",
-        rank_grid="x".join(map(str, record.rank_grid or ())) if several else "",
-        isa=record.machine.isa or "",
-        direct_buffers=is_unstaged and not carrier,
-        kernels="" if record.variant == PLAIN_KERNELS else record.variant or "",
-        carrier=carrier,
-        tuned=record.tuning is not None,
-    )
-
-
-def _label(rivals: list[Sample], several_named: bool) -> None:
-    """Name the tile and the exchange always, and the rest where it tells samples apart."""
-    for label, twins in grouped(rivals, lambda sample: sample.variant.label).items():
-        for sample, extra in zip(twins, telling(list(map(_details, twins))), strict=True):
-            build = f"build {sample.build_name}"
-            if several_named and sample.records[0].build_name and build not in extra:
-                extra.append(build)
-            sample.label = ", ".join([label, *extra])
-
-
-def _details(sample: Sample) -> list[str]:
-    variant, build = sample.variant, f"build {sample.build_name}"
-    return [variant.rank_grid, variant.isa, build, sample.launcher, sample.openmp, sample.blas]
+def _labelled(rivals: list[Sample], several_named: bool) -> Iterator[Sample]:
+    """A label names the method always, and the rest where it tells samples apart."""
+    methods = grouped(rivals, lambda s: ", ".join(words_for(s.levels, in_role(METHOD))))
+    for method, twins in methods.items():
+        apart = differences(twins, in_role(DETAIL, CONDITION))
+        for sample in twins:
+            words = [method, *words_for(sample.levels, (f for f in apart if f not in BUILD))]
+            if factors.BINARY in apart or (several_named and sample.records[0].build_name):
+                words.append(f"build {sample.build_name}")
+            yield replace(sample, label=", ".join(words))

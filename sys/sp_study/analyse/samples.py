@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from statistics import median
 from typing import NamedTuple, TypeVar
 
+from sp_study import factors
 from sp_study.analyse.stats import Estimate, estimate, median_known
-from sp_study.define import openmp
-from sp_study.files import fingerprint
+from sp_study.factors import Factor, Levels
 from sp_study.problems import Problem
-from sp_study.records.record import Phase, Record, source_of
+from sp_study.records.record import Phase, Record
 from sp_study.text_tables import counted
 
 Key = TypeVar("Key", bound=Hashable)
@@ -20,8 +19,6 @@ Item = TypeVar("Item")
 
 AXES = "xyz"
 CONTROL = "none"
-METHODS = {CONTROL, "naive", "tiled", "blas"}
-PLAIN_KERNELS = "plain"
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -29,12 +26,6 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups[key(item)].append(item)
     return dict(groups)
-
-
-def telling(descriptions: list[list[str]]) -> list[list[str]]:
-    """Of each description, the parts that not all of them share."""
-    differs = [len(set(column)) > 1 for column in zip(*descriptions, strict=True)]
-    return [list(filter(None, compress(parts, differs))) for parts in descriptions]
 
 
 class Platform(NamedTuple):
@@ -55,7 +46,7 @@ class Platform(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """What must be equal for two times to be ranked against each other."""
+    """The levels that must be equal for two times to be ranked, in the form that titles need."""
 
     platform: Platform
     problem: Problem
@@ -71,7 +62,7 @@ class Setting(NamedTuple):
 
     @property
     def but_for_problem(self) -> Hashable:
-        return self.platform, self.ranks, self.threads, self.uneven_threads, self.precision
+        return tuple(part for part in self if part is not self.problem)
 
     def qualified(self, text: str) -> str:
         """With what no title may leave out."""
@@ -101,51 +92,6 @@ class Setting(NamedTuple):
         return f"{self.problem.title}, {self.workers}"
 
 
-class Variant(NamedTuple):
-    """What a study varies within a setting. The name is a strategy's or another program's."""
-
-    name: str
-    imported: bool
-    tile: int
-    exchange: str
-    rank_grid: str
-    isa: str
-    direct_buffers: bool
-    # Empty for the plain kernels and for MPI, of which released records say nothing.
-    kernels: str = ""
-    carrier: str = ""
-    tuned: bool = False
-
-    @property
-    def messages(self) -> str:
-        ways = [self.exchange, "direct buffers" * self.direct_buffers, self.carrier]
-        return ", ".join(filter(None, ways))
-
-    @property
-    def form(self) -> list[str]:
-        return [self.name, self.kernels and f"variant {self.kernels}", "tuned" * self.tuned]
-
-    @property
-    def label(self) -> str:
-        tile = f"tile {self.tile}" if self.tile else ""
-        return ", ".join(filter(None, [*self.form, tile, self.messages]))
-
-    @property
-    def methods(self) -> tuple[str, ...]:
-        """The transposes of x, y and z, if the strategy is a mix or one of its plain cases."""
-        parts = self.name.split(",") if "," in self.name else [self.name] * len(AXES)
-        is_mix = not self.imported and len(parts) == len(AXES) and set(parts) <= METHODS
-        return tuple(parts) if is_mix else ()
-
-    @property
-    def is_control(self) -> bool:
-        return set(self.methods) == {CONTROL}
-
-    @property
-    def decomposition(self) -> tuple[str, str]:
-        return self.messages, self.rank_grid
-
-
 class PhaseCost(NamedTuple):
     name: str
     kind: str
@@ -168,26 +114,60 @@ class PhaseCost(NamedTuple):
         return self.gb_per_s / self.copy_gb_per_s if self.gb_per_s and self.copy_gb_per_s else None
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """The runs of one variant of one build in one setting."""
+    """The runs that are equal in every factor."""
 
-    setting: Setting
-    variant: Variant
-    build: str
-    launcher: str
-    openmp: str
-    blas: str
-    records: list[Record]
+    levels: Levels
+    records: tuple[Record, ...]
     build_name: str = ""
     label: str = ""
-    marks: list[str] = field(default_factory=list)
+    marks: tuple[str, ...] = ()
     rejection: str | None = None
+
+    def but_for(self, *ignored: Factor) -> Hashable:
+        """Equal for two samples if they are equal but for these factors."""
+        return factors.but_for(self.levels, *ignored)
+
+    @cached_property
+    def setting(self) -> Setting:
+        own = self.levels
+        hardware = (own[f] for f in (factors.MACHINE, factors.BACKEND, factors.CPU, factors.GPU))
+        platform = Platform._make([*hardware, own[factors.NETWORK] is not None])
+        threads, uneven = own[factors.THREADS]
+        problem, ranks = own[factors.PROBLEM], own[factors.RANKS]
+        return Setting(platform, problem, ranks, threads, uneven, own[factors.PRECISION])
+
+    @property
+    def name(self) -> str:
+        """A strategy's, or another program's."""
+        return str(self.levels[factors.PROGRAM] or self.levels[factors.STRATEGY])
+
+    @property
+    def is_imported(self) -> bool:
+        return self.levels[factors.PROGRAM] is not None
+
+    @property
+    def tile(self) -> int:
+        return self.levels[factors.TILE] or 0
+
+    @property
+    def binary(self) -> str:
+        return str(self.levels[factors.BINARY])
+
+    @property
+    def routes(self) -> tuple[str, ...]:
+        """The transposes of x, y and z, if the strategy is a mix or can join one."""
+        return self.records[0].routes or ()
+
+    @property
+    def is_control(self) -> bool:
+        return set(self.routes) == {CONTROL}
 
     @property
     def names(self) -> list[str]:
         """What --baseline and --case may call it."""
-        return list(filter(None, [self.variant.name, self.label, self.records[0].build_name]))
+        return list(filter(None, [self.name, self.label, self.records[0].build_name]))
 
     @property
     def build_place(self) -> tuple[int, str]:
@@ -204,27 +184,10 @@ class Sample:
         return f"{self.label} ({self.setting.title}, {self.setting.platform.title})"
 
     @property
-    def but_for_tile(self) -> Hashable:
-        conditions = self.build, self.launcher, self.openmp, self.blas
-        return self.setting, self.variant._replace(tile=0), conditions
-
-    @property
     def local_axes(self) -> list[str]:
         """The directions that the strategy governs; an exchange has the others."""
         record = self.records[0]
         return [a for a in AXES if a in (record.local_axes or (AXES if record.ranks == 1 else "x"))]
-
-    @cached_property
-    def source(self) -> str:
-        """The same for the binaries of one build, whatever their class and day."""
-        record = self.records[0]
-        return fingerprint([source_of(record.build), record.build_name])[:8]
-
-    @cached_property
-    def binding(self) -> str:
-        """The OpenMP variables but for the thread count, which is part of the setting."""
-        variables = self.records[0].openmp
-        return openmp.as_text({k: v for k, v in variables.items() if k != openmp.THREADS})
 
     @cached_property
     def profiled(self) -> list[Record]:
@@ -233,7 +196,7 @@ class Sample:
     @cached_property
     def timed(self) -> list[Record]:
         """Timers slow a run with many phases more than one with few, so plain runs count."""
-        return [record for record in self.records if not record.with_timers] or self.records
+        return [record for record in self.records if not record.with_timers] or [*self.records]
 
     @cached_property
     def times(self) -> list[float]:
@@ -250,15 +213,21 @@ class Sample:
 
     @cached_property
     def phases(self) -> list[PhaseCost]:
-        every = ((phase, r.copy_rate(phase)) for r in self.profiled for phase in r.phases)
-        return list(map(_cost, grouped(every, lambda run: (run[0].name, run[0].kind)).values()))
+        every = (phase for record in self.profiled for phase in record.phases)
+        return list(map(_cost, grouped(every, lambda phase: (phase.name, phase.kind)).values()))
 
     @property
     def has_bandwidth(self) -> bool:
         return any(phase.of_copy for phase in self.phases)
 
 
-def _cost(runs: list[tuple[Phase, float | None]]) -> PhaseCost:
-    phases, copies = zip(*runs, strict=True)
+def differences(
+    samples: Iterable[Sample], among: Iterable[Factor] = factors.PARTING
+) -> list[Factor]:
+    return factors.differing((sample.levels for sample in samples), among)
+
+
+def _cost(phases: list[Phase]) -> PhaseCost:
+    copies = (phase.copy_gb_per_s for phase in phases)
     time, moved = estimate([p.seconds for p in phases]), median(p.bytes for p in phases)
     return PhaseCost(phases[0].name, phases[0].kind, time, moved, median_known(copies))

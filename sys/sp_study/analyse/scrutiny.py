@@ -1,10 +1,15 @@
 """Which samples may be ranked, and what a reader must be told about them."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 from math import isclose
 
-from sp_study.analyse.samples import Sample, grouped
+from sp_study.analyse.drift import drifts
+from sp_study.analyse.samples import Sample, differences, grouped
+from sp_study.factors import CONDITION, TILE, in_role, nouns
 from sp_study.records.record import Place, Record
 
 # NPB's own tolerance; the floor is for residuals that have converged to rounding noise.
@@ -21,16 +26,10 @@ SINGLE_PASSED = "single precision, checked"
 SINGLE_UNCHECKED = "single precision, unchecked"
 NOT_NPB = "single precision is no NPB result"
 SLOW_HOST = "slow host"
+DRIFT = "drift"
 SAME_TILES = "tile covers grid"
 WRONG = "wrong"
 EMULATED = "it ran under the CUDA emulator, so its time is no GPU's"
-# What changes a time besides the strategy.
-CONDITIONS: dict[str, Callable[[Sample], str]] = {
-    "builds": lambda sample: sample.build,
-    "instruction sets": lambda sample: sample.variant.isa,
-    "launchers": lambda sample: sample.launcher,
-    "OpenMP settings": lambda sample: sample.binding,
-}
 MARKS = {
     OWN_SOLVER: f"{FUSED_DIFFERS}; the other strategies share theirs, so only they differ in "
     "layout alone",
@@ -46,39 +45,42 @@ MARKS = {
     "shared GPU": "several ranks ran on one GPU",
     "shared cores": "some threads had to share a physical core",
     "CPU quota": "a cgroup allowed fewer CPUs than there were threads",
+    "contended": "other work took the cores for part of the time, so the time is too long",
+    DRIFT: "its times drift from date to date, so the interval understates their spread",
     "built with -O0": "compiled without optimisation, which is many times slower",
     SAME_TILES: "tiles as large as the grid do the same work, so such cases of one strategy are "
     "identical",
     **{
         f"mixed {what}": f"ranked with cases of other {what}, so a speed-up is not the "
         "strategy's alone"
-        for what in CONDITIONS
+        for what in nouns(in_role(CONDITION))
     },
 }
 
 
-def scrutinise(samples: list[Sample]) -> None:
-    for sample in samples:
-        sample.marks = _marks(sample)
-        if failed := sum(record.has_failed for record in sample.records):
-            sample.rejection = f"{failed} of {len(sample.records)} runs failed verification"
-        elif any(record.is_emulated for record in sample.records):
-            sample.rejection = EMULATED
-    covering = grouped(filter(_tile_covers_grid, samples), lambda sample: sample.but_for_tile)
+def scrutinised(samples: list[Sample]) -> list[Sample]:
+    """The same samples, with their marks and the reasons why some may not be ranked."""
+    marks, rejections = {s: _marks(s) for s in samples}, {s: _own_fault(s) for s in samples}
+    covering = grouped(filter(_tile_covers_grid, samples), lambda sample: sample.but_for(TILE))
     for sample in (sample for same in covering.values() if len(same) > 1 for sample in same):
-        sample.marks.append(SAME_TILES)
-    unverified = [s for s in samples if not s.rejection and _rests_on_norms(s)]
+        marks[sample].append(SAME_TILES)
+    unverified = [s for s in samples if not rejections[s] and _rests_on_norms(s)]
     for same_problem in grouped(unverified, lambda sample: sample.setting.problem).values():
-        _cross_check(same_problem)
-    own = [sample for sample in samples if not sample.rejection and not sample.variant.imported]
+        for sample, mark, rejection in _cross_check(same_problem):
+            marks[sample].append(mark)
+            rejections[sample] = rejection
+    own = [sample for sample in samples if not rejections[sample] and not sample.is_imported]
     for rivals in grouped(own, lambda sample: sample.setting).values():
-        mixed = [f"mixed {what}" for what in differences(rivals)]
+        mixed = [f"mixed {what}" for what in nouns(differences(rivals, in_role(CONDITION)))]
         for sample in rivals:
-            sample.marks += mixed
+            marks[sample] += mixed
+    return [replace(s, marks=tuple(marks[s]), rejection=rejections[s]) for s in samples]
 
 
-def differences(samples: list[Sample]) -> list[str]:
-    return [what for what, value in CONDITIONS.items() if len(set(map(value, samples))) > 1]
+def _own_fault(sample: Sample) -> str | None:
+    if failed := sum(record.has_failed for record in sample.records):
+        return f"{failed} of {len(sample.records)} runs failed verification"
+    return EMULATED if any(record.is_emulated for record in sample.records) else None
 
 
 def norms_differ(one: Sample, other: Sample) -> bool:
@@ -94,18 +96,20 @@ def _rests_on_norms(sample: Sample) -> bool:
 
 
 def _marks(sample: Sample) -> list[str]:
-    variant, timed = sample.variant, sample.timed
+    timed = sample.timed
     passed = all(record.single_check and record.single_check.passed for record in sample.records)
     applies = {
         "simulated": sample.setting.platform.is_simulated,
         SINGLE_PASSED if passed else SINGLE_UNCHECKED: sample.setting.is_single,
-        OWN_SOLVER: variant.name == "fused" and not variant.imported,
-        "imported": variant.imported,
+        OWN_SOLVER: sample.name == "fused" and not sample.is_imported,
+        "imported": sample.is_imported,
         "with timers": timed[0].with_timers,
         "one process": any(len(record.seconds) > 1 for record in timed),
         "shared GPU": any(map(_shares_a_gpu, timed)),
         "shared cores": any(_shares_cores(record) for record in timed if not record.simulated),
         "CPU quota": any(record.cpu_quota for record in timed),
+        "contended": any(record.contended for record in timed),
+        DRIFT: drifts(timed),
         "built with -O0": _is_unoptimised(timed[0]),
     }
     notes = dict.fromkeys(note for record in sample.records for note in record.notes)
@@ -125,7 +129,7 @@ def _tile_covers_grid(sample: Sample) -> bool:
     """A CPU's tile counts numbers. On a GPU each tile is a kernel of its own, whatever the grid."""
     setting = sample.setting
     longest_line = COMPONENTS * (max(setting.problem.grid) - 2)
-    return not setting.platform.is_gpu and sample.variant.tile >= max(longest_line, 1)
+    return not setting.platform.is_gpu and sample.tile >= max(longest_line, 1)
 
 
 def _shares_a_gpu(record: Record) -> bool:
@@ -150,25 +154,34 @@ def _cores(place: Place) -> set[int]:
     return {core for first, last in spans for core in range(int(first), int(last or first) + 1)}
 
 
-def _cross_check(samples: list[Sample]) -> None:
-    """Keep the cases whose norms a majority shares. Without a majority, nobody is right."""
+def _cross_check(samples: list[Sample]) -> Iterator[tuple[Sample, str, str | None]]:
+    """Each sample's mark and rejection. Without a majority for some norms, nobody is right."""
     checkable = [sample for sample in samples if all(r.norms for r in sample.records)]
     camps: list[list[Sample]] = []
+    rejections = {}
     for sample in checkable:
         if not _all_agree(sample, sample.records[0]):
-            sample.rejection = "no reference, and its runs' norms differ from each other"
+            rejections[sample] = "no reference, and its runs' norms differ from each other"
         elif camp := next((c for c in camps if _all_agree(sample, c[0].records[0])), None):
             camp.append(sample)
         else:
             camps.append([sample])
-    voters = sum(map(len, camps))
+    votes = _votes([sample for camp in camps for sample in camp])
     for camp in camps:
-        if 2 * len(camp) <= voters:
-            for sample in camp:
-                sample.rejection = "no reference, and its norms differ from those of other cases"
+        if 2 * sum(votes[sample] for sample in camp) <= sum(votes.values()):
+            reason = "no reference, and its norms differ from those of other cases"
+            rejections |= dict.fromkeys(camp, reason)
     for sample in samples:
-        checked = voters > 1 and sample in checkable
-        sample.marks.append(NORMS_AGREE if checked else UNCHECKED)
+        is_checked = len(votes) > 1 and sample in checkable
+        yield sample, NORMS_AGREE if is_checked else UNCHECKED, rejections.get(sample)
+
+
+def _votes(samples: list[Sample]) -> dict[Sample, Fraction]:
+    """A fault in a strategy shows in all its tiles, so its cases share one vote. The mixes repeat
+    the faults of their parts, and so they all share one too."""
+    voters = {s: "mixes" if len(set(s.routes)) > 1 else s.name for s in samples}
+    cases = Counter(voters.values())
+    return {sample: Fraction(1, cases[voter]) for sample, voter in voters.items()}
 
 
 def _all_agree(sample: Sample, other: Record) -> bool:

@@ -3,11 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import compress, product
+from itertools import product
 
 from sp_study.analyse.break_even import Gain, transpose_costs
 from sp_study.analyse.choice import place_in_order
-from sp_study.analyse.samples import AXES, Sample, Variant, grouped
+from sp_study.analyse.samples import AXES, Sample, differences, grouped
+from sp_study.factors import (
+    BETWEEN_RANKS,
+    BINARY,
+    CONDITION,
+    DETAIL,
+    GPUS,
+    HOSTS,
+    METHOD,
+    MPI,
+    RANK_GRID,
+    SETTING,
+    SOURCE,
+    TILE,
+    in_role,
+    words_for,
+)
 from sp_study.text_tables import counted
 
 
@@ -96,35 +112,47 @@ def _curves(
 ) -> list[Curve]:
     """At each x a curve has its case of least cost: of any tile, unless each has a curve."""
 
-    def kind(s: Sample) -> tuple[Variant, str, str, str, str]:
-        tile = s.variant.tile if each_tile else 0
-        variant = s.variant._replace(
-            exchange="", rank_grid="", direct_buffers=False, carrier="", tile=tile
-        )
-        return variant, s.source, s.launcher, s.binding, s.blas
-
+    # More workers may take more hosts.
+    free = [*in_role(SETTING), *BETWEEN_RANKS, RANK_GRID, BINARY]
+    free += [] if axis == "points" else [HOSTS, GPUS]
+    free += [] if each_tile else [TILE]
+    kinds = grouped(sorted(samples, key=place_in_order), lambda sample: sample.but_for(*free))
+    lines = [line for alike in kinds.values() for line in _by_way_between_ranks(alike)]
+    details = [f for f in in_role(DETAIL, CONDITION) if f is MPI or f not in free]
     curves = []
-    kinds = grouped(sorted(samples, key=place_in_order), kind)
-    for (variant, *conditions), alike in kinds.items():
-        twins = [(v.isa, *rest) for v, *rest in kinds if v.label == variant.label]
-        telling = [len(set(column)) > 1 for column in zip(*twins, strict=True)]
-        # A single rank exchanges nothing, so it starts the curve of every exchange.
-        for exchange in sorted({s.variant.messages for s in alike} - {""}) or [""]:
-            members = [s for s in alike if s.variant.messages in ("", exchange)]
-            places = grouped(members, lambda sample: position(sample, axis))
-            points = [min(places[x], key=cost) for x in sorted(places)]
-            builds = "build " + " + ".join(dict.fromkeys(sample.build_name for sample in points))
-            details = compress([variant.isa, builds, *conditions[1:]], telling)
-            # Of all the members, so that the panels of a figure agree on the label.
-            tile = _tile(members)
-            if len(points) > 1:
-                label = ", ".join(filter(None, [*variant.form, tile, exchange, *details]))
-                curves.append(Curve(label, points, thinned=len(points) < len(members)))
+    for members in lines:
+        places = grouped(members, lambda sample: position(sample, axis))
+        points = [min(places[x], key=cost) for x in sorted(places)]
+        twins = (line[-1] for line in lines if _method(line) == _method(members))
+        apart = differences(twins, details)
+        words = [
+            _method(members),
+            *words_for(members[-1].levels, (f for f in apart if f is not SOURCE)),
+        ]
+        if SOURCE in apart:
+            words.append("build " + " + ".join(dict.fromkeys(s.build_name for s in points)))
+        if len(points) > 1:
+            curves.append(Curve(", ".join(words), points, thinned=len(points) < len(members)))
     return curves
 
 
+def _by_way_between_ranks(alike: list[Sample]) -> list[list[Sample]]:
+    """A single rank exchanges nothing, so it starts the curve of every exchange."""
+    alone = [sample for sample in alike if sample.setting.ranks == 1]
+    together = (sample for sample in alike if sample.setting.ranks > 1)
+    ways = grouped(together, lambda s: str([s.levels[factor] for factor in BETWEEN_RANKS]))
+    return [alone + ways[way] for way in sorted(ways)] or [alone]
+
+
+def _method(members: list[Sample]) -> str:
+    """The tile is that of all the members, so that the panels of a figure agree on the label."""
+    levels = members[-1].levels
+    words = (_tile(members) if f is TILE else f.words(levels[f]) for f in in_role(METHOD))
+    return ", ".join(filter(None, words))
+
+
 def _tile(members: list[Sample]) -> str:
-    tile, *others = {sample.variant.tile for sample in members}
+    tile, *others = {sample.tile for sample in members}
     return "best tile" if others else f"tile {tile}" if tile else ""
 
 
@@ -146,7 +174,7 @@ def _gain_curves(gains: list[Gain], each_tile: bool) -> list[Curve]:
 
 
 def tile_sweeps(samples: list[Sample]) -> Iterator[DirectionSweep]:
-    tiled = (sample for sample in samples if sample.variant.tile)
+    tiled = (sample for sample in samples if sample.tile)
     for setting, rivals in grouped(tiled, lambda sample: sample.setting).items():
         panels = {axis: curves for axis in AXES if (curves := _tile_curves(rivals, axis))}
         if panels:
@@ -156,7 +184,7 @@ def tile_sweeps(samples: list[Sample]) -> Iterator[DirectionSweep]:
 def _tile_curves(rivals: list[Sample], axis: str) -> list[Curve]:
     costly = sorted((s for s in rivals if transpose_costs(s, axis)), key=place_in_order)
     return [
-        Curve(tiles[0].label.replace(f", tile {tiles[0].variant.tile}", ""), tiles, thinned=False)
-        for tiles in grouped(costly, lambda sample: sample.but_for_tile).values()
+        Curve(tiles[0].label.replace(f", tile {tiles[0].tile}", ""), tiles, thinned=False)
+        for tiles in grouped(costly, lambda sample: sample.but_for(TILE)).values()
         if len(tiles) > 1
     ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 import numpy as np
-from scipy.stats import mannwhitneyu
+from scipy.stats import combine_pvalues, mannwhitneyu
 
 FALSE_ALARMS = 0.01
 # The exact test's cost grows with the square of both sizes.
@@ -29,3 +29,8 @@ def chance_of(times: Sequence[float], usual: Sequence[float]) -> float:
         times, usual, alternative="greater", method="exact" if exact else "asymptotic"
     )
     return float(test.pvalue)
+
+
+def chance_of_all(chances: Sequence[float]) -> float:
+    """That of several cases together, whose runs are independent, by Fisher's method."""
+    return float(combine_pvalues(np.maximum(chances, np.finfo(float).tiny)).pvalue)

@@ -9,8 +9,8 @@ import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from sp_study.define.settings import Plan
 from sp_study.define.simulator import platform_of, simulator
 from sp_study.define.study_file import Study
 from sp_study.define.values import in_file_name
@@ -18,6 +18,10 @@ from sp_study.errors import StudyError, note
 from sp_study.files import checkout, private_folder, read_json
 from sp_study.problems import CLASSES, Problem, class_that_holds
 from sp_study.records.record import SIMULATED_NETWORK, source_of
+from sp_study.records.upgrade import upgraded
+
+# The record of a dry run.
+Plan = dict[str, Any]
 
 
 def binary_name(npb_class: str) -> str:
@@ -141,7 +145,7 @@ class Binaries:
             self._ask(
                 npb_class, [*options, "--dry-run", "--json", "plan.json"], Path(scratch), threads
             )
-            return read_json(Path(scratch, "plan.json"))
+            return upgraded(read_json(Path(scratch, "plan.json")))
 
     def _ask(
         self, npb_class: str, options: list[str], folder: Path, threads: int | None = None

@@ -5,17 +5,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import ceil, isqrt, prod
-from typing import Any
+from typing import Annotated, Any
 
-from sp_study.define.binaries import Binaries, binary_key, build_folder
-from sp_study.define.settings import SETTINGS, Plan, Setting
+from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer
+
+from sp_study.define.binaries import Binaries, Plan, binary_key, build_folder
 from sp_study.define.study_file import Matrix, Site, Study
 from sp_study.define.values import PLACEHOLDER, Item, in_file_name
 from sp_study.errors import StudyError, in_matrix, unknown
+from sp_study.factors import DEVICE, SWEPT, TILE, TUNE, VARIANT, Factor
 from sp_study.problems import CLASSES, Grid, Problem, class_that_holds
 
 MOST_CASES = 2000
 MOST_CASES_ON_ALL_NODES = 50_000
+# The names of released folders have these in this order.
+RELEASED_NAME_ORDER = ("tile", "exchange", "variant", "isa", "messages", "device")
 
 
 @dataclass(frozen=True)
@@ -26,19 +30,15 @@ class Case:
     problem: Problem
     backend: str
     strategy: str
-    tile: int | None
     threads: int | None
     ranks: int
     rank_grid: str | None
-    exchange: str | None
+    # The key and value of each swept factor that it sets.
+    settings: tuple[tuple[str, Any], ...] = ()
     # How it is launched. Older folders lack these, and their cases are the same ones.
     mpi: str | None = field(default=None, compare=False)
     ranks_per_node: int | None = field(default=None, compare=False)
     simulated_platform: str | None = field(default=None, compare=False)
-    variant: str | None = None
-    isa: str | None = None
-    messages: str | None = None
-    device: int | None = None
     build: str | None = None
     node: str | None = None
     # Of the rank that needs most, on its GPU if it has one.
@@ -53,14 +53,24 @@ class Case:
         return binary_key(self.build, self.binary)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in SETTINGS if getattr(self, key) is not None}
+    def levels(self) -> dict[Factor, Any]:
+        given = dict(self.settings)
+        return {factor: given[factor.key] for factor in SWEPT if factor.key in given}
+
+    def having(self, levels: dict[Factor, Any]) -> "Case":
+        return replace(self, settings=_settings({f.key: value for f, value in levels.items()}))
+
+    @property
+    def device(self) -> int | None:
+        return self.levels.get(DEVICE)
 
     @property
     def name(self) -> str:
         problem = self.problem
         custom = f"{problem.size}-steps{problem.steps}-dt{problem.dt}"
-        named = {key: SETTINGS[key].in_name.format(v) for key, v in self.settings.items()}
+        named = dict.fromkeys(RELEASED_NAME_ORDER) | {
+            f.key: f.in_name.format(v) for f, v in self.levels.items()
+        }
         parts = [
             custom if problem.npb_class == "U" else problem.npb_class,
             self.backend,
@@ -84,8 +94,10 @@ class Case:
             "transpose": self.strategy,
             "ranks": self.rank_grid,
         }
-        given = {key: v for key, v in (settings | self.settings).items() if v is not None}
-        return [word for key, value in given.items() for word in (f"--{key}", str(value))]
+        words = [word for k, v in settings.items() if v is not None for word in (f"--{k}", str(v))]
+        # Open MPI 4 takes the word after --tune for a file of its own.
+        levels = sorted(self.levels.items(), key=lambda item: item[0] is TUNE)
+        return words + [word for factor, value in levels for word in factor.arguments(value)]
 
     @property
     def job(self) -> str:
@@ -112,6 +124,26 @@ class Case:
     def fill_in(self, text: str) -> str:
         known = {**self.shape, "node": self.node}
         return PLACEHOLDER.sub(lambda match: str(known.get(match[1]) or match[0]), text)
+
+
+def _settings(values: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
+    """A switch that is off is no setting."""
+    pairs = ((factor.key, values.get(factor.key)) for factor in SWEPT)
+    return tuple((key, value) for key, value in pairs if value is not None and value is not False)
+
+
+def _nested(stored: object) -> object:
+    return stored | {"settings": _settings(stored)} if isinstance(stored, dict) else stored
+
+
+def _flattened(case: Case, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+    stored: dict[str, Any] = serialize(case)
+    settings = dict(stored.pop("settings"))
+    return stored | {factor.key: settings.get(factor.key) for factor in SWEPT}
+
+
+# In a folder's manifest, each swept factor is a key of the case.
+StoredCase = Annotated[Case, BeforeValidator(_nested), WrapSerializer(_flattened)]
 
 
 def expand(study: Study, builds: list[Binaries], in_batch_jobs: bool) -> list[Case]:
@@ -151,7 +183,7 @@ def _blaming(origin: str) -> Iterator[None]:
 
 def _least_size(matrix: Matrix) -> int:
     axes: list[Sized] = [matrix.backends, matrix.strategies, matrix.threads, matrix.ranks]
-    axes += [getattr(matrix, setting.axis) for setting in SETTINGS.values()]
+    axes += map(matrix.values_of, SWEPT)
     return prod(len(axis) or 1 for axis in axes) * len([*matrix.classes, *matrix.grids])
 
 
@@ -210,19 +242,21 @@ def _methods(
     count = prod(ranks)
     rank_grid = f"{ranks[0]}x{ranks[1]}" if len(ranks) == 2 and count > 1 else None
     strategies = _strategies(matrix, binaries.listed(binary, "--list", backend))
-    axes = [_values(matrix, s, binaries, binary, backend) for s in SETTINGS.values()]
+    axes = [_values(matrix, factor, binaries, binary, backend) for factor in SWEPT]
     for strategy, *chosen in product(strategies, *axes):
-        case = Case(binary, problem, backend, strategy, None, threads, count, rank_grid, None)
-        yield replace(case, build=binaries.build, **dict(zip(SETTINGS, chosen, strict=True)))
+        case = Case(
+            binary, problem, backend, strategy, threads, count, rank_grid, build=binaries.build
+        )
+        yield case.having(dict(zip(SWEPT, chosen, strict=True)))
 
 
 def _values(
-    matrix: Matrix, setting: Setting, binaries: Binaries, binary: str, backend: str
+    matrix: Matrix, factor: Factor, binaries: Binaries, binary: str, backend: str
 ) -> list[Any]:
-    values = getattr(matrix, setting.axis)
-    if setting.listing and "all" in values:
+    values = matrix.values_of(factor)
+    if factor.listing and "all" in values:
         values = [v for v in values if v != "all"]
-        values += binaries.listed(binary, setting.listing, backend)
+        values += binaries.listed(binary, factor.listing, backend)
     return _or_none(values)
 
 
@@ -262,18 +296,20 @@ def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
 
 def _settle(case: Case, binaries: Binaries) -> Case:
     """Have the benchmark check the case, and drop the settings that do not affect it."""
-    # It may refuse these where they have no effect, so they wait for a first plan.
-    later: dict[str, Any] = {k: None for k in case.settings if not SETTINGS[k].is_in_every_plan}
-    plan = _plan(replace(case, **later), binaries)
-    settings: dict[str, Any] = {}
-    for key, setting in SETTINGS.items():
-        value = plan[key] if setting.is_in_every_plan else getattr(case, key)
-        settings[key] = value if setting.has_effect(plan) else None
-    case = replace(case, **settings)
-    if later.keys() & case.settings:
-        plan = _plan(case, binaries)
-        # A variant that does not apply to the problem gives way to another.
-        case = replace(case, variant=case.variant and plan["variant"])
+    given = case.levels
+    if TUNE in given:  # the benchmark then chooses for itself, and may be told no tile or variant
+        given = {factor: value for factor, value in given.items() if factor not in (TILE, VARIANT)}
+    # It may refuse a setting that has no effect, so most wait for a first plan.
+    first = case.having({factor: value for factor, value in given.items() if factor.is_pinned})
+    plan = _plan(first, binaries)
+    levels = {f: plan["case"][f.key] for f in SWEPT if f.is_pinned and TUNE not in given} | given
+    levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
+    if not all(factor.is_pinned for factor in levels):
+        plan = _plan(case.having(levels), binaries)
+        levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
+    if VARIANT in levels:  # one that does not apply to the problem gives way to another
+        levels[VARIANT] = plan["case"][VARIANT.key]
+    case = case.having(levels)
     mpi = plan.get("machine", {}).get("mpi")  # a plan of version 1.0 has no machine
     return replace(
         case, mpi=mpi, simulated_platform=binaries.platform, memory_bytes=plan["memory_bytes"]

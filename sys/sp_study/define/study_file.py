@@ -4,13 +4,14 @@ import re
 import shlex
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
 from sp_study.define import values
 from sp_study.define.values import Axis, Count, Line, Several, Word
 from sp_study.errors import StudyError, explain, refuse_newer, unknown
+from sp_study.factors import MESSAGES, SWEPT, Factor
 from sp_study.files import read_text
 
 VERSION = 1
@@ -40,7 +41,7 @@ class Table(BaseModel):
         return table
 
 
-class Matrix(Table):
+class _FixedKeysOfMatrix(Table):
     classes: Several[values.ClassName] = []
     grids: Several[values.GridSize] = []
     steps: Count | None = None
@@ -48,14 +49,11 @@ class Matrix(Table):
     weak: bool = False
     backends: Axis[values.Backend] = ["auto"]
     strategies: Axis[values.Strategy] = ["all"]
-    tiles: Several[Count] = []
     threads: Several[Count] = []
     ranks: Axis[values.Ranks] = [(1,)]
-    exchanges: Several[Word] = []
-    variants: Several[Word] = []
-    isas: Several[Word] = []
-    messages: Several[Word] = []
-    devices: Several[Annotated[int, Field(ge=0)]] = []
+
+    def values_of(self, factor: Factor) -> list[Any]:
+        return list(getattr(self, str(factor.study_key)))
 
     @model_validator(mode="after")
     def _check_problems(self) -> Self:
@@ -64,6 +62,19 @@ class Matrix(Table):
         if self.weak and self.steps is None:
             raise ValueError("weak = true needs steps, so that every size takes as many")
         return self
+
+
+def _swept_key(factor: Factor) -> Any:
+    checked: dict[Any, Any] = {str: Word, int: Annotated[int, Field(ge=0)]}
+    several: Any = Several
+    return several[checked.get(factor.study_type, factor.study_type)], []
+
+
+if TYPE_CHECKING:
+    Matrix = _FixedKeysOfMatrix
+else:
+    _swept_keys = {factor.study_key: _swept_key(factor) for factor in SWEPT}
+    Matrix = create_model("Matrix", __base__=_FixedKeysOfMatrix, **_swept_keys)
 
 
 class Build(Table):
@@ -127,7 +138,7 @@ class Study(Table):
         needs = {
             "BLAS=1": any("blas" in name.split(",") for m in self.matrix for name in m.strategies),
             "HIP=1": any("hip" in m.backends for m in self.matrix),
-            "NCCL=1": any("nccl" in m.messages for m in self.matrix),
+            "NCCL=1": any("nccl" in m.values_of(MESSAGES) for m in self.matrix),
             "SIMULATED=1": bool(self.site.simulate),
         }
         return [variable for variable, is_needed in needs.items() if is_needed]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from sp_study.errors import StudyError
 from sp_study.files import fingerprint, parse_json, read_json, read_text, written_by_report
 from sp_study.records.record import MANIFEST, Record, parse_record
+from sp_study.text_tables import counted
 
 # The one key that packing adds to a record.
 NAME_KEY = "packed_from"
@@ -24,6 +25,10 @@ class Entry(NamedTuple):
     content: dict[str, Any]
 
 
+def _identity(content: dict[str, Any]) -> str:
+    return fingerprint(content | dict.fromkeys([*ABOUT_THE_IMPORT, NAME_KEY]))
+
+
 @dataclass
 class Found:
     """The records, the packed files that were read, and a sentence for what was passed over."""
@@ -31,17 +36,37 @@ class Found:
     records: list[Entry] = field(default_factory=list)
     packs: list[Path] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    unread_packs: dict[Path, str] = field(default_factory=dict)
     _first_names: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def passed_over(self) -> list[str]:
+        return [*self.skipped, *self.unread_packs.values()]
 
     def add(self, name: str, content: dict[str, Any]) -> str | None:
         """A copy would count as one more repetition: it is left out, and its original named."""
-        record = parse_record(content)
-        identity = fingerprint(content | dict.fromkeys(ABOUT_THE_IMPORT))
+        record, identity = parse_record(content), _identity(content)
         if identity in self._first_names:
             return self._first_names[identity]
         self._first_names[identity] = name
         self.records.append(Entry(name, record, content))
         return None
+
+    def lacking(self, lines: list[bytes]) -> list[bytes]:
+        """Those lines of a pack that hold anything but these records."""
+
+        def is_here(line: bytes) -> bool:
+            try:
+                content = parse_json(line.decode("utf-8-sig", errors="replace"))
+            except StudyError:
+                return False
+            return _identity(content) in self._first_names
+
+        return [line for line in lines if not is_here(line)]
+
+
+def lines_of(pack: Path) -> list[bytes]:
+    return [line for line in pack.read_bytes().splitlines() if line.strip()]
 
 
 def find_records(places: list[Path]) -> Found:
@@ -52,21 +77,30 @@ def find_records(places: list[Path]) -> Found:
                 raise StudyError(f"a copy of {original}")
         except StudyError as error:
             found.skipped.append(f"{name}: {error}")
+    named, of_reports = [place.resolve() for place in places], {}
     for path, name in files_under(places, "*.jsonl").items():
-        if _is_wanted(path, places):
+        if path in named or path.name not in written_by_report(path.parent):
             _unpack(path, name, found)
+        else:
+            of_reports[path] = name
+    # A report's own pack may hold records that the user has deleted since. So it is read only from
+    # a folder that was named, and that holds it in place of the files that it was made from.
+    for path, name in of_reports.items():
+        lines = lines_of(path)
+        lacking = len(found.lacking(lines))
+        if path.parent in named and (
+            lacking == len(lines) or not files_under([path.parent], "*.json")
+        ):
+            _unpack(path, name, found)
+        elif lacking:
+            found.unread_packs[path] = (
+                f"{name} has {counted(lacking, 'record')} that no usable file here has. Name it "
+                "to include them, or delete it to be rid of them."
+            )
     for place in places:
         if place.is_file() and place.resolve().suffix not in (".json", ".jsonl"):
             found.skipped.append(f"{place.name}: its name must end in .json or .jsonl")
     return found
-
-
-def _is_wanted(pack: Path, places: list[Path]) -> bool:
-    """A report's own pack may hold records that the user has deleted since."""
-    named = [place.resolve() for place in places]
-    if pack in named or pack.name not in written_by_report(pack.parent):
-        return True
-    return pack.parent in named and not files_under([pack.parent], "*.json")
 
 
 def _unpack(path: Path, name: str, found: Found) -> None:

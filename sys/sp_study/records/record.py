@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from sp_study.errors import StudyError, explain, refuse_newer
 from sp_study.problems import CLASSES, Problem
+from sp_study.records.upgrade import upgraded
 
 SCHEMA = 1
 MANIFEST = "study.json"
@@ -38,6 +39,7 @@ class Machine(BaseModel, extra="allow"):
     host: str
     cpu: str | None = None
     isa: str | None = None
+    mpi: str | None = None
     gpu: dict[str, Any] | None = None
     load: Amount | None = None
 
@@ -80,10 +82,14 @@ class Record(BaseModel):
     dt: Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
     backend: Literal["cpu", "cuda", "hip"]
     precision: Literal["double", "single"] = "double"
+    # The options that can change the time, with the values that ran.
+    case: dict[str, Any]
+    # For x, y and z, if the strategy takes one route for each.
+    routes: tuple[str, str, str] | None
+    # These are in `case` too, and are here to have their types checked.
     transpose: str | None
     tile: int | None = None
     variant: str | None = None
-    tuning: dict[str, Any] | None = None
     exchange: str | None
     messages: str | None = None
     ranks: Positive
@@ -102,13 +108,13 @@ class Record(BaseModel):
     machine: Machine
     placement: list[Place] = []
     local_axes: list[str] | None = None
-    staging_bytes: Amount | None = None
     blas: str | None = None
     emulated: bool | None = None
     simulated: bool = False
     simulated_network: str | None = None
     threads_share_cores: bool | None = None
     cpu_quota: Amount | None = None
+    contended: bool | None = None
     # From another program's log.
     notes: list[str] = []
     timers: bool = False
@@ -149,10 +155,17 @@ class Record(BaseModel):
     def openmp(self) -> dict[str, str]:
         return self.study.openmp if self.study else {}
 
-    def copy_rate(self, phase: Phase) -> float | None:
-        """Released records have one copy for all phases."""
-        own = "copy_gb_per_s" in phase.model_fields_set
-        return phase.copy_gb_per_s if own else self.copy_gb_per_s
+    @property
+    def hosts(self) -> list[str]:
+        return sorted({place.host for place in self.placement})
+
+    @property
+    def gpus(self) -> list[str]:
+        """By their identities, since a scheduler may give every job's GPU the number 0."""
+        used = (
+            p for p in self.placement if self.backend != "cpu" and (p.gpu_id or p.gpu is not None)
+        )
+        return sorted({place.gpu_id or f"{place.host} {place.gpu}" for place in used})
 
     @property
     def with_timers(self) -> bool:
@@ -160,8 +173,7 @@ class Record(BaseModel):
 
     @property
     def is_emulated(self) -> bool:
-        marked = self.emulated or self.build.get("nvcc_version") == "emulated"
-        return self.backend != "cpu" and marked
+        return self.backend != "cpu" and bool(self.emulated)
 
     @property
     def machine_name(self) -> str:
@@ -183,6 +195,6 @@ def parse_record(content: dict[str, Any]) -> Record:
     if content.get("dry_run"):
         raise StudyError("a plan from --dry-run, not a result")
     try:
-        return Record.model_validate(content)
+        return Record.model_validate(upgraded(content))
     except ValidationError as error:
         raise StudyError(f"damaged record ({explain(error)})") from error

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from sp_study.define.cases import Case
+from sp_study.define.cases import Case, StoredCase
 from sp_study.errors import NewerFormatError, StudyError, explain, note, refuse_newer
 from sp_study.files import private_folder, read_json, write_json, write_text
 from sp_study.records.record import MANIFEST, Record, Stamp, parse_record
@@ -35,7 +35,7 @@ class Manifest(BaseModel):
     launcher: str | None
     modules: list[str]
     binaries: dict[str, str]
-    cases: list[Case]
+    cases: list[StoredCase]
     jobs: dict[str, Job] = {}
     # Each [[build]] in the file's order, with its make variables.
     builds: dict[str, list[str]] = {}

@@ -11,14 +11,16 @@ from sp_study.analyse.break_even import (
     obstacle,
     sharing_notes,
     shortage,
+    without_control,
 )
 from sp_study.analyse.builds import against_first
 from sp_study.analyse.choice import best_tiles
 from sp_study.analyse.mixes import Mix
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import AXES, Sample, grouped
-from sp_study.analyse.scrutiny import NORMS_AGREE
+from sp_study.analyse.scrutiny import EMULATED, NORMS_AGREE, WRONG
 from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, UNDECIDED, verdict
+from sp_study.factors import TILE
 from sp_study.text_tables import counted, listed, significant
 from sp_study.write.tables import caveat_sentences, interval_text, step_ms
 
@@ -26,24 +28,25 @@ MOST_GROUPS = 4
 PLURALS = {PAYS: "pay", DOES_NOT_PAY: "do not pay", UNDECIDED: "are undecided"}
 
 
-def opening(rankings: list[Ranking]) -> dict[str, list[str]]:
+def opening(rankings: list[Ranking], samples: list[Sample]) -> dict[str, list[str]]:
     """A few sentences for each machine and count of workers, the fullest comparisons first."""
+    wrong = [sample for sample in samples if sample.rejection not in (None, EMULATED)]
+    answers = {"Wrong results": [*_wrong(wrong)]} if wrong else {}
     contests = sorted(
         (ranking for ranking in rankings if len(ranking.samples) > 1),
         key=lambda ranking: ranking.setting.problem.points,
     )
     if not contests:
         reason = "No problem has two cases to compare." if rankings else "No case can be ranked."
-        return {"Summary": [reason]}
+        return answers | {"Summary": [reason]}
     groups = sorted(
         grouped(contests, lambda ranking: ranking.setting.but_for_problem).values(),
         key=lambda group: -sum(len(ranking.samples) for ranking in group),
     )
-    answers: dict[str, list[str]] = {}
     for group in groups[:MOST_GROUPS]:
         heading = f"{group[0].setting.platform.title}, {group[0].setting.workers}"
         answers.setdefault(heading, []).extend(
-            [*_builds(group), *_fastest(group), *_transposes(group)]
+            [*_builds(group, wrong), *_fastest(group), *_transposes(group)]
         )
     if rest := len(groups[MOST_GROUPS:]):
         answers["Also"] = [f"The tables have {counted(rest, 'more setting')}."]
@@ -65,12 +68,37 @@ def _winner(ranking: Ranking) -> Sample | None:
     return first if all(verdict(first.time, s.time) == FASTER for s in others) else None
 
 
-def _builds(group: list[Ranking]) -> Iterator[str]:
+def _wrong(samples: list[Sample]) -> Iterator[str]:
+    """These come first: whatever else a report says of a build, it gave these too."""
+    for build, same in grouped(samples, lambda sample: sample.records[0].build_name).items():
+        cases = listed([sample.case_title for sample in same], 3)
+        who = f"Build {build} gave" if build else "There are"
+        yield f"{who} wrong results on {counted(len(same), 'case')}, left out of every ranking: {cases}."
+
+
+def _with_tied_tiles(sample: Sample, ranking: Ranking, contenders: list[Sample]) -> str:
+    """Its label, with every tile that is not proven slower, unless tiles are the contenders."""
+    others = (s for s in ranking.samples if s not in contenders)
+    tiles = [s for s in others if s.but_for(TILE) == sample.but_for(TILE)]
+    tied = [sample, *(s for s in tiles if verdict(sample.time, s.time) != FASTER)]
+    either = " or ".join(map(str, sorted(s.tile for s in tied)))
+    return sample.label.replace(TILE.words(sample.tile), TILE.words(either), 1)
+
+
+def _winners_label(ranking: Ranking) -> str:
+    winner = _winner(ranking)
+    return _with_tied_tiles(winner, ranking, _contenders(ranking)) if winner else ""
+
+
+def _builds(group: list[Ranking], wrong: list[Sample]) -> Iterator[str]:
     every = (c for r in group for c in against_first(r.samples) if c.sample is not c.first)
     pairs = grouped(every, lambda c: (c.sample.build_name, c.first.build_name))
     for (name, first), cases in pairs.items():
         verdicts = grouped(cases, lambda contender: contender.verdict)
         counts = [f"{word} on {counted(len(same), 'case')}" for word, same in verdicts.items()]
+        here = (s for s in wrong if s.setting.but_for_problem == group[0].setting.but_for_problem)
+        if failed := sum(sample.records[0].build_name == name for sample in here):
+            counts.append(f"{WRONG} on {counted(failed, 'case')}")
         yield f"Against build {first}, build {name} is {listed(counts)}."
 
 
@@ -84,12 +112,12 @@ def _fastest(group: list[Ranking]) -> Iterator[str]:
         quoted.append(largest.baseline)
         lead += f", and {_times_as_fast(first, largest.baseline)} as {largest.baseline.label}"
     if _winner(largest):
-        yield f"On {problem} the fastest is {first.label}: {lead}."
+        yield f"On {problem} the fastest is {_winners_label(largest)}: {lead}."
     else:
         enough = all(sample.time.has_interval for sample in contenders)
         cause = "intervals overlap" if enough else f"that needs {FEWEST_FOR_INTERVAL} repetitions"
         yield f"On {problem} the fastest is undecided ({cause}). {first.label} leads: {lead}."
-    winners = grouped(smaller, lambda r: winner.variant.name if (winner := _winner(r)) else "")
+    winners = grouped(smaller, _winners_label)
     if winners:
         parts = [f"{name or UNDECIDED} on {_problems(same)}" for name, same in winners.items()]
         yield f"On the other problems the fastest is {'; '.join(parts)}."
@@ -109,8 +137,11 @@ def _problems(rankings: list[Ranking]) -> str:
 
 def _transposes(group: list[Ranking]) -> Iterator[str]:
     weighed = [ranking for ranking in group if ranking.gains]
-    if not weighed:
+    unmatched = dict.fromkeys(text for r in group for text in without_control(r.samples))
+    yield from unmatched
+    if not weighed and not unmatched:
         yield from filter(None, [obstacle([s for ranking in group for s in ranking.samples])])
+    if not weighed:
         return
     gains = [gain for ranking in weighed for gain in ranking.gains]
     if any(map(is_separable, gains)):

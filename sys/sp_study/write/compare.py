@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from sp_study.analyse.bootstrap import speed_up
 from sp_study.analyse.builds import FLAGS
 from sp_study.analyse.changes import TOO_FEW, WITHIN, Change, Changes, find_changes
-from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.scrutiny import WRONG, differences, norms_differ
+from sp_study.analyse.samples import Sample, differences, grouped
+from sp_study.analyse.scrutiny import NORMS_AGREE, OWN_SOLVER, WRONG
 from sp_study.analyse.stats import FASTER, SLOWER, UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import printable
+from sp_study.factors import BUILD, nouns
+from sp_study.files import write_json
 from sp_study.text_tables import counted, format_table, significant
-from sp_study.write.tables import INTERVAL, interval_text, spread_text
+from sp_study.write.csv_files import case_cells, interval_cells, time_cells
+from sp_study.write.tables import INTERVAL, caveat_sentences, interval_text, spread_text
 
 HEADER = [
     "case",
@@ -33,15 +35,20 @@ INTERLEAVE = (
 )
 
 
-def compare_folders(old_path: Path, new_path: Path, threshold: float) -> bool:
+def compare_folders(
+    old_path: Path, new_path: Path, threshold: float, json_path: Path | None
+) -> bool:
     """Returns whether no case got slower, went wrong or failed to run."""
     changes = find_changes(old_path, new_path, threshold)
+    remarks = [*_circumstances([(change.old, change.new) for change in changes.shared])]
+    if json_path:
+        write_json(json_path, _as_data(changes, threshold, remarks))
     for platform, same in grouped(changes.shared, lambda c: c.old.setting.platform).items():
         table = format_table(HEADER, list(map(_row, same)))
         print(printable(platform.title), table, sep="\n", end="\n\n")
     lines = [
         *_unmatched(changes, old_path, new_path),
-        *_circumstances([(change.old, change.new) for change in changes.shared]),
+        *remarks,
         f"Speed-ups are against {old_path}: {_totals(changes, threshold)}",
     ]
     print(printable("\n".join(lines)))
@@ -67,10 +74,14 @@ def _totals(changes: Changes, threshold: float) -> str:
 
 def _circumstances(pairs: list[tuple[Sample, Sample]]) -> Iterator[str]:
     """What was compared, and what changed besides the build."""
-    for what in sorted({what for pair in pairs for what in differences([*pair])} - {"builds"}):
+    unlike = (factor for pair in pairs for factor in differences(pair) if factor not in BUILD)
+    for what in sorted(nouns(unlike)):
         yield f"The two sides have different {what}, so a speed-up is not the build's alone."
     for side, samples in zip(("Old", "New"), zip(*pairs, strict=True), strict=False):
         yield from dict.fromkeys(f"{side}: {_build(sample)}" for sample in samples)
+        ranked = [sample for sample in samples if not sample.rejection]
+        for caveat in caveat_sentences(ranked, without=(OWN_SOLVER, NORMS_AGREE, "imported")):
+            yield f"Warning, in the {side.lower()} runs. {caveat}"
     same = sum(bool(_checksum(old)) and _checksum(old) == _checksum(new) for old, new in pairs)
     if same:
         yield f"The binaries are identical {_share(same, pairs)}: no change there is the build's."
@@ -105,12 +116,45 @@ def _build(sample: Sample) -> str:
 def _row(change: Change) -> list[str]:
     old, new = change.old, change.new
     verdict = f"{change.verdict}: {change.reason}" if change.reason else change.verdict
-    cells = [new.case_title]
+    was = (
+        f" (was {old.label})"
+        if old.label != new.label and set(differences([old, new])) - set(BUILD)
+        else ""
+    )
+    cells = [new.case_title + was + (f", on {change.host}" if change.host else "")]
     for sample in (old, new):
         time = sample.time
         numbers = [str(time.n), significant(time.median), spread_text(time)]
         cells += ["", "", ""] if sample.rejection else numbers
-    if old.rejection or new.rejection or norms_differ(old, new):
+    if not (ratio := change.speed_up):
         return [*cells, "", "", verdict]
-    ratio = speed_up(old.times, new.times)
     return [*cells, interval_text(ratio), significant(ratio.value, 3), verdict]
+
+
+def _as_data(changes: Changes, threshold: float, remarks: list[str]) -> dict[str, object]:
+    def side(sample: Sample) -> dict[str, object]:
+        notes = {"notes": sample.marks, "not_ranked": sample.rejection}
+        return {"case": sample.case_title} | case_cells(sample) | time_cells(sample) | notes
+
+    cases = [
+        {
+            "case": change.new.case_title,
+            "host": change.host or None,
+            "verdict": change.verdict,
+            "reason": change.reason or None,
+            "speed_up": change.speed_up and change.speed_up.value,
+            **interval_cells("speed_up_{}", change.speed_up),
+            "old": side(change.old),
+            "new": side(change.new),
+        }
+        for change in changes.shared
+    ]
+    return {
+        "passed": changes.are_harmless,
+        "threshold_percent": threshold,
+        "cases": cases,
+        "only_old": list(map(side, changes.only_old)),
+        "only_new": list(map(side, changes.only_new)),
+        "failed": changes.failed,
+        "remarks": remarks,
+    }

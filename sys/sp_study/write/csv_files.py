@@ -11,11 +11,25 @@ from sp_study.analyse.builds import against_first
 from sp_study.analyse.findings import Findings
 from sp_study.analyse.hosts import Standing
 from sp_study.analyse.ranking import Ranking
-from sp_study.analyse.samples import PLAIN_KERNELS, Sample
+from sp_study.analyse.samples import Sample
+from sp_study.define import openmp
+from sp_study.errors import printable
+from sp_study.factors import BUFFERS, FACTORS
 from sp_study.records.record import Record
 from sp_study.write.report_folder import ReportFolder
 
 Row = dict[str, object]
+
+# The released columns of a case, before and after those of each file.
+FIRST_COLUMNS = [
+    *("machine", "backend", "cpu", "gpu", "class", "nx", "ny", "nz", "steps", "dt", "ranks"),
+    *("threads", "program", "strategy", "tile", "exchange", "rank_grid", "isa", "build"),
+    *("launcher", "openmp"),
+]
+LATER_COLUMNS = [
+    *("uneven_threads", "blas", "direct_buffers", "precision", "variant", "tuned", "messages"),
+    *("build_name", "simulated"),
+]
 
 
 def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFolder) -> None:
@@ -26,52 +40,35 @@ def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFold
     _write(out, "summary.csv", [row for ranking in rankings for row in _summaries(ranking)])
     _write(out, "break-even.csv", [_gain(gain) for ranking in rankings for gain in ranking.gains])
     _write(out, "builds.csv", [row for ranking in rankings for row in _builds(ranking)])
-    _write(out, "hosts.csv", [_standing(standing) for case in findings.hosts for standing in case])
+    _write(
+        out, "hosts.csv", [standing_row(standing) for case in findings.hosts for standing in case]
+    )
 
 
 @lru_cache(maxsize=1)
-def _case(sample: Sample) -> Row:
-    (platform, problem, ranks, threads, _, _), variant = sample.setting, sample.variant
-    return {
-        **{key: getattr(platform, key) for key in ("machine", "backend", "cpu", "gpu")},
+def case_cells(sample: Sample) -> Row:
+    setting, record = sample.setting, sample.records[0]
+    problem = setting.problem
+    # An option has its value even at its default. A log's setting may have been filled in.
+    cells = {f.column: sample.levels[f] if f.read else f.value(record) for f in FACTORS if f.column}
+    return cells | {
         "class": problem.npb_class,
         **dict(zip(("nx", "ny", "nz"), problem.grid, strict=True)),
         "steps": problem.steps,
         "dt": problem.dt,
-        "ranks": ranks,
-        "threads": threads or None,
-        "program": variant.name if variant.imported else None,
-        "strategy": None if variant.imported else variant.name,
-        "tile": variant.tile or None,
-        "exchange": variant.exchange,
-        "rank_grid": variant.rank_grid,
-        "isa": variant.isa,
-        "build": sample.build,
-        "launcher": sample.launcher,
-        "openmp": sample.openmp,
-    }
-
-
-@lru_cache(maxsize=1)
-def _added(sample: Sample) -> Row:
-    variant = sample.variant
-    has_kernels = variant.name == "fused" and not variant.imported
-    return {
-        "uneven_threads": " ".join(map(str, sample.setting.uneven_threads)),
-        "blas": sample.blas,
-        "direct_buffers": variant.direct_buffers,
-        "precision": sample.setting.precision,
-        "variant": variant.kernels or PLAIN_KERNELS * has_kernels,
-        "tuned": variant.tuned,
-        "messages": variant.carrier or "mpi" * bool(variant.exchange),
+        "threads": setting.threads or None,
+        "uneven_threads": " ".join(map(str, setting.uneven_threads)),
+        "openmp": openmp.as_text(record.openmp),
+        "direct_buffers": sample.levels[BUFFERS] == "direct",
         "build_name": sample.build_name,
-        "simulated": sample.setting.platform.is_simulated,
+        "simulated": setting.platform.is_simulated,
     }
 
 
 def _row(sample: Sample, values: Row) -> Row:
     """New columns go last, so that scripts which count columns keep working."""
-    return _case(sample) | values | _added(sample)
+    cells = case_cells(sample)
+    return dict.fromkeys([*FIRST_COLUMNS, *values, *LATER_COLUMNS]) | cells | values
 
 
 def _repetitions(sample: Sample, record: Record, name: str) -> Iterator[Row]:
@@ -105,7 +102,7 @@ def _phases(sample: Sample, record: Record, name: str) -> Iterator[Row]:
                 "calls": phase.calls,
                 "seconds": phase.seconds,
                 "bytes": round(phase.bytes),
-                "copy_gb_per_s": record.copy_rate(phase),
+                "copy_gb_per_s": phase.copy_gb_per_s,
             },
         )
 
@@ -116,18 +113,18 @@ def _summaries(ranking: Ranking) -> Iterator[Row]:
         yield _row(
             sample,
             {
-                **_time(sample),
+                **time_cells(sample),
                 "mops": sample.mops,
                 "baseline": ranking.baseline.label,
                 "speed_up": speed_up.value,
                 "verdict": ranking.against_baseline(sample),
                 "notes": "; ".join(sample.marks),
-                **_ends("speed_up_{}", speed_up),
+                **interval_cells("speed_up_{}", speed_up),
             },
         )
 
 
-def _time(sample: Sample) -> Row:
+def time_cells(sample: Sample) -> Row:
     return {
         "n": sample.time.n,
         "median_seconds": sample.time.median,
@@ -140,14 +137,14 @@ def _time(sample: Sample) -> Row:
 def _builds(ranking: Ranking) -> Iterator[Row]:
     for sample, first, speed_up, verdict in against_first(ranking.samples):
         values = {"baseline": first.build_name, "speed_up": speed_up.value, "verdict": verdict}
-        yield _row(sample, _time(sample) | values | _ends("speed_up_{}", speed_up))
+        yield _row(sample, time_cells(sample) | values | interval_cells("speed_up_{}", speed_up))
 
 
-def _standing(standing: Standing) -> Row:
+def standing_row(standing: Standing) -> Row:
     values = {
         "host": standing.host,
         "host_gpu": standing.gpu,
-        **_time(standing.sample),
+        **time_cells(standing.sample),
         "others_seconds": standing.typical,
         "ratio": standing.ratio,
         "verdict": standing.verdict,
@@ -165,22 +162,24 @@ def _gain(gain: Gain) -> Row:
         "saved_seconds": gain.saved,
         "cost_seconds": gain.cost,
         "net_seconds": gain.net.value,
-        **_ends("{}_seconds", gain.net),
+        **interval_cells("{}_seconds", gain.net),
         "verdict": gain.verdict,
-        "notes": "; ".join(filter(None, notes + gain.sample.marks)),
+        "notes": "; ".join(filter(None, [*notes, *gain.sample.marks])),
     }
     return _row(gain.sample, values)
 
 
-def _ends(column: str, comparison: Comparison) -> Row:
-    low, high = comparison.interval or (None, None)
+def interval_cells(column: str, comparison: Comparison | None) -> Row:
+    low, high = (comparison and comparison.interval) or (None, None)
     return {column.format("low"): low, column.format("high"): high}
 
 
 def _as_text(value: object) -> object:
-    """A spreadsheet would run these as formulas."""
-    formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if formula else value
+    """A spreadsheet would end a row at a carriage return, and run some cells as formulas."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _write(out: ReportFolder, name: str, rows: list[Row]) -> None:

@@ -20,13 +20,15 @@ from sp_study.analyse.scrutiny import WRONG
 from sp_study.analyse.stats import UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import StudyError, printable
+from sp_study.files import write_json
 from sp_study.text_tables import counted, format_table, listed, significant
+from sp_study.write.csv_files import standing_row
 
 HEADER = ["host", "cases", "worst case", "n", "median s", "others s", "ratio", "verdict"]
 ALIKE = "the same case and build with the same model of CPU and GPU"
 
 
-def check_hosts(places: list[Path], threshold: float) -> bool:
+def check_hosts(places: list[Path], threshold: float, json_path: Path | None) -> bool:
     """Returns whether no host is slow or wrong."""
     findings = gather(places, threshold)
     cases = findings.hosts
@@ -35,15 +37,26 @@ def check_hosts(places: list[Path], threshold: float) -> bool:
     if counts[NOT_COMPARED] == len(units):
         gap = _gap(worst(units[0]), cases)
         raise StudyError(f"nothing to compare: no two hosts or GPUs ran {ALIKE}{gap}")
-    print(format_table(HEADER, list(map(_row, units))), end="\n\n")
-    lines = [*_verdicts(cases), *findings.unfinished, *findings.found.skipped]
+    lines = [*_verdicts(cases), *findings.unfinished, *findings.found.passed_over]
     ahead = [standings[0].name for standings in units if far_ahead(standings, threshold)]
     if ahead and not counts[SLOW]:
         lines.append(f"Most hosts are slow beside {listed(ahead)}; check whether that is a fault.")
+    passed = not (counts[SLOW] or counts[WRONG])
+    if json_path:
+        hosts = list(map(_as_data, units))
+        data = {"passed": passed, "threshold_percent": threshold, "hosts": hosts, "remarks": lines}
+        write_json(json_path, data)
+    print(format_table(HEADER, list(map(_row, units))), end="\n\n")
     totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST)
     lines.append(f"With a threshold of {threshold:g}%: {totals}")
     print(printable("\n".join(lines)))
-    return not (counts[SLOW] or counts[WRONG])
+    return passed
+
+
+def _as_data(standings: list[Standing]) -> dict[str, object]:
+    shown = worst(standings)
+    cases = [{"case": s.sample.case_title} | standing_row(s) for s in standings]
+    return {"host": shown.host, "gpu": shown.gpu or None, "verdict": shown.verdict, "cases": cases}
 
 
 def _gap(standing: Standing, cases: list[list[Standing]]) -> str:

@@ -7,13 +7,13 @@ from importlib.metadata import version
 import jinja2
 
 from sp_study.analyse.findings import Findings
-from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.define import openmp
 from sp_study.records.record import Record
-from sp_study.write import answer, tables
 from sp_study.write.figures import Drawn
 from sp_study.write.report_folder import PACK, ReportFolder
+from sp_study.write.sections import Sections
+from sp_study.write.tables import GAIN_LEGEND
 
 MOST_VALUES = 12
 FILES = {
@@ -29,13 +29,7 @@ FILES = {
 }
 
 
-def write_page(
-    findings: Findings,
-    rankings: list[Ranking],
-    crossing: list[tables.Table],
-    drawn: Drawn,
-    out: ReportFolder,
-) -> None:
+def write_page(findings: Findings, sections: Sections, drawn: Drawn, out: ReportFolder) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sp_study", "write"),
         autoescape=True,
@@ -46,12 +40,10 @@ def write_page(
     studies = sorted({record.study.name for _, record, _ in findings.found.records if record.study})
     page = environment.get_template("page.html.j2").render(
         studies=studies,
-        findings=findings,
-        rankings=rankings,
-        crossing=crossing,
+        record_count=len(findings.found.records),
+        sections=sections,
         drawn=drawn,
-        tables=tables,
-        answer=answer,
+        gain_legend=GAIN_LEGEND,
         files={name: content for name, content in FILES.items() if out.has(name)},
         facts=_facts(findings.samples),
         version=version("sp-study"),
@@ -67,8 +59,8 @@ def _facts(samples: list[Sample]) -> dict[str, dict[str, str]]:
         facts[f"{heading} with {platform.cpu}" if heading in facts else heading] = _distinct(
             [_machine_facts(record) for record in records]
         )
-    for build, made in grouped(samples, lambda sample: sample.build).items():
-        programs = sorted({s.variant.name for s in made if s.variant.imported})
+    for build, made in grouped(samples, lambda sample: sample.binary).items():
+        programs = sorted({s.name for s in made if s.is_imported})
         name = made[0].build_name
         heading = f"Build {name}" + f" ({build})" * (build not in name)
         heading += f": {', '.join(programs)}" if programs else ""

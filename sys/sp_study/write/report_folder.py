@@ -4,7 +4,8 @@ from pathlib import Path
 
 from sp_study.errors import note
 from sp_study.files import REPORT_LIST, write_bytes, write_text, written_by_report
-from sp_study.records.finding import Found, packed
+from sp_study.records.finding import Found, lines_of, packed
+from sp_study.text_tables import counted
 
 PACK = "records.jsonl"
 
@@ -33,12 +34,18 @@ class ReportFolder:
             write_bytes(self.path / name, content)
 
     def write_records(self, found: Found) -> None:
-        """A pack that is the user's, or an input, may be the only copy of what it holds."""
+        """A pack may be the last copy of what it holds, so nothing is ever dropped from one."""
         pack = self.path / PACK
         if pack.resolve() in found.packs or (pack.exists() and PACK not in self._listed):
             note(f"{pack} is an input or your own file, and is left as it was")
-        else:
-            self.write(PACK, packed(found.records))
+            return
+        kept = found.lacking(lines_of(pack)) if pack.exists() else []
+        if kept and pack.resolve() not in found.unread_packs:
+            note(
+                f"{pack} keeps {counted(len(kept), 'earlier record')} that this report does not "
+                "show; to be rid of them, delete it and repeat the report"
+            )
+        self.write(PACK, packed(found.records).encode() + b"".join(line + b"\n" for line in kept))
 
     def has(self, name: str) -> bool:
         return name in self._listed

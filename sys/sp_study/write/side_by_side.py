@@ -45,7 +45,7 @@ def _builds_table(ranking: Ranking) -> Table | None:
 
 def _machines_table(rankings: list[Ranking]) -> Table:
     samples = [sample for ranking in rankings for sample in best_tiles(ranking.samples)]
-    strategies = grouped(sorted(samples, key=place_in_order), lambda sample: sample.variant.name)
+    strategies = grouped(sorted(samples, key=place_in_order), lambda sample: sample.name)
     rows = [
         [f"{s.setting.platform.title}, {s.setting.workers}", s.label, *time_cells(s)]
         for same in strategies.values()

@@ -1,5 +1,6 @@
 """The tables of a report, as text cells that all of its forms share."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sp_study.analyse.bootstrap import Comparison
@@ -19,7 +20,7 @@ from sp_study.analyse.stats import UNDECIDED, Estimate
 from sp_study.text_tables import listed, significant
 
 INTERVAL = "95% interval"
-TIME_HEADER = ["case", "n", "median s", INTERVAL, "Mop/s", "speed-up", INTERVAL, "verdict", "notes"]
+TIME_HEADER = ["case", "n", "median s", INTERVAL, "Mop/s", "speed-up", INTERVAL, "verdict"]
 PHASE_HEADER = ["phase", "kind", "seconds", "share", "GB/s", "of copy"]
 GAIN_HEADER = ["case", "direction", "n", "saved ms", "cost ms", "net ms", INTERVAL, "verdict"]
 GAIN_LEGEND = (
@@ -35,6 +36,15 @@ class Table(NamedTuple):
     rows: list[list[str]]
     right_aligned: range
     notes: list[str]
+    # The marks of its cases, both as sentences and for each row. A form shows one of the two.
+    caveats: Sequence[str] = ()
+    marks: Sequence[str] = ()
+
+    def with_marks_in_a_column(self) -> "Table":
+        if not self.marks:
+            return self
+        rows = [[*row, marks] for row, marks in zip(self.rows, self.marks, strict=True)]
+        return self._replace(header=[*self.header, "notes"], rows=rows)
 
 
 def milliseconds_a_step(sample: Sample, seconds: float) -> float:
@@ -70,7 +80,6 @@ def time_rows(ranking: Ranking) -> list[list[str]]:
             significant(ranking.speed_ups[sample].value, 3),
             interval_text(ranking.speed_ups[sample]),
             ranking.against_baseline(sample),
-            "; ".join(sample.marks),
         ]
         for sample in ranking.samples
     ]
@@ -134,8 +143,8 @@ def caveat_sentences(samples: list[Sample], without: tuple[str, ...] = ()) -> li
     sentences = []
     for meaning, marks in grouped(meanings, meanings.__getitem__).items():
         marked = [sample for sample in samples if set(marks) & set(sample.marks)]
-        names = list(dict.fromkeys(sample.variant.name for sample in marked))
-        some = any(s not in marked for s in samples if s.variant.name in names)
+        names = list(dict.fromkeys(sample.name for sample in marked))
+        some = any(s not in marked for s in samples if s.name in names)
         who = (
             "All cases"
             if marked == samples

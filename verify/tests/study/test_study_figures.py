@@ -6,7 +6,6 @@ from study_helpers import around, made_up_phases, sp_study, write_records
 
 from sp_study.analyse.findings import gather
 from sp_study.analyse.ranking import rank
-from sp_study.analyse.samples import METHODS
 from sp_study.analyse.series import gain_sweeps, scaling_sweeps, size_sweeps, tile_sweeps
 from sp_study.write.figures.bandwidth import draw_bandwidth
 from sp_study.write.figures.curves import draw_scaling, draw_throughput
@@ -227,7 +226,11 @@ def test_no_two_curves_share_a_dash_or_a_marker(crossing, each_tile, count):
 
 
 def test_of_too_many_curves_the_slowest_mixes_give_way(tmp_path):
-    mixes = [f"{x},{y},none" for x in ("blas", "naive", "tiled") for y in sorted(METHODS)]
+    mixes = [
+        f"{x},{y},none"
+        for x in ("blas", "naive", "tiled")
+        for y in ("blas", "naive", "none", "tiled")
+    ]
     for side in (16, 24):
         for place, name in enumerate([*reversed(mixes), "naive"]):
             write_records(tmp_path, [1.0 + place], side=side, transpose=name)

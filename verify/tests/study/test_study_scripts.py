@@ -341,7 +341,7 @@ CRAY = "MPI VERSION    : CRAY MPICH version 8.1.25.17 (ANL base 3.4a2)"
     ],
 )
 def test_the_default_launcher_fits_the_library(library, under_pbs, under_slurm):
-    case = Case("S", CLASSES["S"], "cpu", "none", None, 2, 4, None, None, library, 2)
+    case = Case("S", CLASSES["S"], "cpu", "none", 2, 4, None, mpi=library, ranks_per_node=2)
     assert launcher_for(case, None, "pbs") == under_pbs.split()
     assert launcher_for(case, None, "slurm") == under_slurm.split()
     assert launcher_for(replace(case, ranks=1), None, "pbs") == []

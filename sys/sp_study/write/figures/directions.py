@@ -78,7 +78,7 @@ def draw_tiles(sweep: DirectionSweep, wishes: Wishes) -> Sheet:
     for axes, (axis, curves) in zip(sheet.panels, sweep.panels.items(), strict=True):
         for curve in curves:
             pens.draw(sheet, axes, curve.label, [_cost(s, axis) for s in curve.samples])
-    tiles = {sample.variant.tile: str(sample.variant.tile) for sample in sweep.samples}
+    tiles = {sample.tile: str(sample.tile) for sample in sweep.samples}
     marked_axis(sheet.panels[-1], tiles, wishes)
     sheet.panels[-1].set_xlabel("tile")
     highest = max(axes.dataLim.y1 for axes in sheet.panels)
@@ -89,7 +89,7 @@ def draw_tiles(sweep: DirectionSweep, wishes: Wishes) -> Sheet:
 
 def _cost(sample: Sample, axis: str) -> Point:
     cost = estimate(transpose_costs(sample, axis))
-    return Point(sample.variant.tile, *(milliseconds_a_step(sample, s) for s in cost.with_ends))
+    return Point(sample.tile, *(milliseconds_a_step(sample, s) for s in cost.with_ends))
 
 
 def _sheet(sweep: DirectionSweep, wishes: Wishes, words: Words, unit: str) -> tuple[Sheet, Pens]:

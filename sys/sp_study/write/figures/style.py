@@ -42,8 +42,8 @@ KINDS = {"compute": "arithmetic", "transpose": "transposes", "exchange": "exchan
 
 def colours(samples: list[Sample]) -> dict[Sample, str]:
     """A strategy's follows from its name, unless it is taken. Other programs share the greys."""
-    own = sorted({s.variant.name for s in samples if not s.variant.imported} - COLOURS.keys())
-    peers = sorted({s.variant.name for s in samples if s.variant.imported})
+    own = sorted({s.name for s in samples if not s.is_imported} - COLOURS.keys())
+    peers = sorted({s.name for s in samples if s.is_imported})
     by_name = dict(COLOURS)
     for name in own:
         start = zlib.crc32(name.encode()) % len(SPARE_COLOURS)
@@ -51,9 +51,9 @@ def colours(samples: list[Sample]) -> dict[Sample, str]:
         by_name[name] = min(turned, key=list(by_name.values()).count)
 
     def colour(sample: Sample) -> str:
-        if not sample.variant.imported:
-            return by_name[sample.variant.name]
-        share = (peers.index(sample.variant.name) + 0.5) / len(peers)
+        if not sample.is_imported:
+            return by_name[sample.name]
+        share = (peers.index(sample.name) + 0.5) / len(peers)
         return to_hex(str(DARKEST_PEER + share * (PALEST_PEER - DARKEST_PEER)))
 
     return {sample: colour(sample) for sample in samples}
@@ -61,7 +61,7 @@ def colours(samples: list[Sample]) -> dict[Sample, str]:
 
 def line_styles(samples: list[Sample]) -> list[dict[str, Any]]:
     """For the curves of these samples, one each. A built-in strategy's first keeps its own."""
-    names, shades = [sample.variant.name for sample in samples], colours(samples)
+    names, shades = [sample.name for sample in samples], colours(samples)
     kept = {names.index(name): n for n, name in enumerate(FIRST_STRATEGIES) if name in names}
     free = [n for n in range(len(MARKERS)) if n not in kept.values()]
     free.sort(key=lambda n: n < len(FIRST_STRATEGIES))

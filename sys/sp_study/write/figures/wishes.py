@@ -41,5 +41,5 @@ class Wishes:
 
 def each_strategy_first(samples: list[Sample]) -> list[Sample]:
     """Where room is short, second cases of a strategy give way, and so do mixes."""
-    firsts = {sample.variant.name: sample for sample in reversed(samples)}.values()
-    return sorted(samples, key=lambda s: (s not in firsts, "," in s.variant.name))
+    firsts = {sample.name: sample for sample in reversed(samples)}.values()
+    return sorted(samples, key=lambda s: (s not in firsts, "," in s.name))

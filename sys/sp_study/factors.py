@@ -1,0 +1,304 @@
+"""The factors of a run: all that can change its time, and so makes two runs unlike.
+
+A new option of the benchmark is one row at the end of FACTORS. Studies can then sweep it, and the
+reports keep its values apart, name them and give them a column.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Literal
+
+from sp_study.files import fingerprint
+from sp_study.records.record import Record, source_of
+
+# A factor's value in one run. None means that it has no effect there, or is at its default.
+Level = Any
+Levels = Mapping["Factor", Level]
+# The `case` of a record or of a plan.
+Options = Mapping[str, Any]
+
+
+class Role(Enum):
+    SETTING = auto()  # Runs that differ in it are not ranked together.
+    METHOD = auto()  # It is what a study compares, so every label names it.
+    DETAIL = auto()  # A label names it only to tell two cases apart.
+    CONDITION = auto()  # The same, and a ranking that mixes its levels says so.
+    POOLED = auto()  # It does not part runs. The reports weigh it within a case.
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    # In a record's `case`, which is the benchmark's option without its dashes.
+    key: str
+    role: Role
+    # In the plural, as in "the two sides have different instruction sets".
+    noun: str
+    label: str = "{}"
+    column: str | None = None
+    # What runs had before there was such an option. Labels leave it out.
+    default: Level = None
+    # For a factor that is no option.
+    read: Callable[[Record], Level] | None = None
+    # A run on one rank has no level of it, and so starts the scaling curve of every level.
+    is_between_ranks: bool = False
+    # Its key in a study's [matrix], and the type of one value there.
+    study_key: str | None = None
+    study_type: Any = str
+    # Whether sweeping it makes further cases. By default it does if the plan gives it a value.
+    has_effect: Callable[[Options], object] | None = None
+    # The benchmark's arguments for a value, if they are not "--KEY VALUE".
+    option: str | None = None
+    # In the name of a case's folder.
+    in_name: str = "{}"
+    # The benchmark takes it for any case, and a study holds it at what the plan chose.
+    is_pinned: bool = False
+    # The benchmark's option that lists what "all" stands for.
+    listing: str | None = None
+
+    def value(self, record: Record) -> Level:
+        value = self.read(record) if self.read else record.case.get(self.key)
+        return json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else value
+
+    def level(self, record: Record) -> Level:
+        value = self.value(record)
+        return None if value == self.default else value
+
+    def words(self, level: Level) -> str:
+        return "" if level is None else self.label.format(level)
+
+    def affects(self, options: Options) -> bool:
+        if self.has_effect:
+            return bool(self.has_effect(options))
+        return options.get(self.key) is not None
+
+    def arguments(self, value: Level) -> list[str]:
+        return [self.option.format(value)] if self.option else [f"--{self.key}", str(value)]
+
+
+def _gpu_model(record: Record) -> str:
+    gpu = record.machine.gpu if record.backend != "cpu" else None
+    return str(gpu.get("name") or "") if gpu else ""
+
+
+def _threads(record: Record) -> tuple[int, tuple[int, ...]]:
+    """Those of every rank; or zero, and then each rank's."""
+    if record.backend != "cpu":
+        return 1, ()
+    counts = tuple(sorted(place.threads for place in record.placement))
+    return (0, counts) if len(set(counts)) > 1 else (record.threads, ())
+
+
+def _source(record: Record) -> str:
+    """The same for the binaries of one build, whatever their class and day."""
+    return fingerprint([source_of(record.build), record.build_name])[:8]
+
+
+def _binary(record: Record) -> str:
+    """A study may run one binary under two names, to see its own noise."""
+    name = [record.build_name] if record.build_name else []
+    return fingerprint([record.build, record.study and record.study.binary_sha256, *name])[:8]
+
+
+def _binding(record: Record) -> str | None:
+    """The thread count is a factor of its own."""
+    variables = sorted(item for item in record.openmp.items() if item[0] != "OMP_NUM_THREADS")
+    return " ".join(map("=".join, variables)) or None
+
+
+def _unknown_options(record: Record) -> str | None:
+    known = {"grid", "steps", "dt", *(factor.key for factor in FACTORS)}
+    options = sorted((k, v) for k, v in record.case.items() if k not in known and v is not None)
+    return ", ".join(f"{key} {value}" for key, value in options) or None
+
+
+def _between_ranks(read: Callable[[Record], Level]) -> Callable[[Record], Level]:
+    return lambda record: (read(record) or None) if record.ranks > 1 else None
+
+
+def _on_gpu(options: Options) -> bool:
+    return bool(options["backend"] != "cpu")
+
+
+SETTING, METHOD, DETAIL, CONDITION, POOLED = Role
+
+FACTORS = [
+    MACHINE := Factor(
+        "machine", SETTING, "machines", column="machine", read=lambda r: r.machine_name
+    ),
+    BACKEND := Factor("backend", SETTING, "back ends", column="backend"),
+    CPU := Factor("cpu", SETTING, "CPU models", column="cpu", read=lambda r: r.machine.cpu or ""),
+    GPU := Factor("gpu", SETTING, "GPU models", column="gpu", read=_gpu_model),
+    NETWORK := Factor(
+        "network",
+        SETTING,
+        "simulated networks",
+        read=lambda r: (r.simulated_network or "unknown") if r.simulated else None,
+    ),
+    PROBLEM := Factor("problem", SETTING, "problems", read=lambda r: r.problem),
+    RANKS := Factor("rank count", SETTING, "ranks", column="ranks", read=lambda r: r.ranks),
+    THREADS := Factor("threads", SETTING, "threads", read=_threads),
+    PRECISION := Factor(
+        "precision", SETTING, "precisions", column="precision", read=lambda r: r.precision
+    ),
+    PROGRAM := Factor("program", METHOD, "programs", column="program", read=lambda r: r.program),
+    STRATEGY := Factor("transpose", METHOD, "strategies", column="strategy"),
+    VARIANT := Factor(
+        "variant",
+        METHOD,
+        "variants",
+        "variant {}",
+        "variant",
+        default="plain",
+        study_key="variants",
+        listing="--list-variants",
+    ),
+    TUNE := Factor(
+        "tune",
+        METHOD,
+        "uses of --tune",
+        "tuned",
+        "tuned",
+        default=False,
+        study_key="tune",
+        study_type=bool,
+        option="--tune",
+        in_name="tuned",
+    ),
+    TILE := Factor(
+        "tile",
+        METHOD,
+        "tiles",
+        "tile {}",
+        "tile",
+        study_key="tiles",
+        study_type=int,
+        in_name="tile{}",
+        is_pinned=True,
+    ),
+    EXCHANGE := Factor(
+        "exchange",
+        METHOD,
+        "exchanges",
+        column="exchange",
+        is_between_ranks=True,
+        study_key="exchanges",
+        is_pinned=True,
+    ),
+    BUFFERS := Factor(
+        "buffers",
+        METHOD,
+        "buffers",
+        "{} buffers",
+        default="stage",
+        is_between_ranks=True,
+        study_key="buffers",
+        study_type=Literal["stage", "direct"],
+        option="--{}-buffers",
+    ),
+    MESSAGES := Factor(
+        "messages",
+        METHOD,
+        "carriers of messages",
+        column="messages",
+        default="mpi",
+        is_between_ranks=True,
+        study_key="messages",
+        has_effect=lambda options: _on_gpu(options) and options["messages"],
+    ),
+    RANK_GRID := Factor("ranks", DETAIL, "rank grids", column="rank_grid"),
+    ISA := Factor(
+        "isa",
+        CONDITION,
+        "instruction sets",
+        column="isa",
+        study_key="isas",
+        has_effect=lambda options: not _on_gpu(options),
+    ),
+    SOURCE := Factor("source", CONDITION, "builds", read=_source),
+    BINARY := Factor("binary", CONDITION, "builds", column="build", read=_binary),
+    LAUNCHER := Factor(
+        "launcher",
+        CONDITION,
+        "launchers",
+        column="launcher",
+        read=lambda r: r.study and r.study.launcher,
+    ),
+    OPENMP := Factor("openmp", CONDITION, "OpenMP settings", read=_binding),
+    BLAS := Factor("blas", DETAIL, "BLAS libraries", column="blas", read=lambda r: r.blas),
+    DEVICE := Factor(
+        "device",
+        POOLED,
+        "GPUs",
+        study_key="devices",
+        study_type=int,
+        in_name="gpu{}",
+        has_effect=lambda options: _on_gpu(options) and not options["ranks"],
+    ),
+    Factor("timers", POOLED, "uses of --timers"),
+    Factor("repeat", POOLED, "uses of --repeat"),
+    MPI := Factor(
+        "mpi",
+        CONDITION,
+        "MPI libraries",
+        column="mpi",
+        is_between_ranks=True,
+        read=_between_ranks(lambda r: r.machine.mpi),
+    ),
+    HOSTS := Factor(
+        "hosts",
+        CONDITION,
+        "counts of hosts",
+        "hosts {}",
+        "hosts",
+        read=_between_ranks(lambda r: len(r.hosts)),
+    ),
+    GPUS := Factor(
+        "gpus",
+        CONDITION,
+        "counts of GPUs",
+        "GPUs {}",
+        "gpus",
+        read=_between_ranks(lambda r: len(r.gpus)),
+    ),
+    Factor(
+        "other options", CONDITION, "other options", column="other_options", read=_unknown_options
+    ),
+]
+
+PARTING = [factor for factor in FACTORS if factor.role is not POOLED]
+SWEPT = [factor for factor in FACTORS if factor.study_key]
+BETWEEN_RANKS = [factor for factor in FACTORS if factor.is_between_ranks]
+BUILD = (SOURCE, BINARY)
+OF_THE_BUILD = (*BUILD, BLAS, MPI)
+# What the benchmark chooses unless it is told, so that two builds may choose differently.
+CHOSEN_BY_DEFAULT = (VARIANT, TILE, EXCHANGE, RANK_GRID, ISA)
+# What a strategy brings with it, and `none` therefore lacks.
+OF_THE_STRATEGY = (STRATEGY, VARIANT, TUNE, TILE, BLAS)
+
+
+def in_role(*roles: Role) -> list[Factor]:
+    return [factor for factor in FACTORS if factor.role in roles]
+
+
+def levels_of(record: Record) -> dict[Factor, Level]:
+    return {factor: factor.level(record) for factor in PARTING}
+
+
+def but_for(levels: Levels, *ignored: Factor) -> tuple[Level, ...]:
+    """Equal for two runs if they are equal but for these factors."""
+    return tuple(levels[factor] for factor in PARTING if factor not in ignored)
+
+
+def differing(runs: Iterable[Levels], among: Iterable[Factor] = PARTING) -> list[Factor]:
+    runs = list(runs)
+    return [factor for factor in among if len({levels[factor] for levels in runs}) > 1]
+
+
+def nouns(factors: Iterable[Factor]) -> list[str]:
+    return list(dict.fromkeys(factor.noun for factor in factors))
+
+
+def words_for(levels: Levels, factors: Iterable[Factor]) -> list[str]:
+    return list(filter(None, (factor.words(levels[factor]) for factor in factors)))

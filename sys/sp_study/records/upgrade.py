@@ -1,0 +1,49 @@
+"""Records and plans of earlier releases, in today's form. The stored files stay as they are."""
+
+from typing import Any
+
+Content = dict[str, Any]
+
+RELEASED_ROUTES = {"none", "naive", "tiled", "blas"}
+
+
+def upgraded(content: Content) -> Content:
+    """It judges nothing: a damaged record stays damaged, for the caller to refuse."""
+    build, case, phases = (content.get(key) for key in ("build", "case", "phases"))
+    added: Content = {}
+    if case is None or isinstance(case, dict):
+        added["case"] = (case or {}) | _released_case(content)
+    if "routes" not in content:
+        parts = str(content.get("transpose")).split(",")
+        routes = parts * 3 if len(parts) == 1 else parts
+        added["routes"] = routes if len(routes) == 3 and set(routes) <= RELEASED_ROUTES else None
+    if isinstance(build, dict) and build.get("nvcc_version") == "emulated":
+        added["emulated"] = True
+    if isinstance(phases, list):
+        one_copy = {"copy_gb_per_s": content.get("copy_gb_per_s")}
+        added["phases"] = [one_copy | p if isinstance(p, dict) else p for p in phases]
+    return content | added
+
+
+def _released_case(content: Content) -> Content:
+    """The options that had keys of their own before there was a `case`. Those keys still rule."""
+    has_ranks, on_gpu = content.get("ranks") != 1, content.get("backend") != "cpu"
+    is_own = not content.get("program")
+    machine, rank_grid = content.get("machine"), content.get("rank_grid")
+    case = {
+        "backend": content.get("backend"),
+        "transpose": content.get("transpose") if is_own else None,
+        "tile": content.get("tile") or None,
+        "variant": content.get("variant")
+        or ("plain" if content.get("transpose") == "fused" else None),
+        "tune": content.get("tuning") is not None,
+        "isa": (machine.get("isa") or None) if isinstance(machine, dict) else None,
+        **dict.fromkeys(["ranks", "exchange", "messages", "buffers"]),
+    }
+    if has_ranks and is_own:
+        case |= {"exchange": content.get("exchange"), "messages": content.get("messages") or "mpi"}
+    if has_ranks and isinstance(rank_grid, list):
+        case["ranks"] = "x".join(map(str, rank_grid))
+    if on_gpu and case["messages"] == "mpi":
+        case["buffers"] = "direct" if content.get("staging_bytes") == 0 else "stage"
+    return case

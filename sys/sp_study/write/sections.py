@@ -1,0 +1,99 @@
+"""What a report says, built once. The terminal, Markdown, LaTeX and the page only set it out."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sp_study.analyse.break_even import Gain
+from sp_study.analyse.choice import best_gains
+from sp_study.analyse.findings import Findings
+from sp_study.analyse.ranking import Ranking
+from sp_study.analyse.samples import Sample, grouped
+from sp_study.write import tables
+from sp_study.write.answer import break_even_notes, opening
+from sp_study.write.side_by_side import side_by_side
+from sp_study.write.tables import Table
+
+
+class Results(NamedTuple):
+    """The tables of one ranking. A page has room for every gain, and a paper for the best."""
+
+    times: Table
+    gains: Table | None
+    best_gains: Table | None
+    phases: list[Table]
+
+
+@dataclass(frozen=True)
+class Sections:
+    # Each of these two has sentences under headings.
+    answer: dict[str, list[str]]
+    caveats: dict[str, list[str]]
+    side_by_side: list[Table]
+    results: list[Results]
+    gains_over_problems: list[Table]
+    # What the marks in the tables mean.
+    legend: dict[str, str]
+
+
+def sections_of(findings: Findings, rankings: list[Ranking]) -> Sections:
+    results = {ranking: _results(ranking) for ranking in rankings}
+    by_size = sorted(rankings, key=lambda ranking: ranking.setting.problem.points)
+    weighed = [(r, table) for r in by_size if (table := results[r].best_gains)]
+    alike = grouped(weighed, lambda pair: pair[0].setting.but_for_problem).values()
+    return Sections(
+        opening(rankings, findings.samples),
+        findings.caveats,
+        side_by_side(rankings),
+        [*results.values()],
+        list(map(_gains_over_problems, alike)),
+        tables.marks_in_use(rankings),
+    )
+
+
+def _results(ranking: Ranking) -> Results:
+    times = Table(
+        ranking.full_title,
+        tables.TIME_HEADER,
+        tables.time_rows(ranking),
+        range(1, 7),
+        [tables.summary_line(ranking)],
+        tables.caveat_sentences(ranking.samples),
+        ["; ".join(sample.marks) for sample in ranking.samples],
+    )
+    phases = [_phases(sample) for sample in ranking.samples if sample.phases]
+    if not ranking.gains:
+        return Results(times, None, None, phases)
+    gains = Table(
+        f"Break-even: {ranking.full_title}",
+        tables.GAIN_HEADER,
+        tables.gain_rows(ranking.gains),
+        range(2, 7),
+        break_even_notes(ranking),
+        _gain_caveats(ranking.gains),
+    )
+    best = gains._replace(
+        rows=tables.gain_rows(best_gains(ranking.gains)), notes=[tables.GAIN_LEGEND, *gains.notes]
+    )
+    return Results(times, gains, best, phases)
+
+
+def _phases(sample: Sample) -> Table:
+    title = f"Phases of {sample.label} (runs with timers: {len(sample.profiled)})"
+    return Table(title, tables.PHASE_HEADER, tables.phase_rows(sample), range(2, 6), [])
+
+
+def _gain_caveats(gains: list[Gain]) -> list[str]:
+    cases = (sample for gain in gains for sample in (gain.sample, gain.control))
+    return tables.caveat_sentences(list(dict.fromkeys(cases)))
+
+
+def _gains_over_problems(sizes: list[tuple[Ranking, Table]]) -> Table:
+    setting = sizes[0][0].setting
+    return Table(
+        f"Break-even: {setting.workers}; {setting.platform.title}",
+        ["problem", *tables.GAIN_HEADER],
+        [[ranking.setting.problem.name, *row] for ranking, table in sizes for row in table.rows],
+        range(3, 8),
+        list(dict.fromkeys(note for _, table in sizes for note in table.notes)),
+        _gain_caveats([gain for ranking, _ in sizes for gain in ranking.gains]),
+    )
