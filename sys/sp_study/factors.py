@@ -5,6 +5,7 @@ reports keep its values apart, name them and give them a column.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -33,7 +34,7 @@ class Factor:
     # In a record's `case`, which is the benchmark's option without its dashes.
     key: str
     role: Role
-    # In the plural, as in "the two sides have different instruction sets".
+    # What messages call it.
     noun: str
     label: str = "{}"
     column: str | None = None
@@ -125,29 +126,29 @@ SETTING, METHOD, DETAIL, CONDITION, POOLED = Role
 
 FACTORS = [
     MACHINE := Factor(
-        "machine", SETTING, "machines", column="machine", read=lambda r: r.machine_name
+        "machine", SETTING, "machine", column="machine", read=lambda r: r.machine_name
     ),
-    BACKEND := Factor("backend", SETTING, "back ends", column="backend"),
-    CPU := Factor("cpu", SETTING, "CPU models", column="cpu", read=lambda r: r.machine.cpu or ""),
-    GPU := Factor("gpu", SETTING, "GPU models", column="gpu", read=_gpu_model),
+    BACKEND := Factor("backend", SETTING, "back end", column="backend"),
+    CPU := Factor("cpu", SETTING, "CPU model", column="cpu", read=lambda r: r.machine.cpu or ""),
+    GPU := Factor("gpu", SETTING, "GPU model", column="gpu", read=_gpu_model),
     NETWORK := Factor(
         "network",
         SETTING,
-        "simulated networks",
+        "simulated network",
         read=lambda r: (r.simulated_network or "unknown") if r.simulated else None,
     ),
-    PROBLEM := Factor("problem", SETTING, "problems", read=lambda r: r.problem),
+    PROBLEM := Factor("problem", SETTING, "problem", read=lambda r: r.problem),
     RANKS := Factor("rank count", SETTING, "ranks", column="ranks", read=lambda r: r.ranks),
     THREADS := Factor("threads", SETTING, "threads", read=_threads),
     PRECISION := Factor(
-        "precision", SETTING, "precisions", column="precision", read=lambda r: r.precision
+        "precision", SETTING, "precision", column="precision", read=lambda r: r.precision
     ),
-    PROGRAM := Factor("program", METHOD, "programs", column="program", read=lambda r: r.program),
-    STRATEGY := Factor("transpose", METHOD, "strategies", column="strategy"),
+    PROGRAM := Factor("program", METHOD, "program", column="program", read=lambda r: r.program),
+    STRATEGY := Factor("transpose", METHOD, "strategy", column="strategy"),
     VARIANT := Factor(
         "variant",
         METHOD,
-        "variants",
+        "variant",
         "variant {}",
         "variant",
         default="plain",
@@ -157,7 +158,7 @@ FACTORS = [
     TUNE := Factor(
         "tune",
         METHOD,
-        "uses of --tune",
+        "tuning",
         "tuned",
         "tuned",
         default=False,
@@ -169,7 +170,7 @@ FACTORS = [
     TILE := Factor(
         "tile",
         METHOD,
-        "tiles",
+        "tile",
         "tile {}",
         "tile",
         study_key="tiles",
@@ -180,7 +181,7 @@ FACTORS = [
     EXCHANGE := Factor(
         "exchange",
         METHOD,
-        "exchanges",
+        "exchange",
         column="exchange",
         is_between_ranks=True,
         study_key="exchanges",
@@ -200,48 +201,48 @@ FACTORS = [
     MESSAGES := Factor(
         "messages",
         METHOD,
-        "carriers of messages",
+        "message carrier",
         column="messages",
         default="mpi",
         is_between_ranks=True,
         study_key="messages",
         has_effect=lambda options: _on_gpu(options) and options["messages"],
     ),
-    RANK_GRID := Factor("ranks", DETAIL, "rank grids", column="rank_grid"),
+    RANK_GRID := Factor("ranks", DETAIL, "rank grid", column="rank_grid"),
     ISA := Factor(
         "isa",
         CONDITION,
-        "instruction sets",
+        "instruction set",
         column="isa",
         study_key="isas",
         has_effect=lambda options: not _on_gpu(options),
     ),
-    SOURCE := Factor("source", CONDITION, "builds", read=_source),
-    BINARY := Factor("binary", CONDITION, "builds", column="build", read=_binary),
+    SOURCE := Factor("source", CONDITION, "build", read=_source),
+    BINARY := Factor("binary", CONDITION, "build", column="build", read=_binary),
     LAUNCHER := Factor(
         "launcher",
         CONDITION,
-        "launchers",
+        "launcher",
         column="launcher",
         read=lambda r: r.study and r.study.launcher,
     ),
     OPENMP := Factor("openmp", CONDITION, "OpenMP settings", read=_binding),
-    BLAS := Factor("blas", DETAIL, "BLAS libraries", column="blas", read=lambda r: r.blas),
+    BLAS := Factor("blas", DETAIL, "BLAS library", column="blas", read=lambda r: r.blas),
     DEVICE := Factor(
         "device",
         POOLED,
-        "GPUs",
+        "device",
         study_key="devices",
         study_type=int,
         in_name="gpu{}",
         has_effect=lambda options: _on_gpu(options) and not options["ranks"],
     ),
-    Factor("timers", POOLED, "uses of --timers"),
-    Factor("repeat", POOLED, "uses of --repeat"),
+    Factor("timers", POOLED, "timers"),
+    Factor("repeat", POOLED, "repetitions"),
     MPI := Factor(
         "mpi",
         CONDITION,
-        "MPI libraries",
+        "MPI library",
         column="mpi",
         is_between_ranks=True,
         read=_between_ranks(lambda r: r.machine.mpi),
@@ -249,7 +250,7 @@ FACTORS = [
     HOSTS := Factor(
         "hosts",
         CONDITION,
-        "counts of hosts",
+        "host count",
         "hosts {}",
         "hosts",
         read=_between_ranks(lambda r: len(r.hosts)),
@@ -257,7 +258,7 @@ FACTORS = [
     GPUS := Factor(
         "gpus",
         CONDITION,
-        "counts of GPUs",
+        "GPU count",
         "GPUs {}",
         "gpus",
         read=_between_ranks(lambda r: len(r.gpus)),
@@ -298,6 +299,10 @@ def differing(runs: Iterable[Levels], among: Iterable[Factor] = PARTING) -> list
 
 def nouns(factors: Iterable[Factor]) -> list[str]:
     return list(dict.fromkeys(factor.noun for factor in factors))
+
+
+def plural_nouns(factors: Iterable[Factor]) -> list[str]:
+    return [re.sub("y$", "ie", noun).removesuffix("s") + "s" for noun in nouns(factors)]
 
 
 def words_for(levels: Levels, factors: Iterable[Factor]) -> list[str]:

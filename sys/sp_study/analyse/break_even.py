@@ -8,7 +8,7 @@ from statistics import median
 from sp_study.analyse.bootstrap import Comparison, net_gain
 from sp_study.analyse.samples import AXES, CONTROL, Sample, differences, grouped
 from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED
-from sp_study.factors import OF_THE_STRATEGY, Factor, nouns
+from sp_study.factors import OF_THE_STRATEGY, Factor, plural_nouns
 from sp_study.records.record import Record
 from sp_study.text_tables import listed
 
@@ -76,7 +76,7 @@ def without_control(rivals: list[Sample]) -> Iterator[str]:
         if gap:
             yield (
                 f"There is no break-even for {listed([sample.label for sample in same])}: the "
-                f"runs of {CONTROL} have other {listed(nouns(gap))}."
+                f"runs of {CONTROL} have other {listed(plural_nouns(gap))}."
             )
 
 

@@ -34,7 +34,8 @@ def with_build_names(samples: list[Sample]) -> list[Sample]:
     }
     for alike in grouped(samples, lambda sample: (sample.setting, names[sample])).values():
         if len({sample.binary for sample in alike}) > 1:
-            names |= {sample: f"{names[sample]} ({sample.binary})" for sample in alike}
+            for sample in alike:
+                names[sample] += f" ({sample.binary})"
     return [replace(sample, build_name=names[sample]) for sample in samples]
 
 

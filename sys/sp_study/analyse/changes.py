@@ -56,23 +56,22 @@ def find_changes(old_path: Path, new_path: Path, threshold: float) -> Changes:
     """The threshold is in percent."""
     old, failed = _side(old_path), untimed_cases(new_path)
     new = {} if failed and not find_records([new_path]).records else _side(new_path)
-    pairs: dict[Sample, Sample] = {}
-    for ignored in ((), UNCHOSEN):
-        before, after = _cases(old, ignored), _cases(new, ignored)
-        twins = (same + after.get(key, []) for key, same in before.items() if len(same) == 1)
-        pairs |= {same[0]: same[1] for same in twins if len(same) == 2}
+    pairs = _pairs(old, new)
     if not pairs and not failed:
         raise StudyError(
             f"no case is in both {old_path} ({_contents(old)}) and {new_path} "
             f"({_contents(new)}); {_rule_that_parts(old, new)}"
         )
     shared = [
-        Change(*sides, host, *_judge(*sides, threshold))
+        Change(before, after, host, *_judge(before, after, threshold))
         for sample in old
         if sample in pairs
-        for host, sides in _by_host(sample, pairs[sample], old[sample], new[pairs[sample]])
+        for host, (before, after) in _by_host(
+            sample, pairs[sample], old[sample], new[pairs[sample]]
+        )
     ]
-    only_new = [sample for sample in new if sample not in pairs.values()]
+    matched = set(pairs.values())
+    only_new = [sample for sample in new if sample not in matched]
     return Changes(shared, [sample for sample in old if sample not in pairs], only_new, failed)
 
 
@@ -103,6 +102,20 @@ def _cases(side: Side, ignored: tuple[factors.Factor, ...]) -> dict[Hashable, li
         side,
         lambda s: (s.but_for(*OF_THE_STUDY, *ignored), s.records[0].build_name if by_name else ""),
     )
+
+
+def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
+    pairs: dict[Sample, Sample] = {}
+    for ignored in ((), UNCHOSEN):
+        paired = {*pairs, *pairs.values()}
+        later = _cases(new, ignored)
+        for key, earlier in _cases(old, ignored).items():
+            before, after = (
+                [s for s in side if s not in paired] for side in (earlier, later.get(key, []))
+            )
+            if len(before) == len(after) == 1:
+                pairs[before[0]] = after[0]
+    return pairs
 
 
 def _by_host(

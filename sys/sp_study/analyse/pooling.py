@@ -1,6 +1,6 @@
 """Which records are repetitions of one another, and may be pooled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sp_study import factors
@@ -31,7 +31,7 @@ def _place(sample: Sample) -> tuple[object, ...]:
     return sample.setting, sample.name, sample.tile, str(sample.but_for())
 
 
-def _completed(levels: Levels, log: Record, own: list[Levels]) -> Levels:
+def _completed(levels: Levels, log: Record, own: Sequence[Levels]) -> Levels:
     """A log names little of its hardware and rounds dt. If one of ours fits, it fills that in."""
     platforms = {
         tuple(other[factor] for factor in PLATFORM)

@@ -9,7 +9,7 @@ from math import isclose
 
 from sp_study.analyse.drift import drifts
 from sp_study.analyse.samples import Sample, differences, grouped
-from sp_study.factors import CONDITION, TILE, in_role, nouns
+from sp_study.factors import CONDITION, TILE, in_role, plural_nouns
 from sp_study.records.record import Place, Record
 
 # NPB's own tolerance; the floor is for residuals that have converged to rounding noise.
@@ -53,7 +53,7 @@ MARKS = {
     **{
         f"mixed {what}": f"ranked with cases of other {what}, so a speed-up is not the "
         "strategy's alone"
-        for what in nouns(in_role(CONDITION))
+        for what in plural_nouns(in_role(CONDITION))
     },
 }
 
@@ -71,7 +71,7 @@ def scrutinised(samples: list[Sample]) -> list[Sample]:
             rejections[sample] = rejection
     own = [sample for sample in samples if not rejections[sample] and not sample.is_imported]
     for rivals in grouped(own, lambda sample: sample.setting).values():
-        mixed = [f"mixed {what}" for what in nouns(differences(rivals, in_role(CONDITION)))]
+        mixed = [f"mixed {what}" for what in plural_nouns(differences(rivals, in_role(CONDITION)))]
         for sample in rivals:
             marks[sample] += mixed
     return [replace(s, marks=tuple(marks[s]), rejection=rejections[s]) for s in samples]

@@ -73,7 +73,7 @@ def _wrong(samples: list[Sample]) -> Iterator[str]:
     for build, same in grouped(samples, lambda sample: sample.records[0].build_name).items():
         cases = listed([sample.case_title for sample in same], 3)
         who = f"Build {build} gave" if build else "There are"
-        yield f"{who} wrong results on {counted(len(same), 'case')}, left out of every ranking: {cases}."
+        yield f"{who} wrong results on {counted(len(same), 'case')}, not ranked below: {cases}."
 
 
 def _with_tied_tiles(sample: Sample, ranking: Ranking, contenders: list[Sample]) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sp_study.analyse.builds import FLAGS
-from sp_study.analyse.changes import TOO_FEW, WITHIN, Change, Changes, find_changes
+from sp_study.analyse.changes import OF_THE_STUDY, TOO_FEW, WITHIN, Change, Changes, find_changes
 from sp_study.analyse.samples import Sample, differences, grouped
 from sp_study.analyse.scrutiny import NORMS_AGREE, OWN_SOLVER, WRONG
 from sp_study.analyse.stats import FASTER, SLOWER, UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import printable
-from sp_study.factors import BUILD, nouns
+from sp_study.factors import BUILD, plural_nouns, words_for
 from sp_study.files import write_json
 from sp_study.text_tables import counted, format_table, significant
 from sp_study.write.csv_files import case_cells, interval_cells, time_cells
@@ -75,7 +75,7 @@ def _totals(changes: Changes, threshold: float) -> str:
 def _circumstances(pairs: list[tuple[Sample, Sample]]) -> Iterator[str]:
     """What was compared, and what changed besides the build."""
     unlike = (factor for pair in pairs for factor in differences(pair) if factor not in BUILD)
-    for what in sorted(nouns(unlike)):
+    for what in sorted(plural_nouns(unlike)):
         yield f"The two sides have different {what}, so a speed-up is not the build's alone."
     for side, samples in zip(("Old", "New"), zip(*pairs, strict=True), strict=False):
         yield from dict.fromkeys(f"{side}: {_build(sample)}" for sample in samples)
@@ -116,12 +116,10 @@ def _build(sample: Sample) -> str:
 def _row(change: Change) -> list[str]:
     old, new = change.old, change.new
     verdict = f"{change.verdict}: {change.reason}" if change.reason else change.verdict
-    was = (
-        f" (was {old.label})"
-        if old.label != new.label and set(differences([old, new])) - set(BUILD)
-        else ""
-    )
-    cells = [new.case_title + was + (f", on {change.host}" if change.host else "")]
+    title = new.case_title
+    if changed := [factor for factor in differences([old, new]) if factor not in OF_THE_STUDY]:
+        title += f" (was {', '.join(words_for(old.levels, changed)) or old.label})"
+    cells = [f"{title}, on {change.host}" if change.host else title]
     for sample in (old, new):
         time = sample.time
         numbers = [str(time.n), significant(time.median), spread_text(time)]

@@ -13,7 +13,6 @@ from sp_study.analyse.hosts import Standing
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample
 from sp_study.define import openmp
-from sp_study.errors import printable
 from sp_study.factors import BUFFERS, FACTORS
 from sp_study.records.record import Record
 from sp_study.write.report_folder import ReportFolder
@@ -178,7 +177,7 @@ def _as_text(value: object) -> object:
     """A spreadsheet would end a row at a carriage return, and run some cells as formulas."""
     if not isinstance(value, str):
         return value
-    text = printable(value)
+    text = value.replace("\r", " ")
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -63,7 +63,7 @@ def test_builds_that_look_alike_keep_their_hashes(tmp_path):
     for day in "12":
         write_records(tmp_path, around(1.0), build={"commit": "abc", "date": day})
     samples = gather([tmp_path]).samples
-    assert [s.label for s in samples] == [f"none, build abc ({s.build})" for s in samples]
+    assert [s.label for s in samples] == [f"none, build abc ({s.binary})" for s in samples]
     assert len(samples) == 2
 
 

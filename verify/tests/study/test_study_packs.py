@@ -125,3 +125,37 @@ def test_a_reader_that_has_left_still_gets_the_files(study, tmp_path):
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
     assert (tmp_path / "out/index.html").exists()
+
+
+def lines_in(pack):
+    return set(pack.read_text().splitlines())
+
+
+def test_a_copied_report_with_one_more_record_keeps_and_shows_them_all(study, tmp_path):
+    pub = shutil.copytree(study / "report", tmp_path / "pub")
+    before = lines_in(pub / "records.jsonl")
+    write_records(pub, [3.0], transpose="naive")
+    report_on(pub, pub)
+    assert len(before) == 14 and before <= lines_in(pub / "records.jsonl")
+    assert len(read_csv(pub / "runs.csv")) == 15
+
+
+@pytest.mark.parametrize("harm", [lambda file: file.write_text("{"), lambda file: file.unlink()])
+def test_a_pack_keeps_a_record_whose_file_is_lost_and_says_so(study, harm):
+    pack = study / "report/records.jsonl"
+    before = lines_in(pack)
+    harm(study / "0.json")
+    write_records(study / "more", [3.0])
+    for _ in range(2):
+        text, _ = report(study)
+        assert "records.jsonl has 1 record that no usable file here has" in text
+        assert before < lines_in(pack) and len(pack.read_text().splitlines()) == 15
+
+
+def test_a_report_of_other_records_keeps_what_the_pack_held(study, tmp_path):
+    pack = study / "report/records.jsonl"
+    pack.write_text(pack.read_text() + '{"cut short": ')
+    before = lines_in(pack)
+    write_records(tmp_path / "other", [3.0])
+    assert "keeps 15 earlier records" in report_on(tmp_path / "other", study / "report").err
+    assert before < lines_in(pack)

@@ -19,7 +19,9 @@ def draw_drift(ranking: Ranking, wishes: Wishes) -> Sheet:
     drifting = [sample for sample in wishes.chosen(ranking.samples) if DRIFT in sample.marks]
     samples = drifting[: len(MARKERS)]
     notes = [f"The fastest {len(samples)} of {len(drifting)}."] if samples != drifting else []
-    styles = [style | {"linestyle": "none"} for style in line_styles(samples)]
+    styles = line_styles(samples)
+    for style in styles:
+        style["linestyle"] = "none"
     key = [Line2D([], [], label=s.label, **style) for s, style in zip(samples, styles, strict=True)]
     words = Words(f"Time against date: {ranking.title}", EXPLANATION, notes)
     sheet = new_sheet(wishes, words, samples, 2.4 if wishes.paper else 3.2, key)
