@@ -46,7 +46,7 @@ MARKS = {
     "shared cores": "some threads had to share a physical core",
     "CPU quota": "a cgroup allowed fewer CPUs than there were threads",
     "contended": "other work took the cores for part of the time, so the time is too long",
-    DRIFT: "its times drift from date to date, so the interval understates their spread",
+    DRIFT: "the times drift with the dates of the runs, so the interval is not to be trusted",
     "built with -O0": "compiled without optimisation, which is many times slower",
     SAME_TILES: "tiles as large as the grid do the same work, so such cases of one strategy are "
     "identical",

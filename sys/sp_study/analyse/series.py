@@ -21,6 +21,7 @@ from sp_study.factors import (
     SETTING,
     SOURCE,
     TILE,
+    Factor,
     in_role,
     words_for,
 )
@@ -112,13 +113,12 @@ def _curves(
 ) -> list[Curve]:
     """At each x a curve has its case of least cost: of any tile, unless each has a curve."""
 
-    # More workers may take more hosts.
-    free = [*in_role(SETTING), *BETWEEN_RANKS, RANK_GRID, BINARY]
-    free += [] if axis == "points" else [HOSTS, GPUS]
+    free = [*in_role(SETTING), *BETWEEN_RANKS, RANK_GRID, BINARY, HOSTS, GPUS]
     free += [] if each_tile else [TILE]
     kinds = grouped(sorted(samples, key=place_in_order), lambda sample: sample.but_for(*free))
-    lines = [line for alike in kinds.values() for line in _by_way_between_ranks(alike)]
-    details = [f for f in in_role(DETAIL, CONDITION) if f is MPI or f not in free]
+    spread = [HOSTS, GPUS] if _spread_was_chosen(samples, axis) else []
+    lines = [line for alike in kinds.values() for line in _by_ways(alike, BETWEEN_RANKS + spread)]
+    details = [f for f in in_role(DETAIL, CONDITION) if f in (MPI, *spread) or f not in free]
     curves = []
     for members in lines:
         places = grouped(members, lambda sample: position(sample, axis))
@@ -136,11 +136,18 @@ def _curves(
     return curves
 
 
-def _by_way_between_ranks(alike: list[Sample]) -> list[list[Sample]]:
+def _spread_was_chosen(samples: list[Sample], axis: str) -> bool:
+    """More workers may simply take more hosts, and then one curve holds them all."""
+    places = grouped(samples, lambda sample: 0 if axis == "points" else position(sample, axis))
+    own = ([sample for sample in same if not sample.is_imported] for same in places.values())
+    return any(differences(same, [HOSTS, GPUS]) for same in own)
+
+
+def _by_ways(alike: list[Sample], between_ranks: list[Factor]) -> list[list[Sample]]:
     """A single rank exchanges nothing, so it starts the curve of every exchange."""
     alone = [sample for sample in alike if sample.setting.ranks == 1]
     together = (sample for sample in alike if sample.setting.ranks > 1)
-    ways = grouped(together, lambda s: str([s.levels[factor] for factor in BETWEEN_RANKS]))
+    ways = grouped(together, lambda s: str([s.levels[factor] for factor in between_ranks]))
     return [alone + ways[way] for way in sorted(ways)] or [alone]
 
 

@@ -81,6 +81,16 @@ def test_what_has_no_effect_on_one_rank_parts_no_runs_there_and_breaks_no_curve(
     }
 
 
+def test_a_count_of_ranks_on_two_counts_of_hosts_makes_two_scaling_curves(tmp_path):
+    for time, hosts in [(8.0, "a"), (5.0, "aa"), (3.0, "aaaa"), (2.0, "abcd")]:
+        write_records(tmp_path, around(time), **on_hosts(*hosts))
+    (sweep,) = scaling_sweeps(gather([tmp_path]).samples)
+    assert {curve.label: [s.time.median for s in curve.samples] for curve in sweep.curves} == {
+        "none, interface, hosts 1": [8, 5, 3],
+        "none, interface, hosts 4": [8, 2],
+    }
+
+
 def test_the_mix_of_one_instruction_set_is_not_set_against_the_control_of_another(tmp_path):
     mix = round_trips(x=1.5)
     write_case(tmp_path, "none", CONTROL, **machine(isa="avx2"))
