@@ -10,6 +10,7 @@
 #include "sp/build_info.h"
 #include "sp/report/paths.h"
 #include "sp/report/record_health.h"
+#include "sp/report/record_offers.h"
 #include "sp/report/report.h"
 #include "sp/solver/methods.h"
 
@@ -41,7 +42,17 @@ static void put_tuning(Json *json, const Run *run) {
   json_close(json, '}');
 }
 
-static void put_case(Json *json, const Run *run) {
+static void put_routes(Json *json, const Strategy *strategy) {
+  if (!strategy->routes[X]) {
+    json_literal(json, "routes", "null");
+    return;
+  }
+  json_open(json, "routes", '[');
+  for (int axis = X; axis <= Z; axis++) json_string(json, NULL, strategy->routes[axis]->name);
+  json_close(json, ']');
+}
+
+static void put_plan(Json *json, const Run *run) {
   const Problem *problem = &run->options.problem;
   json_string(json, "class", class_name_of(problem));
   json_integers(json, "grid", problem->grid, AXES);
@@ -51,6 +62,7 @@ static void put_case(Json *json, const Run *run) {
   json_string(json, "backend", run->placement.backend.name);
   json_string(json, "backend_reason", run->placement.reason);
   json_string(json, "transpose", run->method.strategy->name);
+  put_routes(json, run->method.strategy);
   put_form(json, run, run->method.variant, run->method.tile);
   put_tuning(json, run);
   json_string(json, "blas", run_library(run));
@@ -246,11 +258,13 @@ void record_write(const Run *run, const char *path) {
   json_string(json, "version", SP_VERSION);
   json_bool(json, "simulated", IS_SIMULATED);
   json_string(json, "simulated_network", simulated_network());
-  put_case(json, run);
+  run_write_case(run, json);
+  put_plan(json, run);
   if (run->options.action == DRY_RUN) {
     json_bool(json, "dry_run", true);
     put_phases(json, "step_phases", run, false);
     put_node(json, &run->placement);
+    record_offers(json, &run->placement.backend);
   } else {
     put_results(json, run);
     if (run->options.timers) put_phases(json, "phases", run, true);

@@ -1,5 +1,6 @@
 #include "sp/run/options.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "sp/build_info.h"
-#include "sp/kernels/library.h"
+#include "sp/run/run.h"
 #include "sp/solver/methods.h"
 #include "verify/verifier.h"
 
@@ -101,38 +102,105 @@ int options_tile(const Options *options, int largest_tile) {
   return read_tile(text, largest_tile);
 }
 
-#define OPTIONS(ROW)                                                                              \
-  ROW(BACKEND, "--backend", "auto|cuda|hip|cpu",                                                  \
-      "auto takes a GPU if there is one; cuda and hip never fall back")                           \
-  ROW(DEVICE, "--device", "N", "the GPU, from 0; a node's further ranks take the next ones")      \
-  ROW(STRATEGY, "--transpose", "NAME|X,Y,Z",                                                      \
-      "a strategy from the list below, or none, naive, tiled or blas for each direction")         \
-  ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)") \
-  ROW(VARIANT, "--variant", "NAME", "the form of fused's kernels, from --list-variants")          \
-  ROW(TUNE, "--tune", NULL, "first time the variants, tiles and exchanges, then run the fastest") \
-  ROW(GRID, "--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side")      \
-  ROW(STEPS, "--steps", "N", "another number of time steps")                                      \
-  ROW(DT, "--dt", "X", "another time step")                                                       \
-  ROW(REPEAT, "--repeat", "N", "N timed runs, each verified; reports the median and the range")   \
-  ROW(TIMERS, "--timers", NULL, "time, bytes and bandwidth of each phase")                        \
-  ROW(JSON, "--json", "FILE", "also write the run's record")                                      \
-  ROW(CHECK, "--check", NULL, "first compare every step with the slow reference solver")          \
-  ROW(EXCHANGE, "--exchange", "NAME",                                                             \
-      "how lines that cross ranks are solved, from the list below")                               \
-  ROW(MESSAGES, "--messages", "mpi|nccl", "what carries messages between GPUs (default mpi)")     \
-  ROW(RANKS, "--ranks", "PYxPZ|N",                                                                \
-      "the rank grid; with N and --dry-run, the one that N would take")                           \
-  ROW(DIRECT, "--direct-buffers", NULL, "hand GPU memory to MPI, which must be CUDA-aware")       \
-  ROW(STAGE, "--stage-buffers", NULL, "send GPU data through pinned host memory (default)")       \
-  ROW(ISA, "--isa", "NAME", "the CPU kernels: auto, avx512, avx2 or baseline")                    \
-  ROW(DRY_RUN, "--dry-run", NULL, "print the plan and its memory, and run nothing")               \
-  ROW(LIST, "--list", NULL, "list the strategies")                                                \
-  ROW(LIST_VARIANTS, "--list-variants", NULL, "list fused's variants; with --backend, its own")   \
-  ROW(HELP, "--help", NULL, "print this text")                                                    \
-  ROW(VERSION, "--version", NULL, "print the version")
+static ShortText ranks_text(const int ranks[AXES]) {
+  ShortText result;
+  snprintf(result.text, sizeof result.text, "%dx%d", ranks[Y], ranks[Z]);
+  return result;
+}
 
-#define AS_KEY(key, name, value, help) key##_OPTION,
-#define AS_ROW(key, name, value, help) {name, value, help},
+#define CANNOT_CHANGE_TIME (void)0
+#define SHARES_THE_KEY_ABOVE (void)0
+
+// An option is a field of Options and a row here. After its help text, a row says how the value is
+// read, and then what the option adds to the record's `case`: the value that ran, or null if it has
+// no effect on this run. Studies pool runs whose cases are equal, so no row may leave that open.
+// clang-format off
+#define OPTIONS(ROW)                                                                               \
+  ROW(BACKEND, "--backend", "auto|cuda|hip|cpu",                                                   \
+      "auto takes a GPU if there is one; cuda and hip never fall back",                            \
+      options->backend = (BackendChoice)choose(backend_names, value, name),                        \
+      json_string(json, "backend", run->placement.backend.name))                                   \
+  ROW(DEVICE, "--device", "N", "the GPU, from 0; a node's further ranks take the next ones",       \
+      options->device = read_count(value, name, "N", 0, LAST_DEVICE),                              \
+      json_number(json, "device", on_cpu ? NAN : fmax(options->device, 0)))                        \
+  ROW(STRATEGY, "--transpose", "NAME|X,Y,Z",                                                       \
+      "a strategy from the list below, or none, naive, tiled or blas for each direction",          \
+      read_strategy(options, value, name),                                                         \
+      json_string(json, "transpose", method->strategy->name))                                      \
+  ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)",  \
+      options->tile = read_tile(value, cpu_backend.largest_tile),                                  \
+      json_number(json, "tile", method->strategy->uses_tile ? (double)method->tile : NAN))         \
+  ROW(VARIANT, "--variant", "NAME", "the form of fused's kernels, from --list-variants",           \
+      snprintf(options->variant, sizeof options->variant, "%s", value),                            \
+      json_string(json, "variant", run_variant(run, method->variant)))                             \
+  ROW(TUNE, "--tune", NULL, "first time the variants, tiles and exchanges, then run the fastest",  \
+      options->tune = true,                                                                        \
+      json_bool(json, "tune", options->tune))                                                      \
+  ROW(GRID, "--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side",       \
+      read_grid(options->problem.grid, value),                                                     \
+      json_integers(json, "grid", options->problem.grid, AXES))                                    \
+  ROW(STEPS, "--steps", "N", "another number of time steps",                                       \
+      options->problem.steps = read_steps(value, name),                                            \
+      json_number(json, "steps", options->problem.steps))                                          \
+  ROW(DT, "--dt", "X", "another time step",                                                        \
+      options->problem.dt = read_dt(value, name),                                                  \
+      json_number(json, "dt", options->problem.dt))                                                \
+  ROW(REPEAT, "--repeat", "N", "N timed runs, each verified; reports the median and the range",    \
+      options->repeats = read_count(value, name, "N", 1, MOST_REPEATS),                            \
+      json_number(json, "repeat", options->repeats))                                               \
+  ROW(TIMERS, "--timers", NULL, "time, bytes and bandwidth of each phase",                         \
+      options->timers = true,                                                                      \
+      json_bool(json, "timers", options->timers))                                                  \
+  ROW(JSON, "--json", "FILE", "also write the run's record",                                       \
+      options->json_path = value,                                                                  \
+      CANNOT_CHANGE_TIME)                                                                          \
+  ROW(CHECK, "--check", NULL, "first compare every step with the slow reference solver",           \
+      options->check = true,                                                                       \
+      CANNOT_CHANGE_TIME)                                                                          \
+  ROW(EXCHANGE, "--exchange", "NAME",                                                              \
+      "how lines that cross ranks are solved, from the list below",                                \
+      options->exchange = choose(exchange_names, value, name),                                     \
+      json_string(json, "exchange", is_alone ? NULL : method->exchange->name))                     \
+  ROW(MESSAGES, "--messages", "mpi|nccl", "what carries messages between GPUs (default mpi)",      \
+      options->carrier = (CarrierName)choose(carrier_name, value, name),                           \
+      json_string(json, "messages", is_alone ? NULL : carrier_name(method->carrier)))              \
+  ROW(RANKS, "--ranks", "PYxPZ|N",                                                                 \
+      "the rank grid; with N and --dry-run, the one that N would take",                            \
+      read_ranks(options, value),                                                                  \
+      json_string(json, "ranks", is_alone ? NULL : ranks_text(run->part.ranks).text))              \
+  ROW(DIRECT, "--direct-buffers", NULL, "hand GPU memory to MPI, which must be CUDA-aware",        \
+      options->direct_buffers = true,                                                              \
+      json_string(json, "buffers", run_buffers(run)))                                              \
+  ROW(STAGE, "--stage-buffers", NULL, "send GPU data through pinned host memory (default)",        \
+      options->direct_buffers = false,                                                             \
+      SHARES_THE_KEY_ABOVE)                                                                        \
+  ROW(ISA, "--isa", "NAME", "the CPU kernels: auto, avx512, avx2 or baseline",                     \
+      options->isa = choose(isa_names, value, name) - 1,                                           \
+      json_string(json, "isa", on_cpu ? run->placement.own.device.isa : NULL))                     \
+  ROW(DRY_RUN, "--dry-run", NULL, "print the plan and its memory, and run nothing",                \
+      options->action = options->action == RUN ? DRY_RUN : options->action,                        \
+      CANNOT_CHANGE_TIME)                                                                          \
+  ROW(LIST, "--list", NULL, "list the strategies",                                                 \
+      options->action = LIST,                                                                      \
+      CANNOT_CHANGE_TIME)                                                                          \
+  ROW(LIST_VARIANTS, "--list-variants", NULL, "list fused's variants; with --backend, its own",    \
+      options->action = LIST_VARIANTS,                                                             \
+      CANNOT_CHANGE_TIME)                                                                          \
+  ROW(HELP, "--help", NULL, "print this text",                                                     \
+      options->action = HELP,                                                                      \
+      CANNOT_CHANGE_TIME)                                                                          \
+  ROW(VERSION, "--version", NULL, "print the version",                                             \
+      options->action = VERSION,                                                                   \
+      CANNOT_CHANGE_TIME)
+// clang-format on
+
+#define AS_KEY(key, name, value, help, read, write) key##_OPTION,
+#define AS_ROW(key, name, value, help, read, write) {name, value, help},
+#define AS_READ(key, name, value, help, read, write) \
+  case key##_OPTION:                                 \
+    (read);                                          \
+    break;
+#define AS_WRITE(key, name, value, help, read, write) (write);
 
 typedef enum { OPTIONS(AS_KEY) } Key;
 
@@ -140,34 +208,16 @@ static const struct { const char *name, *value, *help; } table[] = {OPTIONS(AS_R
 
 static void apply(Options *options, Key key, const char *value) {
   const char *name = table[key].name;
-  // clang-format off
-  switch (key) {
-    case BACKEND_OPTION: options->backend = (BackendChoice)choose(backend_names, value, name); break;
-    case DEVICE_OPTION: options->device = read_count(value, name, "N", 0, LAST_DEVICE); break;
-    case STRATEGY_OPTION: read_strategy(options, value, name); break;
-    case TILE_OPTION: options->tile = read_tile(value, cpu_backend.largest_tile); break;
-    case VARIANT_OPTION: snprintf(options->variant, sizeof options->variant, "%s", value); break;
-    case TUNE_OPTION: options->tune = true; break;
-    case GRID_OPTION: read_grid(options->problem.grid, value); break;
-    case STEPS_OPTION: options->problem.steps = read_steps(value, name); break;
-    case DT_OPTION: options->problem.dt = read_dt(value, name); break;
-    case REPEAT_OPTION: options->repeats = read_count(value, name, "N", 1, MOST_REPEATS); break;
-    case TIMERS_OPTION: options->timers = true; break;
-    case JSON_OPTION: options->json_path = value; break;
-    case CHECK_OPTION: options->check = true; break;
-    case EXCHANGE_OPTION: options->exchange = choose(exchange_names, value, name); break;
-    case MESSAGES_OPTION: options->carrier = (CarrierName)choose(carrier_name, value, name); break;
-    case RANKS_OPTION: read_ranks(options, value); break;
-    case DIRECT_OPTION: options->direct_buffers = true; break;
-    case STAGE_OPTION: options->direct_buffers = false; break;
-    case ISA_OPTION: options->isa = choose(isa_names, value, name) - 1; break;
-    case DRY_RUN_OPTION: if (options->action == RUN) options->action = DRY_RUN; break;
-    case LIST_OPTION: options->action = LIST; break;
-    case LIST_VARIANTS_OPTION: options->action = LIST_VARIANTS; break;
-    case HELP_OPTION: options->action = HELP; break;
-    case VERSION_OPTION: options->action = VERSION; break;
-  }
-  // clang-format on
+  switch (key) { OPTIONS(AS_READ) }
+}
+
+void run_write_case(const Run *run, Json *json) {
+  const Options *options = &run->options;
+  const Method *method = &run->method;
+  const bool on_cpu = run->placement.backend.uses_host_memory, is_alone = run_ranks(run) == 1;
+  json_open(json, "case", '{');
+  OPTIONS(AS_WRITE)
+  json_close(json, '}');
 }
 
 static const char *option_names(int n) { return n < COUNT_OF(table) ? table[n].name : NULL; }
@@ -275,9 +325,7 @@ Options options_read(int argc, char **argv) {
 
 void options_print_strategies(BackendChoice backend) {
   const Strategy *strategy;
-  for (int n = 0; (strategy = offered_strategy(n)); n++) {
-    const Route *route = strategy->routes[X];
-    if (backend == CPU_BACKEND && route && route->calls_library && !library_for(true)) continue;
+  for (int n = 0; (strategy = offered_strategy(n, backend == CPU_BACKEND)); n++) {
     printf("%-10s %s\n", strategy->name, strategy->summary);
   }
 }
@@ -285,9 +333,8 @@ void options_print_strategies(BackendChoice backend) {
 // The CPU has only the default, so the GPU's list holds all names.
 void options_print_variants(const Options *options) {
   const Backend *backend = options->backend == CPU_BACKEND ? &cpu_backend : &cuda_backend;
-  const Strategy *fused = strategy_named("fused", "--list-variants");
   const Variant *variant;
-  for (int n = 0; (variant = strategy_variant(fused, backend, n)); n++) {
+  for (int n = 0; (variant = offered_variant(n, backend)); n++) {
     printf("%-11s %s\n", variant->name, variant->summary);
   }
 }

@@ -47,6 +47,12 @@ const char *run_nccl(const Run *run) {
   return carrier && carrier->version ? carrier->version() : NULL;
 }
 
+const char *run_buffers(const Run *run) {
+  if (run->placement.backend.uses_host_memory || run_ranks(run) == 1) return NULL;
+  if (run->method.carrier != MPI_CARRIER) return NULL;
+  return run->method.stages_messages ? "stage" : "direct";
+}
+
 static void require_workable_ranks(const Run *run) {
   const Options *options = &run->options;
   if (options->action == RUN && run_ranks(run) != team_size()) {

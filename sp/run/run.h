@@ -1,6 +1,7 @@
 // A run from its plan to its results: all that the report and the record tell.
 #pragma once
 
+#include "common/json.h"
 #include "sp/run/placement.h"
 #include "sp/run/tuning.h"
 #include "verify/check.h"
@@ -45,4 +46,8 @@ int run_ranks(const Run *run);
 const char *run_variant(const Run *run, int index);  // its name; null if the strategy has none
 const char *run_library(const Run *run);  // the BLAS's version, or null if the run calls none
 const char *run_nccl(const Run *run);     // NCCL's version, likewise
+const char *run_buffers(const Run *run);  // "stage" or "direct"; null unless MPI joins GPUs
 double run_mops(const Run *run);          // NaN if there is no rate to report
+
+// The options that can change the time, with the values that ran.
+void run_write_case(const Run *run, Json *json);

@@ -5,6 +5,7 @@
 
 #include "common/fail.h"
 #include "common/text.h"
+#include "sp/kernels/library.h"
 #include "sp/solver/methods.h"
 #include "sp/strategies/routes.h"
 
@@ -12,11 +13,17 @@ static const char *lack_of(const Strategy *strategy) {
   return strategy->lack ? strategy->lack() : NULL;
 }
 
-const Strategy *offered_strategy(int index) {
+const Strategy *offered_strategy(int index, bool on_cpu) {
   for (int n = 0; strategy_at(n); n++) {
+    const Route *route = strategy_at(n)->routes[X];
+    if (on_cpu && route && route->calls_library && !library_for(true)) continue;
     if (!lack_of(strategy_at(n)) && index-- == 0) return strategy_at(n);
   }
   return NULL;
+}
+
+const Variant *offered_variant(int index, const Backend *backend) {
+  return strategy_variant(strategy_named("fused", "--list-variants"), backend, index);
 }
 
 static const Strategy *find(const char *name, int length, bool in_mix, const char *where) {

@@ -13,5 +13,6 @@ const Strategy *strategy_named(const char *text, const char *where);
 // The index of a strategy's variant. Fails, listing the choices, if this back end has none such.
 int variant_named(const char *name, const Strategy *strategy, const Backend *backend);
 
-// Those that this binary can run; null past the last.
-const Strategy *offered_strategy(int index);
+// What this binary can run, as --list and --list-variants give it; null past the last.
+const Strategy *offered_strategy(int index, bool on_cpu);
+const Variant *offered_variant(int index, const Backend *backend);
