@@ -1,4 +1,4 @@
-# `make measure`. The work is in sys/measure/, which runs on the system's Python.
+# `make measure`. The work is in sys/measure/ and sys/sp_launch/, which run on the system's Python.
 
 MEASURE_VARIABLES := MINUTES OUT MPIRUN BUILD CUDA CUDA_ARCH HIP HIP_ARCH BLAS NCCL EMULATE_CUDA $(CLASSES:%=PEER_%)
 UNKNOWN_PEERS = $(filter-out $(MEASURE_VARIABLES),$(foreach name,$(filter PEER%,$(.VARIABLES)),$\

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from measure.bench import Bench
@@ -43,7 +42,6 @@ def _verdict(bench: Bench) -> tuple[int, str]:
 def main() -> int:
     shell = Shell()
     shell.catch_signals()
-    os.environ.pop("NPB_TIMER_FLAG", None)  # it would turn the timers on in every run
     try:
         return measure(read_options(sys.argv[1:]), shell)
     except (ValueError, OSError) as error:

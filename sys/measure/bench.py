@@ -8,15 +8,17 @@ import platform
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import prod
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from measure import folder
 from measure.journal import Command, Failed, Journal, NotRun, OutOfTime
-from measure.options import CLASSES, Options
+from measure.options import Options
 from measure.program import FIRST_CLASS, Program
+from sp_launch import openmp, records
+from sp_launch.classes import CLASSES
+from sp_launch.files import write_bytes
+from sp_launch.launchers import Mpi, default_launcher, mpi_named, passing_openmp
 
 NO_MEMORY = r"this run needs [^\n]* memory[^\n]*"
 TOO_FEW_GPUS = r"\d+ ranks share one GPU, which takes NCCL[^;\n]*"
@@ -48,6 +50,10 @@ class Case:
 
     def on(self, letter: str) -> Case:
         return replace(self, letter=letter)
+
+    @property
+    def openmp(self) -> dict[str, str]:
+        return openmp.variables_for(self.backend, self.threads)
 
     @property
     def kernels(self) -> str:
@@ -121,9 +127,8 @@ class Bench:
     def _growth(self, smaller: str, larger: str) -> float:
         if self.program.is_emulated:
             return 1
-        keys = ("nx", "ny", "nz", "iterations")
-        ratio = prod(int(CLASSES[larger][key]) / int(CLASSES[smaller][key]) for key in keys)
-        return GROWTH_MARGIN * ratio
+        old, new = CLASSES[smaller], CLASSES[larger]
+        return GROWTH_MARGIN * (new.side / old.side) ** 3 * new.steps / old.steps
 
     def trial(
         self,
@@ -159,6 +164,15 @@ class Bench:
                 raise
             self.timings.setdefault(case, []).append(timing)
 
+    def launcher(self, ranks: int) -> list[str]:
+        mpi = mpi_named(self.program.plan["machine"]["mpi"])
+        default = default_launcher(mpi, ranks, per_node=ranks).split()
+        if not self.options.mpirun:
+            return default
+        # Only Open MPI's needs more than a count, and the others' may be srun or aprun.
+        arguments = default[1:] if mpi is Mpi.OPEN_MPI else ["-n", str(ranks)]
+        return [*self.options.mpirun, *arguments]
+
     def command(
         self, case: Case, log: Path, problem: Sequence[str], before: Sequence[str] = ()
     ) -> Command:
@@ -168,10 +182,9 @@ class Bench:
         words += ["--timers"] if case.timers else []
         words += EMULATED_PROBLEM if self.program.is_emulated else ()
         words += ["--json", log.with_suffix(".record").name]
-        variables = _openmp(case)
+        variables = case.openmp
         if case.ranks > 1:
-            # Ranks that are given the same cores share them out themselves.
-            before = [*self.options.mpirun, "-n", str(case.ranks), "--bind-to", "none"]
+            before = passing_openmp(self.launcher(case.ranks), variables)
             variables = {**{k: v for k, v in OPEN_MPI.items() if k not in os.environ}, **variables}
         return Command([*before, *words], log, variables, excuses=(NO_MEMORY, TOO_FEW_GPUS))
 
@@ -182,9 +195,8 @@ class Bench:
         if not path.exists():
             raise Failed("it left no record", command)
         record = json.loads(path.read_bytes())
-        for key in ("backend", "ranks", "threads"):
-            if record[key] != getattr(case, key):
-                raise Failed(f"{key} is {record[key]}, not {getattr(case, key)}", command)
+        if mismatch := records.mismatch(record, case.backend, case.ranks, case.threads):
+            raise Failed(mismatch, command)
         if case.variant and record["variant"] != case.variant:
             raise NotRun(f"{case.variant} does not apply to this problem")
         if must_verify and not self.program.is_emulated and record["verification"] != "successful":
@@ -203,7 +215,7 @@ class Bench:
         except Failed as failure:
             # A report lists both, and does not rank a case that has a wrong run.
             if not self._publish(case, log, "unsuccessful"):
-                folder.replace(log.with_suffix(".error"), f"{failure}\n".encode(errors="replace"))
+                write_bytes(log.with_suffix(".error"), f"{failure}\n".encode(errors="replace"))
             raise
         self._publish(case, log, timing.record["verification"])
         return timing
@@ -214,18 +226,20 @@ class Bench:
         record = json.loads(path.read_bytes()) if path.exists() else {}
         if record.get("verification") != verification:
             return False
-        record["study"] = {
-            "name": "measure",
-            "machine": self.machine,
-            "openmp": _openmp(case),
-            "binary_sha256": self.program.checksums[case.letter],
-        }
-        folder.replace(log.with_suffix(".json"), json.dumps(record, indent=1).encode())
+        records.keep(
+            log.with_suffix(".json"),
+            record,
+            name="measure",
+            machine=self.machine,
+            launcher=None,
+            openmp=case.openmp,
+            binary_sha256=self.program.checksums[case.letter],
+        )
         path.unlink()
         return True
 
     def _time_peer(self, case: Case, log: Path, estimate: float) -> Timing:
-        variables = _openmp(replace(case, backend="cpu", threads=self.cores))
+        variables = openmp.variables_for("cpu", self.cores)
         command = Command([str(self.options.peers[case.letter])], log, variables, estimate=estimate)
         start = self.journal.shell.now()
         output = self.journal.run(command)
@@ -241,14 +255,3 @@ class Bench:
             raise Failed("its report shows no time", command)
         seconds = float(printed[1])
         return Timing(seconds, self.journal.shell.now() - start - seconds, {})
-
-
-def _openmp(case: Case) -> dict[str, str]:
-    """As in a study: the user's variables, and threads that stay beside their memory."""
-    prefixes = ("OMP_", "GOMP_", "KMP_")
-    variables = {k: v for k, v in os.environ.items() if k.startswith(prefixes) and v}
-    if case.backend == "cpu":
-        variables["OMP_NUM_THREADS"] = str(case.threads)
-        if not variables.keys() & {"OMP_PROC_BIND", "OMP_PLACES"}:
-            variables["OMP_PROC_BIND"] = "true"
-    return dict(sorted(variables.items()))

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from measure.bench import Bench, Case
 from measure.journal import Command, Failed, NotRun
-from measure.options import CLASSES
 from measure.program import FIRST_CLASS
+from sp_launch.classes import CLASSES
 
 MIXES = ["tiled,none,none"]
 FACTS = [["uname", "-a"], ["lscpu"], ["free", "-h"], ["nvidia-smi"], ["nvidia-smi", "-q"]]
@@ -42,14 +42,14 @@ NCU_EXCUSES = (
 
 
 def strategy_cases(bench: Bench, letter: str = FIRST_CLASS) -> list[Case]:
-    names = bench.program.strategies + MIXES
+    names = bench.program.offered("strategies") + MIXES
     names.sort(key=lambda name: name != "fused")
     return [replace(bench.fused(letter), strategy=name) for name in names]
 
 
 def variant_cases(bench: Bench, letter: str = FIRST_CLASS) -> list[Case]:
     """The default comes first."""
-    names = ["", *bench.program.variants[1:]]
+    names = ["", *bench.program.offered("variants")[1:]]
     return [replace(bench.fused(letter), variant=name) for name in names]
 
 
@@ -70,7 +70,10 @@ def copy_bandwidth(bench: Bench) -> None:
 
 def reference(bench: Bench) -> None:
     cases = strategy_cases(bench) + variant_cases(bench)[1:]
-    if "blas" not in {*bench.program.strategies, *(entry.what for entry in bench.journal.entries)}:
+    if "blas" not in {
+        *bench.program.offered("strategies"),
+        *(entry.what for entry in bench.journal.entries),
+    }:
         bench.journal.note("blas", NotRun("this build does not offer it"))
     for case in cases:
         with bench.journal.attempt(case.kernels):
@@ -90,7 +93,7 @@ def memcheck_on_class(bench: Bench) -> None:
 
 def sanitizer(bench: Bench) -> None:
     letter = bench.headline_class
-    side, dt = CLASSES[letter]["nx"], CLASSES[letter]["dt"]
+    side, dt = CLASSES[letter].side, str(CLASSES[letter].dt)
     # A class's own kernel runs on lines of about the class's length. These grids have 361 tiles of
     # them, so that a persistent block takes several, and are far quicker than the class's.
     grids = [f"{side}x40x39", f"40x{side}x39", f"40x39x{side}"]

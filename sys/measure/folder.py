@@ -6,6 +6,8 @@ import gzip
 import tarfile
 from pathlib import Path
 
+from sp_launch.files import write_bytes
+
 STEPS, JOURNAL, SUMMARY, ARCHIVE = "steps", "journal.txt", "summary.txt", "measurement.tar.gz"
 # After compression. The summary comes on top, and the whole stays under 16 MiB.
 MOST_ARCHIVED_BYTES = (16 << 20) - (64 << 10)
@@ -43,10 +45,10 @@ class Folder:
         return left_out
 
     def save(self, summary: str) -> None:
-        replace(self.path / SUMMARY, f"{summary}\n".encode(errors="replace"))
+        write_bytes(self.path / SUMMARY, f"{summary}\n".encode(errors="replace"))
         members = map(self._member, sorted({*self._files()} - {*self.too_large()}))
         content = [self._compressed(self.path / SUMMARY), *members, END_OF_ARCHIVE]
-        replace(self.path / ARCHIVE, b"".join(content))
+        write_bytes(self.path / ARCHIVE, b"".join(content))
 
     def _member(self, path: Path) -> bytes:
         """Gzip streams may be joined, so a file is compressed once for all the steps' archives."""
@@ -68,10 +70,3 @@ class Folder:
     def _files(self) -> list[Path]:
         paths = [self.path / JOURNAL, *(self.path / STEPS).rglob("*")]
         return [path for path in paths if path.is_file()]
-
-
-def replace(path: Path, content: bytes) -> None:
-    """Even SIGKILL leaves the old file or the new one."""
-    draft = path.with_name(f".{path.name}")
-    draft.write_bytes(content)
-    draft.replace(path)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-import shlex
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,6 +10,7 @@ from pathlib import Path
 
 from measure.folder import Folder
 from measure.shell import Shell
+from sp_launch import logs
 
 NO_TIME = "did not fit the time"
 # A command has hung when it takes this much longer than it should.
@@ -19,7 +18,6 @@ PATIENCE_FACTOR, PATIENCE_SECONDS = 3, 30
 # When the time runs out, it cannot be given that long. This much allows for a slow start.
 LAST_PATIENCE_SECONDS = 5
 MOST_OUTPUT_BYTES = 1 << 20
-COMPLAINT = re.compile(r"^.*(?:^sp: |FAIL|ERROR|[Ee]rror:|\*\*\* |cannot find).*", re.MULTILINE)
 
 
 class NotRun(Exception):
@@ -47,8 +45,7 @@ class Command:
     excuses: tuple[str, ...] = ()  # patterns in the output which mean that it cannot run here
 
     def __str__(self) -> str:
-        settings = [f"{name}={shlex.quote(value)}" for name, value in self.variables.items()]
-        return " ".join([*settings, shlex.join(self.words)])
+        return logs.command_line(self.words, self.variables)
 
 
 @dataclass
@@ -131,14 +128,8 @@ class Journal:
             if excuse := re.search(pattern, output):
                 raise NotRun(excuse[0])
         if status:
-            raise Failed(_cause(status, output), command)
+            raise Failed(f"{logs.ending(status)}: {logs.complaint(output)}", command)
         return output
-
-
-def _cause(status: int, output: str) -> str:
-    ending = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    complaint = COMPLAINT.search(output)
-    return f"{ending}: {complaint[0].strip()[:200]}" if complaint else str(ending)
 
 
 def say(text: str) -> None:

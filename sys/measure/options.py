@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import os
 import platform
 import shlex
@@ -10,11 +9,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from sp_launch.classes import CLASSES
+
 ROOT = Path(__file__).resolve().parents[2]
 LEAST_MINUTES, MOST_MINUTES = 0.1, 1440
-
-with (ROOT / "verify" / "npb-classes.csv").open() as _table:
-    CLASSES = {row["class"]: row for row in csv.DictReader(_table)}
 
 
 @dataclass
@@ -24,7 +22,7 @@ class Options:
     classes: list[str]
     named_class: str  # empty unless CLASS was given
     peers: dict[str, Path]
-    mpirun: list[str]
+    mpirun: list[str]  # empty unless MPIRUN was given
     make: str
     bindir: Path
     cuda: str
@@ -46,7 +44,7 @@ def read_options(arguments: list[str]) -> Options:
         classes=letters[: letters.index(given.get("CLASS") or letters[-1]) + 1],
         named_class=given.get("CLASS", ""),
         peers={x: _peer(x, given[f"PEER_{x}"]) for x in letters if given.get(f"PEER_{x}")},
-        mpirun=shlex.split(given.get("MPIRUN") or "mpirun"),
+        mpirun=shlex.split(given.get("MPIRUN", "")),
         make=given.get("MAKE") or "make",
         # Nodes that share this tree build differently.
         bindir=Path(given.get("BUILD") or "build", "measure", platform.node()),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 import re
@@ -13,6 +12,7 @@ from typing import Any
 
 from measure.journal import Command, Failed, Journal, NotRun
 from measure.options import ROOT, Options
+from sp_launch.files import checksum
 
 FIRST_CLASS = "S"
 # What nvidia-smi says on a cluster's nodes without a GPU.
@@ -27,10 +27,6 @@ class Program:
         self.unbuildable: set[str] = set()
         self.class_build_seconds = 0.0
         self.plan: dict[str, Any] = {}
-        self.strategies: list[str] = []
-        self.variants: list[str] = []  # of fused, on the back end in use; the default first
-        self.help = ""
-        self.has_mpi = self.has_nccl = False
 
     @property
     def backend(self) -> str:
@@ -44,10 +40,9 @@ class Program:
     def gpu_compiler(self) -> str:
         return "hipcc" if self.settings.get("HIP") == "1" else "nvcc"
 
-    @property
-    def exchanges(self) -> list[str]:
-        section = self.help.partition("\nExchanges")[2].partition("\n\n")[0]
-        return [line.split()[0] for line in section.splitlines()[1:]]
+    def offered(self, kind: str) -> list[str]:
+        """The strategies, variants (the default first), exchanges or messages of the back end."""
+        return list(self.plan["offers"][kind])
 
     def binary(self, letter: str) -> Path:
         if letter not in self.checksums:
@@ -79,17 +74,12 @@ class Program:
             with self.journal.attempt("without CUDA"):
                 no_gpu = {"CUDA": "0", "HIP": "0"}
                 self._build_trying(no_gpu, [name for name in parts if name != "NCCL"])
-        self.help = self._ask("help", "--help")
-        version = self._ask("version", "--version")
-        self.has_mpi, self.has_nccl = "with MPI" in version, "with NCCL" in version
         log = self.journal.new_log("plan", "plan")
         plan = log.with_suffix(".record")
         words = [str(self.binary(FIRST_CLASS)), "--dry-run", "--json", plan.name]
         command = Command(words, log)
         self.journal.run(command)
         self.plan = json.loads(plan.read_bytes())
-        self.strategies = self._names("--backend", self.backend, "--list")
-        self.variants = self._names("--backend", self.backend, "--list-variants")
         if has_gpu_build and self.backend == "cpu":
             cause = self.plan["backend_reason"].partition("auto: ")[2]
             self.journal.note("GPU", Failed(f"{cause}; CUDA=0 measures the CPU alone", command))
@@ -168,14 +158,7 @@ class Program:
         log = self.journal.new_log(letter, "make")
         self.journal.run(Command(words, log, {"MAKEFLAGS": given}, ROOT, may_hang=False))
         self.settings = settings
-        self.checksums[letter] = hashlib.sha256(self._path(letter).read_bytes()).hexdigest()
+        self.checksums[letter] = checksum(self._path(letter))
 
     def _path(self, letter: str) -> Path:
         return ROOT / self.options.bindir / f"sp.{letter}.x"
-
-    def _names(self, *options: str) -> list[str]:
-        return [line.split()[0] for line in self._ask("list", *options).splitlines()]
-
-    def _ask(self, kind: str, *options: str) -> str:
-        words = [str(self.binary(FIRST_CLASS)), *options]
-        return self.journal.run(Command(words, self.journal.new_log("plan", kind)))

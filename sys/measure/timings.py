@@ -8,8 +8,8 @@ from measure import rounds
 from measure.bench import Bench, Case
 from measure.checks import strategy_cases, variant_cases
 from measure.journal import NO_TIME, Failed, NotRun
-from measure.options import CLASSES
 from measure.program import FIRST_CLASS
+from sp_launch.classes import CLASSES
 
 PILOT_STEPS = 10
 SHORT_SECONDS = 15  # a run that is expected to take less needs no pilot
@@ -68,7 +68,7 @@ def _expected_seconds(bench: Bench, case: Case) -> float:
     rough = bench.estimate(case)
     if case.letter == FIRST_CLASS or (0 < rough < SHORT_SECONDS and bench.journal.fits(rough)):
         return rough
-    part = PILOT_STEPS / int(CLASSES[case.letter]["iterations"])
+    part = PILOT_STEPS / CLASSES[case.letter].steps
     pilot = bench.try_out(case, "pilot", ["--steps", str(PILOT_STEPS)], part * rough)
     estimate = pilot.overhead + pilot.seconds / (1 if bench.program.is_emulated else part)
     bench.journal.require(estimate)
@@ -159,16 +159,17 @@ def direct_buffers(bench: Bench) -> None:
 
 
 def nccl(bench: Bench) -> None:
-    if not bench.program.has_nccl:
+    if "nccl" not in bench.program.offered("messages"):
         raise NotRun("this build has no NCCL")
     _check_and_time(bench, _rank_cases(bench, ("--messages", "nccl")))
 
 
 def _rank_cases(bench: Bench, options: tuple[str, ...]) -> list[Case]:
-    if not bench.program.has_mpi:
+    if "mpi" not in bench.program.offered("messages"):
         raise NotRun("this build has no MPI")
-    if not bench.journal.shell.find(bench.options.mpirun[0]):
-        raise NotRun(f"{bench.options.mpirun[0]} was not found; set MPIRUN")
+    launcher = bench.launcher(RANK_COUNTS[0])[0]
+    if not bench.journal.shell.find(launcher):
+        raise NotRun(f"{launcher} was not found; set MPIRUN")
     alone = bench.fused(FIRST_CLASS)
     return [
         replace(
@@ -178,7 +179,7 @@ def _rank_cases(bench: Bench, options: tuple[str, ...]) -> list[Case]:
             options=("--exchange", exchange, *options),
         )
         for count in RANK_COUNTS
-        for exchange in bench.program.exchanges
+        for exchange in bench.program.offered("exchanges")
     ]
 
 

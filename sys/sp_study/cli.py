@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from types import FrameType
 
+from sp_launch.processes import catch_stop_signals
 from sp_study import commands
 from sp_study.analyse import SLOW_HOST_PERCENT
 from sp_study.define.node_lists import expand_nodes
@@ -19,8 +20,6 @@ from sp_study.errors import StudyError, note
 from sp_study.files import discard_output
 from sp_study.run.schedulers import SCHEDULERS
 
-# LSF announces a time limit with SIGUSR2.
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2)
 DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 MOST_FIGURES = 16
 
@@ -35,10 +34,7 @@ def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for number in STOP_SIGNALS:
-        # Under nohup a hang-up must stay ignored.
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _stop)
+    catch_stop_signals(_stop)
     try:
         succeeded = options.handler(options)
         sys.stdout.flush()

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from sp_launch.files import write_bytes
 from sp_study.errors import StudyError
 
 MEBIBYTE = 1 << 20
@@ -39,18 +40,6 @@ def parse_json(text: str) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise StudyError("not a JSON object")
     return content
-
-
-def write_bytes(path: Path, content: bytes) -> None:
-    """Replace the file in one step, so that a kill or a full disk leaves the old content."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 def write_text(path: Path, text: str) -> None:

@@ -3,6 +3,8 @@
 from math import prod
 from typing import NamedTuple
 
+from sp_launch import classes
+
 Grid = tuple[int, int, int]
 
 
@@ -47,16 +49,7 @@ class Problem(NamedTuple):
 
 CLASSES = {
     name: Problem((side, side, side), steps, dt)
-    for name, side, steps, dt in [
-        ("S", 12, 100, 0.015),
-        ("W", 36, 400, 0.0015),
-        ("A", 64, 400, 0.0015),
-        ("B", 102, 400, 0.001),
-        ("C", 162, 400, 0.00067),
-        ("D", 408, 500, 0.0003),
-        ("E", 1020, 500, 0.0001),
-        ("F", 2560, 500, 0.000015),
-    ]
+    for name, (side, steps, dt) in classes.CLASSES.items()
 }
 
 

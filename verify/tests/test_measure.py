@@ -267,4 +267,4 @@ def test_a_bad_variable_is_refused_before_anything_is_written(tmp_path, variable
 def test_it_needs_the_standard_library_alone():
     python = [sys.executable, "-S", "-c", "import sys, measure.__main__; print(*sys.modules)"]
     done = subprocess.run(python, cwd=ROOT / "sys", capture_output=True, text=True, check=True)
-    assert "measure.steps" in done.stdout and "sp_study" not in done.stdout
+    assert "sp_launch.processes" in done.stdout and "sp_study" not in done.stdout

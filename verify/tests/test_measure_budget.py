@@ -19,7 +19,7 @@ SLOWDOWNS = {"none": 1.7, "naive": 2.5, "tiled": 2.3, "chained": 2.0, "fused": 1
 RELEASED = list(SLOWDOWNS)[:5]
 VARIANTS = {"cpu": ["plain"], "cuda": ["plain", "marching", "slabs", "fourth", "fifth"]}
 VARIANTS["hip"] = VARIANTS["cuda"]
-HELP = "--transpose X,Y,Z\nExchanges (default interface):\ninterface  a\nalltoall   b\n\nExit"
+EXCHANGES = ["pipeline", "interface", "alltoall"]
 TOOL_SECONDS = {"compute-sanitizer": 4, "ncu": 12}  # guesses
 HANG = (math.inf, 0, "")
 
@@ -36,6 +36,7 @@ class Machine(Shell):
     has_toolkit: bool = True
     has_driver: bool = True
     has_fused_kernels: bool = True
+    mpi: str = "Open MPI v4.1.4"
     quota: float | None = None  # a machine with one also has a build for debugging
     plain_only: str = ""  # the classes to which no variant applies
     # A pattern for a command, and its seconds, status and output.
@@ -51,7 +52,7 @@ class Machine(Shell):
         return self.core_count
 
     def find(self, program):
-        return program if self.has_gpu or program == "mpirun" else None
+        return program if self.has_gpu or "mpi" in program else None
 
     def execute(self, words, variables, folder, log, until):
         line = " ".join(words)
@@ -79,13 +80,8 @@ class Machine(Shell):
         if words[0].endswith("/peer"):
             report = "class_npb = C\nTime in seconds = 1.35\nVerification = SUCCESSFUL"
             return self.gpu_start + 2, 0, report
-        names = SLOWDOWNS if "BLAS" in getattr(self, "settings", {}) else RELEASED
-        texts = {"--list": "\n".join(names), "--help": HELP, "--version": "with MPI"}
-        texts["--version"] += ", with NCCL" * ("NCCL" in getattr(self, "settings", {}))
-        if words[-1] == "--list-variants":
-            return 0.1, 0, "\n".join(VARIANTS[words[-2]])
         if "--json" not in words:
-            return 0.1, 0, texts.get(words[-1], "9.0\n9.0\n")
+            return 0.1, 0, "9.0\n9.0\n"
         if "ncu" in words and self.has_fused_kernels:
             (folder / "counters.ncu-rep").touch()
         return self.benchmark(words, int(variables.get("OMP_NUM_THREADS", 1)), folder)
@@ -117,11 +113,19 @@ class Machine(Shell):
             "machine": {
                 "cpu": "c",
                 "isa": "i",
+                "mpi": self.mpi,
                 "gpu": {"name": "g"} if backend != "cpu" else None,
             },
             "build": dict.fromkeys(["nvcc", "nvcc_version", "commit", "cc_version"], "made up")
             | {"hipcc_version": "6.2", "optimised": not self.quota},
         }
+        if "--dry-run" in words:
+            record["offers"] = {
+                "strategies": list(SLOWDOWNS) if "BLAS" in self.settings else RELEASED,
+                "variants": VARIANTS[backend],
+                "exchanges": EXCHANGES,
+                "messages": ["mpi", "nccl"] if "NCCL" in self.settings else ["mpi"],
+            }
         (folder / option("--json", "")).write_text(json.dumps(record))
         start = (self.gpu_start if backend != "cpu" else 0.02) * ranks + 0.5 * (ranks > 1)
         start += TOOL_SECONDS.get(words[0], 0) + 3e-6 * points * ("--check" in words)
@@ -157,7 +161,7 @@ def on(tmp_path, monkeypatch):
         assert machine.clock < 60 * minutes
         assert not list(out.rglob("traceback-*"))
         texts = [(out / name).read_text() for name in ("summary.txt", "journal.txt")]
-        assert len(texts[0].splitlines()) <= 55
+        assert len(texts[0].splitlines()) <= 61
         return Result(status, *texts, out)
 
     return simulate
@@ -185,7 +189,9 @@ def test_eight_minutes_on_two_cores_verify_class_c_and_give_intervals(on, slowne
         for kind in ("run", "timers"):
             assert max(result.count(f"{x}-cpu-{name}-threads2", kind) for x in "WA") >= 6
     assert "not run fused: class D, E, F: did not fit the time" in result.journal
-    assert "passed ranks: S-cpu-fused-threads1-ranks4-interface" in result.journal
+    for exchange in EXCHANGES:
+        assert f"passed ranks: S-cpu-fused-threads1-ranks4-{exchange}" in result.journal
+        assert result.count(f"W-cpu-fused-threads1-ranks2-{exchange}")
     assert not result.count("*-ranks4-*")
     assert all("CUDA=0" in line for line in machine.commands if line.startswith("make"))
 
@@ -273,7 +279,7 @@ def test_any_budget_is_kept_and_a_lack_of_time_is_no_failure(on, machine, minute
     ("pattern", "outcome", "named"),
     [
         ("--transpose naive", HANG, "strategies: C-cuda-naive: hung"),
-        ("^mpirun", HANG, "ranks: S-cuda-fused-ranks2-interface: hung"),
+        ("^mpirun", HANG, "ranks: S-cuda-fused-ranks2-pipeline: hung"),
         (r"sp\.A\.x", (1, -11, ""), "fused: A-cuda-fused: Segmentation fault"),
         (
             "CLASS=B",
@@ -350,6 +356,23 @@ def test_a_hip_build_that_fails_leaves_the_cpu_to_measure(on):
     result = on(gpu_machine(faults=AMD_ONLY | {"HIP=1": (1, 2, "error: no hipcc")}))
     assert result.status == 1 and "FAILED build: with HIP" in result.summary
     assert result.count("A-cpu-fused*")
+
+
+@pytest.mark.parametrize(
+    ("mpi", "given", "launcher"),
+    [
+        ("Open MPI v4", "", "mpirun -n 2 --bind-to none -x "),
+        ("Open MPI v4", "my-mpirun -q", "my-mpirun -q -n 2 --bind-to none -x "),
+        ("MPICH Version: 4", "", "mpiexec.hydra -n 2 /"),
+        ("CRAY MPICH version 8", "", "mpiexec -n 2 --ppn 2 --cpu-bind none /"),
+        ("CRAY MPICH version 8", "mpi-srun", "mpi-srun -n 2 /"),
+    ],
+)
+def test_ranks_start_as_the_binary_s_library_needs(on, mpi, given, launcher):
+    machine = Machine(mpi=mpi)
+    assert on(machine, 2, "CLASS=S", f"MPIRUN={given}").status == 0
+    lines = started(machine, " -n 2 ")
+    assert lines and all(line.startswith(launcher) for line in lines)
 
 
 def test_the_summary_warns_of_what_makes_times_mislead(on):

@@ -1,6 +1,5 @@
 """A study's own copies of the benchmark: where they come from, and what they can run."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -11,6 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sp_launch import openmp
+from sp_launch.files import checksum
+from sp_launch.processes import environment
 from sp_study.define.simulator import platform_of, simulator
 from sp_study.define.study_file import Study
 from sp_study.define.values import in_file_name
@@ -41,11 +43,6 @@ def binary_path(folder: Path, key: str) -> Path:
     return folder / Path(key).with_name(binary_name(Path(key).name))
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def check_copies(folder: Path, checksums: dict[str, str]) -> None:
     for key, expected in checksums.items():
         path = binary_path(folder, key)
@@ -53,10 +50,6 @@ def check_copies(folder: Path, checksums: dict[str, str]) -> None:
             raise StudyError(
                 f"{path} is not the binary that this study began with; use a new --out folder"
             )
-
-
-def benchmark_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name != "NPB_TIMER_FLAG"}
 
 
 @dataclass(frozen=True)
@@ -154,7 +147,7 @@ class Binaries:
         answer = subprocess.run(
             [*launcher, self._folder / binary_name(npb_class), *options],
             cwd=folder,
-            env=benchmark_environment() | ({"OMP_NUM_THREADS": str(threads)} if threads else {}),
+            env=environment({openmp.THREADS: str(threads)} if threads else {}),
             capture_output=True,
             text=True,
             errors="replace",

@@ -8,14 +8,13 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from sp_launch.launchers import PASS_OPENMP
 from sp_study.define.node_lists import expand_nodes
 from sp_study.errors import unknown
 from sp_study.problems import CLASSES, Grid
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w*)\}")
 PLACEHOLDERS = ("ranks", "threads", "ranks_per_node", "nodes", "node")
-# A word of a launcher that stands for Open MPI's `-x NAME`, once for each OpenMP variable.
-PASS_OPENMP = "{pass_openmp}"
 
 
 def one_line(text: str) -> str:

@@ -11,6 +11,7 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
+from sp_launch import openmp
 from sp_study.define.cases import Case, StoredCase
 from sp_study.errors import NewerFormatError, StudyError, explain, note, refuse_newer
 from sp_study.files import private_folder, read_json, write_json, write_text
@@ -80,6 +81,10 @@ class Run:
     @property
     def log_file(self) -> Path:
         return self.stem.with_suffix(".log")
+
+    @property
+    def openmp(self) -> dict[str, str]:
+        return openmp.variables_for(self.case.backend, self.case.threads)
 
     @property
     def has_record(self) -> bool:

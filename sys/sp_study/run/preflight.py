@@ -5,9 +5,10 @@ import shlex
 import shutil
 from dataclasses import replace
 
-from sp_study.define import openmp
+from sp_launch import openmp
+from sp_launch.launchers import passing_openmp
 from sp_study.define.cases import Case
-from sp_study.define.launchers import launcher_for, passing_openmp
+from sp_study.define.launchers import launcher_for
 from sp_study.errors import StudyError, note
 from sp_study.run.folder import Run, StudyFolder
 from sp_study.run.runner import probe
@@ -49,12 +50,13 @@ def _check_node(folder: StudyFolder, case: Case) -> None:
     """A launcher refuses more ranks than it has cores for, and the plan tells of rank 0's node."""
     launcher = launcher_for(case, folder.manifest.launcher)
     try:
-        plan = probe(folder, case, launcher, [*case.options, "--dry-run"])
+        plan = probe(folder, case, launcher, ["--dry-run", *case.options])
     except StudyError as error:
         shape = f"{case.ranks} x {case.shape['threads']}"
+        words = passing_openmp(launcher, openmp.variables_for(case.backend, case.threads))
         raise StudyError(
             f"{case.name} (ranks x threads = {shape}) does not start with "
-            f"`{shlex.join(passing_openmp(launcher, case))}`: {error}"
+            f"`{shlex.join(words)}`: {error}"
         ) from error
     # A binary of version 1.0 does not say.
     if case.on_gpu or not (node := plan.get("node")):
@@ -80,7 +82,7 @@ def _gigabytes(size: float) -> str:
 def refuse_other_variables(runs: list[Run]) -> None:
     for run in runs:
         record = run.record()
-        now = openmp.variables_for(run.case)
+        now = run.openmp
         if record and record.study and (before := record.study.openmp) != now:
             changes = [
                 f"{name} was {before.get(name, 'unset')} and is now {now.get(name, 'unset')}"

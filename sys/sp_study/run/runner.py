@@ -1,8 +1,5 @@
 """Running a study's missing repetitions, each as a fresh process in an empty folder."""
 
-import shlex
-import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -12,13 +9,14 @@ from typing import Any
 
 from tqdm import tqdm
 
-from sp_study.define import openmp
-from sp_study.define.binaries import benchmark_environment, binary_path, check_copies
+from sp_launch import logs, records
+from sp_launch.launchers import passing_openmp
+from sp_launch.processes import CannotStart, running
+from sp_study.define.binaries import binary_path, check_copies
 from sp_study.define.cases import Case
-from sp_study.define.launchers import passing_openmp
 from sp_study.errors import StudyError, printable
-from sp_study.files import read_json, write_json
-from sp_study.records.record import Record, Stamp, parse_record
+from sp_study.files import read_json
+from sp_study.records.record import Record, parse_record
 from sp_study.run.folder import Outcome, Run, StudyFolder, binaries_folder, scratch_folder
 
 SECONDS_TO_STOP = 5
@@ -52,20 +50,22 @@ def probe(
     with tempfile.TemporaryDirectory(dir=scratch_folder(folder.path)) as name:
         scratch = Path(name)
         run = Run(case, timers=False, stem=scratch / "probe")
-        status, output = _launch(_command(case, launcher, options), run, scratch, ())
+        status, output = _launch(_command(run, launcher, options), run, scratch, ())
         return read_json(_written_record(scratch, status, output))
 
 
 def _written_record(scratch: Path, status: int, output: str) -> Path:
     if not (scratch / RECORD).exists():
-        raise StudyError(f"{_ending(status)}, no record: {_complaint(output)}")
+        raise StudyError(f"{logs.ending(status)}, no record: {logs.complaint(output)}")
     return scratch / RECORD
 
 
-def _command(case: Case, launcher: list[str], options: list[str]) -> list[str]:
+def _command(run: Run, launcher: list[str], options: list[str]) -> list[str]:
     """For a scratch folder. A relative path keeps the user's folders out of published logs."""
-    binary = binary_path(binaries_folder(Path("../..")), case.binary_key)
-    return [*passing_openmp(launcher, case), str(binary), *options, "--json", RECORD]
+    binary = binary_path(binaries_folder(Path("../..")), run.case.binary_key)
+    ours = ["--json", RECORD, "--timers"] if run.timers else ["--json", RECORD]
+    # The case's options come last, since Open MPI 4 takes the word after --tune for a file.
+    return [*passing_openmp(launcher, run.openmp), str(binary), *ours, *options]
 
 
 def _describe(record: Record) -> str:
@@ -77,9 +77,8 @@ def _describe(record: Record) -> str:
 def _measure(
     folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
 ) -> Record:
-    command = _command(run.case, launcher, run.case.options)
-    if run.timers:
-        command.append("--timers")
+    case = run.case
+    command = _command(run, launcher, case.options)
     with tempfile.TemporaryDirectory(
         dir=scratch_folder(folder.path), ignore_cleanup_errors=True
     ) as scratch:
@@ -88,10 +87,13 @@ def _measure(
         try:
             content = read_json(written)
             record = parse_record(content)
-            _check_it_is_the_case(record, run.case)
+            if mismatch := records.mismatch(content, case.backend, case.ranks, case.threads):
+                raise StudyError(mismatch)
             # A wrong result explains the status, and must stay where it is never run again.
             if status != 0 and not record.has_failed:
-                raise StudyError(f"{_ending(status)} after the record: {_complaint(output)}")
+                raise StudyError(
+                    f"{logs.ending(status)} after the record: {logs.complaint(output)}"
+                )
         except StudyError:
             _put_aside(written, run)
             raise
@@ -103,51 +105,20 @@ def _launch(
     command: list[str], run: Run, scratch: Path, inherited: tuple[int, ...]
 ) -> tuple[int, str]:
     """Returns the exit status and this attempt's output; the log keeps earlier attempts too."""
-    variables = openmp.variables_for(run.case)
     run.stem.parent.mkdir(parents=True, exist_ok=True)
     with run.log_file.open("a+", encoding="utf-8", errors="replace") as log:
-        print("$", openmp.as_text(variables), shlex.join(command), file=log, flush=True)
+        print("$", logs.command_line(command, run.openmp), file=log, flush=True)
         start = log.tell()
         try:
-            process = subprocess.Popen(
-                command,
-                cwd=scratch,
-                env=benchmark_environment() | variables,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=inherited,
-            )
-        except OSError as error:
-            raise StudyError(f"cannot start {command[0]}: {error.strerror}") from error
-        status = _wait(process)
+            # In our own session, so that a scheduler's kill and Ctrl-Z reach it too.
+            with running(
+                command, run.openmp, scratch, log, SECONDS_TO_STOP, inherited=inherited
+            ) as process:
+                status = process.wait()
+        except CannotStart as error:
+            raise StudyError(str(error)) from error
         log.seek(start)
         return status, log.read()
-
-
-def _wait(process: subprocess.Popen[bytes]) -> int:
-    try:
-        return process.wait()
-    except BaseException:
-        # A launcher passes SIGTERM on to its ranks; SIGKILL would orphan them.
-        process.terminate()
-        try:
-            process.wait(SECONDS_TO_STOP)
-        finally:
-            process.kill()
-        raise
-
-
-def _ending(status: int) -> str:
-    return str(signal.strsignal(-status)) if status < 0 else f"exit status {status}"
-
-
-def _complaint(output: str) -> str:
-    """The benchmark's own message if it left one, since a launcher adds pages after it."""
-    # The lines of the benchmark's report begin with a blank.
-    lines = [line for line in output.splitlines() if line.strip("-") and line[0] != " "]
-    own = [line for line in lines if line.startswith("sp: ")]
-    return " ".join(own[:1] or lines[:3])[:300] or "no message"
 
 
 def _put_aside(written: Path, run: Run) -> None:
@@ -157,25 +128,17 @@ def _put_aside(written: Path, run: Run) -> None:
 
 
 def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> None:
-    manifest = folder.manifest
-    stamp = Stamp(
+    manifest, case = folder.manifest, run.case
+    if run.record_file.exists():
+        run.record_file.replace(run.record_file.with_suffix(".damaged"))
+    records.keep(
+        run.record_file,
+        content,
         name=manifest.name,
         machine=manifest.machine,
         launcher=manifest.launcher,
-        openmp=openmp.variables_for(run.case),
-        binary_sha256=manifest.binaries[run.case.binary_key],
-    ).model_dump(exclude_unset=True)
-    if run.case.build:
-        stamp |= {"build": run.case.build, "build_index": manifest.build_index(run.case)}
-    if run.record_file.exists():
-        run.record_file.replace(run.record_file.with_suffix(".damaged"))
-    write_json(run.record_file, content | {"study": stamp})
+        openmp=run.openmp,
+        binary_sha256=manifest.binaries[case.binary_key],
+        build=(case.build, manifest.build_index(case)) if case.build else None,
+    )
     run.error_file.unlink(missing_ok=True)
-
-
-def _check_it_is_the_case(record: Record, case: Case) -> None:
-    """A launcher can start other counts than it was asked for."""
-    for key in ("ranks", "threads", "backend"):
-        asked, ran = getattr(case, key), getattr(record, key)
-        if asked is not None and asked != ran:
-            raise StudyError(f"asked for {key} {asked} but got {ran}; check the launcher")

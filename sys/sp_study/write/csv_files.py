@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from functools import lru_cache
 
+from sp_launch import openmp
 from sp_study.analyse.bootstrap import Comparison
 from sp_study.analyse.break_even import Gain, shares_copies, shortage
 from sp_study.analyse.builds import against_first
@@ -12,7 +13,6 @@ from sp_study.analyse.findings import Findings
 from sp_study.analyse.hosts import Standing
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample
-from sp_study.define import openmp
 from sp_study.factors import BUFFERS, FACTORS
 from sp_study.records.record import Record
 from sp_study.write.report_folder import ReportFolder

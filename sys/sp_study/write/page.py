@@ -6,9 +6,9 @@ from importlib.metadata import version
 
 import jinja2
 
+from sp_launch import openmp
 from sp_study.analyse.findings import Findings
 from sp_study.analyse.samples import Sample, grouped
-from sp_study.define import openmp
 from sp_study.records.record import Record
 from sp_study.write.figures import Drawn
 from sp_study.write.report_folder import PACK, ReportFolder

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from sp_launch.files import write_bytes
 from sp_study.errors import note
-from sp_study.files import REPORT_LIST, write_bytes, write_text, written_by_report
+from sp_study.files import REPORT_LIST, write_text, written_by_report
 from sp_study.records.finding import Found, lines_of, packed
 from sp_study.text_tables import counted
 

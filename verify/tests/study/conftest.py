@@ -8,7 +8,7 @@ import pytest
 from programs import binary
 from study_helpers import AWKWARD, ROOT, Result, succeed
 
-from sp_study.define.openmp import PREFIXES
+from sp_launch.openmp import PREFIXES
 
 os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 

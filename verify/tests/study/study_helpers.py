@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from sp_study.cli import STOP_SIGNALS, main
+from sp_launch.processes import STOP_SIGNALS
+from sp_study.cli import main
 
 ROOT = Path(__file__).resolve().parents[3]
 DATA = Path(__file__).parent / "data"

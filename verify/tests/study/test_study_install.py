@@ -15,7 +15,7 @@ def as_wheel(folder):
 
 def as_git_url(folder):
     """A repository of its own, so that the test sees changes that are not committed yet."""
-    for part in ("sys/sp_study", "config/jobs", "config/studies"):
+    for part in ("sys/sp_study", "sys/sp_launch", "config/jobs", "config/studies"):
         shutil.copytree(ROOT / part, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, folder)

@@ -1,19 +1,19 @@
 """The OpenMP variables of a run. They change its time, so its record names them."""
 
-import os
+from __future__ import annotations
 
-from sp_study.define.cases import Case
+import os
 
 PREFIXES = ("OMP_", "GOMP_", "KMP_")
 THREADS = "OMP_NUM_THREADS"
 
 
-def variables_for(case: Case) -> dict[str, str]:
+def variables_for(backend: str, threads: int | None) -> dict[str, str]:
     variables = {k: v for k, v in os.environ.items() if k.startswith(PREFIXES) and v}
-    if case.threads:
-        variables[THREADS] = str(case.threads)
+    if backend == "cpu" and threads:
+        variables[THREADS] = str(threads)
     # Unbound threads wander away from the memory that they first touched.
-    if case.backend == "cpu" and not variables.keys() & {"OMP_PROC_BIND", "OMP_PLACES"}:
+    if backend == "cpu" and not variables.keys() & {"OMP_PROC_BIND", "OMP_PLACES"}:
         variables["OMP_PROC_BIND"] = "true"
     return dict(sorted(variables.items()))
 

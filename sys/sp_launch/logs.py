@@ -1,0 +1,29 @@
+"""The first line of a command's log, and what the rest says of a failure."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import signal
+
+# The benchmark's own message comes first, since a launcher adds pages after it.
+COMPLAINTS = (r"^sp: .*", r"^.*(?:FAIL|ERROR|[Ee]rror:|\*\*\* |cannot find).*")
+MOST_CHARACTERS = 300
+
+
+def command_line(words: list[str], variables: dict[str, str]) -> str:
+    settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+    return " ".join([*settings, shlex.join(words)])
+
+
+def ending(status: int) -> str:
+    return str(signal.strsignal(-status)) if status < 0 else f"exit status {status}"
+
+
+def complaint(output: str) -> str:
+    for pattern in COMPLAINTS:
+        if found := re.search(pattern, output, re.MULTILINE):
+            return found[0].strip()[:MOST_CHARACTERS]
+    # The lines of the benchmark's report begin with a blank.
+    lines = [line for line in output.splitlines() if line.strip("-") and line[0] != " "]
+    return " ".join(lines[:3])[:MOST_CHARACTERS] or "no message"

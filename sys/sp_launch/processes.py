@@ -1,0 +1,104 @@
+"""Starting a command, and stopping it with all that it started."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import FrameType
+from typing import IO, Any
+
+# LSF announces a time limit with SIGUSR2.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2)
+POLL_SECONDS = 0.1
+
+
+class CannotStart(Exception):
+    pass
+
+
+def catch_stop_signals(handler: Callable[[int, FrameType | None], None]) -> None:
+    for number in STOP_SIGNALS:
+        # Under nohup a hang-up must stay ignored.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def environment(variables: dict[str, str]) -> dict[str, str]:
+    """Without NPB_TIMER_FLAG, which would turn the timers on in every run."""
+    return {k: v for k, v in {**os.environ, **variables}.items() if k != "NPB_TIMER_FLAG"}
+
+
+@contextmanager
+def running(
+    words: list[str],
+    variables: dict[str, str],
+    folder: Path,
+    log: IO[Any],
+    seconds_to_stop: float,
+    own_session: bool = False,
+    inherited: tuple[int, ...] = (),
+) -> Iterator[subprocess.Popen[bytes]]:
+    """A command that still runs when the block is left, for whatever reason, is stopped."""
+    try:
+        process = subprocess.Popen(
+            words,
+            cwd=folder,
+            env=environment(variables),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            start_new_session=own_session,
+            pass_fds=inherited,
+        )
+    except OSError as error:
+        raise CannotStart(f"cannot start {words[0]}: {error.strerror}") from error
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            _stop(process, seconds_to_stop)
+
+
+def _stop(process: subprocess.Popen[bytes], seconds: float) -> None:
+    """SIGTERM lets make clean up, and lets a launcher end its ranks on other nodes."""
+    family = _living_family({process.pid})
+    try:
+        family = _signal_and_wait(family, signal.SIGTERM, seconds)
+    finally:
+        # The wait has an end, since a process that is stuck in a driver outlasts even SIGKILL.
+        _signal_and_wait(family, signal.SIGKILL, seconds)
+        process.kill()  # where there is no /proc
+        process.poll()
+
+
+def _signal_and_wait(family: set[int], number: int, seconds: float) -> set[int]:
+    """Returns those that are left."""
+    for member in family:
+        with suppress(OSError):
+            os.kill(member, number)
+    deadline = time.monotonic() + seconds
+    while (family := _living_family(family)) and time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+    return family
+
+
+def _living_family(elders: set[int]) -> set[int]:
+    """They, their descendants, and the members of any session that one of these leads.
+
+    A process group would not do: mpirun puts each rank into one of its own.
+    """
+    ties: dict[int, set[int]] = {}
+    for file in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, ValueError):
+            state, parent, _, session = (file / "stat").read_bytes().rpartition(b")")[2].split()[:4]
+            if state != b"Z":
+                ties[int(file.name)] = {int(parent), int(session)}
+    family = set(elders)
+    while younger := {each for each in ties.keys() - family if ties[each] & family}:
+        family |= younger
+    return family & ties.keys()
