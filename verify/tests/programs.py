@@ -239,3 +239,10 @@ def thin_grid(length, axis):
     sides = [7, 6]
     sides.insert(axis, length)
     return "x".join(map(str, sides))
+
+
+def is_gone(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
+    except OSError:
+        return True

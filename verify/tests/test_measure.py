@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from programs import ENVIRONMENT, ROOT, VARIANTS, binary, run, strategies
+from programs import ENVIRONMENT, ROOT, VARIANTS, binary, is_gone, run, strategies
 
 from measure import folder
 from measure.bench import NO_MEMORY
@@ -110,13 +110,6 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
-
-
-def is_gone(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
-    except OSError:
-        return True
 
 
 def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):

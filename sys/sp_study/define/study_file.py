@@ -119,6 +119,8 @@ class Study(Table):
     name: Line
     repetitions: Annotated[int, Field(ge=1, le=MOST_REPETITIONS)] = 6
     timer_runs: Annotated[int, Field(ge=0, le=MOST_REPETITIONS)] = 1
+    # Of one run. That of [site] is of a batch job.
+    time_limit: values.Seconds | None = None
     matrix: Axis[Matrix]
     build: Several[Build] = []
     site: Site = Site()

@@ -52,15 +52,26 @@ def _parse_ranks(value: object) -> tuple[int, ...]:
     return extents
 
 
-def _parse_minutes(value: object) -> int:
-    """Only the full form is taken: "1:30" is 90 seconds to Slurm and 90 minutes to LSF."""
+def _clock_seconds(value: object) -> int:
+    """Zero unless it has the full form: "1:30" is 90 seconds to Slurm and 90 minutes to LSF."""
     text = value.isoformat() if isinstance(value, datetime.time) else str(value)
     match = re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text.strip())
     days, hours, minutes, seconds = map(int, match.groups("0")) if match else (0, 0, 0, 0)
-    total = (days * 24 + hours) * 60 + minutes + (seconds > 0)
-    if not total:
-        raise ValueError(f'{value!r} is no time limit; write "HH:MM:SS" or "D-HH:MM:SS"')
-    return total
+    return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
+
+
+def _parse_minutes(value: object) -> int:
+    if seconds := _clock_seconds(value):
+        return (seconds + 59) // 60
+    raise ValueError(f'{value!r} is no time limit; write "HH:MM:SS" or "D-HH:MM:SS"')
+
+
+def _parse_seconds(value: object) -> int:
+    """A bare number is refused, since a scheduler would read it as minutes."""
+    with_unit = re.fullmatch(r"(\d+) ?s", str(value).strip())
+    if seconds := int(with_unit[1]) if with_unit else _clock_seconds(value):
+        return seconds
+    raise ValueError(f'{value!r} is no time limit; write "90s", "HH:MM:SS" or "D-HH:MM:SS"')
 
 
 def _check_placeholders(text: str) -> str:
@@ -155,6 +166,7 @@ Strategy = Annotated[Word, AfterValidator(_close_up_mix)]
 Launcher = Annotated[Line, AfterValidator(_check_launcher)]
 Account = Annotated[Line, BeforeValidator(_digits_as_text)]
 Minutes = Annotated[int, BeforeValidator(_parse_minutes)]
+Seconds = Annotated[Count, BeforeValidator(_parse_seconds)]
 Module = Annotated[Line, AfterValidator(_check_module)]
 Directive = Annotated[Line, AfterValidator(_check_directive)]
 Nodes = Annotated[list[str] | bool, BeforeValidator(_parse_nodes)]

@@ -32,6 +32,7 @@ class Manifest(BaseModel):
     name: str
     repetitions: int
     timer_runs: int
+    seconds_per_run: int | None = None
     machine: str | None
     launcher: str | None
     modules: list[str]

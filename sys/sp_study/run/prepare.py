@@ -45,6 +45,7 @@ def prepare(study: Study, path: Path, scheduler: str | None) -> StudyFolder:
         name=study.name,
         repetitions=study.repetitions,
         timer_runs=study.timer_runs,
+        seconds_per_run=study.time_limit,
         machine=study.site.machine or (_cluster_name(earlier) if scheduler or nodes else None),
         launcher=study.site.launcher,
         modules=study.site.modules,

@@ -1,11 +1,12 @@
 """Running a study's missing repetitions, each as a fresh process in an empty folder."""
 
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
@@ -21,6 +22,14 @@ from sp_study.run.folder import Outcome, Run, StudyFolder, binaries_folder, scra
 
 SECONDS_TO_STOP = 5
 RECORD = "record.json"
+
+
+class Ending(NamedTuple):
+    """How a launch ended."""
+
+    is_clean: bool
+    cause: str
+    complaint: str
 
 
 def execute(
@@ -50,13 +59,13 @@ def probe(
     with tempfile.TemporaryDirectory(dir=scratch_folder(folder.path)) as name:
         scratch = Path(name)
         run = Run(case, timers=False, stem=scratch / "probe")
-        status, output = _launch(_command(run, launcher, options), run, scratch, ())
-        return read_json(_written_record(scratch, status, output))
+        ending = _launch(folder, _command(run, launcher, options), run, scratch, ())
+        return read_json(_written_record(scratch, ending))
 
 
-def _written_record(scratch: Path, status: int, output: str) -> Path:
+def _written_record(scratch: Path, ending: Ending) -> Path:
     if not (scratch / RECORD).exists():
-        raise StudyError(f"{logs.ending(status)}, no record: {logs.complaint(output)}")
+        raise StudyError(f"{ending.cause}, no record: {ending.complaint}")
     return scratch / RECORD
 
 
@@ -82,18 +91,16 @@ def _measure(
     with tempfile.TemporaryDirectory(
         dir=scratch_folder(folder.path), ignore_cleanup_errors=True
     ) as scratch:
-        status, output = _launch(command, run, Path(scratch), inherited)
-        written = _written_record(Path(scratch), status, output)
+        ending = _launch(folder, command, run, Path(scratch), inherited)
+        written = _written_record(Path(scratch), ending)
         try:
             content = read_json(written)
             record = parse_record(content)
             if mismatch := records.mismatch(content, case.backend, case.ranks, case.threads):
                 raise StudyError(mismatch)
             # A wrong result explains the status, and must stay where it is never run again.
-            if status != 0 and not record.has_failed:
-                raise StudyError(
-                    f"{logs.ending(status)} after the record: {logs.complaint(output)}"
-                )
+            if not ending.is_clean and not record.has_failed:
+                raise StudyError(f"{ending.cause} after the record: {ending.complaint}")
         except StudyError:
             _put_aside(written, run)
             raise
@@ -102,9 +109,10 @@ def _measure(
 
 
 def _launch(
-    command: list[str], run: Run, scratch: Path, inherited: tuple[int, ...]
-) -> tuple[int, str]:
-    """Returns the exit status and this attempt's output; the log keeps earlier attempts too."""
+    folder: StudyFolder, command: list[str], run: Run, scratch: Path, inherited: tuple[int, ...]
+) -> Ending:
+    """The log keeps the output of earlier attempts too."""
+    limit = folder.manifest.seconds_per_run
     run.stem.parent.mkdir(parents=True, exist_ok=True)
     with run.log_file.open("a+", encoding="utf-8", errors="replace") as log:
         print("$", logs.command_line(command, run.openmp), file=log, flush=True)
@@ -114,11 +122,17 @@ def _launch(
             with running(
                 command, run.openmp, scratch, log, SECONDS_TO_STOP, inherited=inherited
             ) as process:
-                status = process.wait()
+                status = process.wait(limit)
+        except subprocess.TimeoutExpired:
+            return Ending(
+                False,
+                f"stopped at the time limit of {limit} s",
+                "raise time_limit if it needs longer",
+            )
         except CannotStart as error:
             raise StudyError(str(error)) from error
         log.seek(start)
-        return status, log.read()
+        return Ending(status == 0, logs.ending(status), logs.complaint(log.read()))
 
 
 def _put_aside(written: Path, run: Run) -> None:

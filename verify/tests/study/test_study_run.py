@@ -8,6 +8,7 @@ import signal
 import subprocess
 
 import pytest
+from programs import is_gone
 from study_helpers import (
     DATA,
     ROOT,
@@ -152,6 +153,26 @@ def test_a_crash_is_kept_stops_nothing_and_is_tried_again(run, out, tmp_path):
     assert len(records_in(out)) == 4
     assert before.items() < records_in(out).items()
     assert "node on fire" in next(out.glob("runs/*naive*/run-001.log")).read_text()
+
+
+@pytest.mark.parametrize("first", ["", '"$@"'], ids=["before the record", "after it"])
+def test_a_run_past_the_time_limit_is_stopped_and_the_study_goes_on(run, out, tmp_path, first):
+    hang = f"{first}\nset -m; sleep 900 & echo $! >{tmp_path}/rank; wait"
+    body = f'[ -e {tmp_path}/rank ] && exec "$@"\n{hang}'
+    site = {"launcher": str(write_launcher(tmp_path / "hangs-once", body))}
+    result = run({}, site, repetitions=2, time_limit="3s")
+    assert result.status == 1 and "stopped at the time limit of 3 s" in result.out
+    assert is_gone(int((tmp_path / "rank").read_text()))
+    assert [path.name for path in records_in(out)] == ["run-002.json"]
+    assert run({}, site, repetitions=2).status == 0
+
+
+def test_the_time_limit_stops_every_rank_of_mpirun(run, tmp_path):
+    rank = write_launcher(tmp_path / "rank", f'echo $$ >>{tmp_path}/ranks; exec "$@"')
+    endless = {"grids": [12], "ranks": [2], "steps": 10**8}
+    result = run(endless, {"launcher": f"mpirun -n 2 {rank}"}, time_limit="00:00:05")
+    assert result.status == 1 and "time limit of 5 s" in result.out
+    assert [is_gone(int(pid)) for pid in (tmp_path / "ranks").read_text().split()] == [True] * 2
 
 
 def test_a_wrong_result_is_kept_and_never_run_again(run, out):

@@ -49,6 +49,14 @@ def test_a_job_with_several_ranks_verifies(submit, out, tmp_path):
     assert (record["ranks"], record["verification"]) == (2, "successful")
 
 
+def test_a_job_stops_a_run_at_the_time_limit_and_goes_on(submit, out, tmp_path):
+    endless = {"grids": [12], "ranks": [2], "steps": 10**8}
+    result = submit(write_study(tmp_path, endless, repetitions=2, time_limit="2s"), "--wait")
+    assert result.status == 1, result.out + result.err
+    errors = [path.read_text() for path in out.glob("runs/*/*.error")]
+    assert ["time limit of 2 s" in error for error in errors] == [True, True]
+
+
 def test_slurm_reads_the_gpus_and_an_awkward_account_as_meant(submit, slurm, tmp_path):
     account = 'a b\'s "$x" #1 \\n'
     site = {"account": account, "gpus_per_node": 2, "directives": ["--hold"]}
