@@ -111,14 +111,25 @@ class StudyFolder:
 
     def runs(self) -> list[Run]:
         """Round after round of all the cases, in an order that changes but can be repeated."""
-        rounds = [(False, f"run-{n + 1:03}") for n in range(self.manifest.repetitions)]
-        rounds += [(True, f"timers-{n + 1:03}") for n in range(self.manifest.timer_runs)]
         cases = self.manifest.cases
         return [
             Run(case, timers, self.path / "runs" / case.name / name)
-            for timers, name in rounds
+            for timers, name in self._rounds()
             for case in random.Random(name).sample(cases, len(cases))
         ]
+
+    def _rounds(self) -> list[tuple[bool, str]]:
+        """Each kind is spread evenly over the study, so that both meet the same drift."""
+        kinds = [
+            (False, "run", self.manifest.repetitions),
+            (True, "timers", self.manifest.timer_runs),
+        ]
+        placed = [
+            ((n + 0.5) / count, timers, f"{kind}-{n + 1:03}")
+            for timers, kind, count in kinds
+            for n in range(count)
+        ]
+        return [(timers, name) for _, timers, name in sorted(placed)]
 
     def pending(self) -> list[Run]:
         """A wrong result is never run again, since a later pass would hide it."""

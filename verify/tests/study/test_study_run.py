@@ -175,6 +175,14 @@ def test_the_time_limit_stops_every_rank_of_mpirun(run, tmp_path):
     assert [is_gone(int(pid)) for pid in (tmp_path / "ranks").read_text().split()] == [True] * 2
 
 
+def test_timer_runs_are_spread_among_the_others_and_both_can_be_raised(run):
+    def order(**counts):
+        return re.findall(r" (\w+-\d{3}): ", run(**counts).err)
+
+    assert order(repetitions=2, timer_runs=1) == ["run-001", "timers-001", "run-002"]
+    assert order(repetitions=4, timer_runs=2) == ["run-003", "timers-002", "run-004"]
+
+
 def test_a_wrong_result_is_kept_and_never_run_again(run, out):
     blows_up = {"dt": 1e308, "steps": 20}
     assert run(blows_up).status == 1
