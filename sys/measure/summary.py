@@ -12,6 +12,7 @@ from statistics import median
 from measure.bench import Bench, Case
 from measure.folder import ARCHIVE, JOURNAL, STEPS
 from measure.journal import Entry, Failed, NotRun
+from sp_launch.records import contention
 
 WIDTH = 100
 MOST_FAILURES = 2
@@ -30,7 +31,7 @@ def _heading(bench: Bench, state: str) -> list[str]:
     lines = [f"NAS SP on {bench.machine}: {state}"]
     if bench.program.is_emulated:
         return [*lines, EMULATED]
-    timed = [runs[0].record for case, runs in bench.timings.items() if not case.is_peer]
+    timed = [run.record for runs in bench.timings.values() for run in runs if run.record]
     if not bench.copy and not timed:
         return lines
     record = bench.copy or timed[0]
@@ -53,6 +54,8 @@ def _heading(bench: Bench, state: str) -> list[str]:
         lines.append("WARNING  the build is not optimised")
     if quotas := [record["cpu_quota"] for record in timed if record["cpu_quota"]]:
         lines.append(f"WARNING  threads exceeded a CPU quota of {quotas[0]}; set OMP_NUM_THREADS")
+    if contended := sum(bool(record.get("contended")) for record in timed):
+        lines.append(f"WARNING  {contention(contended, len(timed))}")
     if (os.cpu_count() or 1) / 2 < LOAD_AT_START:
         lines.append(
             f"WARNING  the load was {LOAD_AT_START:.1f} at the start; others may slow runs"

@@ -38,6 +38,7 @@ class Machine(Shell):
     has_fused_kernels: bool = True
     mpi: str = "Open MPI v4.1.4"
     quota: float | None = None  # a machine with one also has a build for debugging
+    contended: range = range(0)  # the numbers of the commands that meet other work
     plain_only: str = ""  # the classes to which no variant applies
     # A pattern for a command, and its seconds, status and output.
     faults: dict = field(default_factory=dict)
@@ -110,6 +111,7 @@ class Machine(Shell):
             "variant": option("--variant", "plain") if letter not in self.plain_only else "plain",
             "copy_gb_per_s": 1,
             "cpu_quota": self.quota,
+            "contended": len(self.commands) in self.contended,
             "machine": {
                 "cpu": "c",
                 "isa": "i",
@@ -378,6 +380,13 @@ def test_ranks_start_as_the_binary_s_library_needs(on, mpi, given, launcher):
 def test_the_summary_warns_of_what_makes_times_mislead(on):
     summary = on(Machine(quota=1.5), 1).summary
     assert "CPU quota of 1.5" in summary and "not optimised" in summary
+    assert "other work" not in summary
+
+
+def test_the_summary_counts_the_contended_runs(on):
+    result = on(Machine(contended=range(30, 33)), 1, "CLASS=S")
+    runs = result.count("*", "*")
+    assert result.status == 0 and f"took the cores in 3 of {runs} runs" in result.summary
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ def _command(run: Run, launcher: list[str], options: list[str]) -> list[str]:
 def _describe(record: Record) -> str:
     if record.has_failed:
         return f"FAILED: {Outcome.WRONG.value}"
-    return f"{record.seconds[0]:.4g} s"
+    return f"{record.seconds[0]:.4g} s" + (", contended" if record.contended else "")
 
 
 def _measure(

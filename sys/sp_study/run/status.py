@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from sp_launch.records import contention
 from sp_study.errors import StudyError, note, printable
 from sp_study.files import read_text
 from sp_study.run.folder import Outcome, Run, StudyFolder
@@ -19,6 +20,7 @@ class Status:
     state: str
     done: int
     planned: int
+    contended: int
     error: str
     logs: Path | None
 
@@ -52,7 +54,8 @@ def _status(name: str, runs: list[Run], obstacles: list[str]) -> Status:
     else:
         state = "missing"
     logs = next((run.stem.parent for run in wrong + crashed if run.log_file.exists()), None)
-    return Status(name, state, done, len(outcomes), error, logs)
+    contended = sum(bool(record and record.contended) for record in map(Run.record, runs))
+    return Status(name, state, done, len(outcomes), contended, error, logs)
 
 
 def print_status(folder: StudyFolder) -> bool:
@@ -61,6 +64,8 @@ def print_status(folder: StudyFolder) -> bool:
     rows = [[s.name, s.state, f"{s.done}/{s.planned}"] for s in statuses]
     print(format_table(["node" if folder.manifest.nodes else "case", "state", "runs"], rows))
     for status in statuses:
+        if status.contended:
+            print(printable(f"{status.name}: {contention(status.contended, status.planned)}"))
         if status.error:
             logs = f" (logs in {status.logs})" if status.logs else ""
             print(printable(f"{status.name}: {status.error}{logs}"))

@@ -183,6 +183,17 @@ def test_timer_runs_are_spread_among_the_others_and_both_can_be_raised(run):
     assert order(repetitions=4, timer_runs=2) == ["run-003", "timers-002", "run-004"]
 
 
+def test_contended_runs_are_named_and_fail_nothing(run, out, tmp_path):
+    body = """"$@"; [[ $* = *naive* ]] && is=true || is=false
+    sed -i '$s/}$/, "contended": '$is'}/' record.json"""
+    site = {"launcher": str(write_launcher(tmp_path / "busy", body))}
+    ran = run({"strategies": ["naive", "none"]}, site, repetitions=2)
+    assert ran.err.count(" s, contended") == 2
+    for result in ran, sp_study("status", out):
+        (line,) = [line for line in result.out.splitlines() if "other work" in line]
+        assert result.status == 0 and "naive" in line and "2 of 2 runs" in line
+
+
 def test_a_wrong_result_is_kept_and_never_run_again(run, out):
     blows_up = {"dt": 1e308, "steps": 20}
     assert run(blows_up).status == 1
