@@ -61,3 +61,11 @@ def test_only_several_gpus_have_messages_and_only_cpus_an_instruction_set(study,
     cases = json.loads((out / "study.json").read_text())["cases"]
     kept = [(case["isa"], case["messages"]) for case in cases]
     assert kept == [("baseline", None), ("baseline", None), (None, None), (None, "nccl")]
+
+
+def test_buffers_are_swept_between_gpus_only(study, out, monkeypatch):
+    monkeypatch.setenv("EMULATED_CUDA_AWARE", "1")
+    result = study("emulated", {"grids": [12], "ranks": [1, 2], "buffers": ["stage", "direct"]})
+    assert result.status == 0, result.out + result.err
+    ran = [(r["case"]["buffers"], bool(r["staging_bytes"])) for r in records_in(out).values()]
+    assert sorted(ran, key=str) == [("direct", False), ("stage", True), (None, False)]

@@ -194,6 +194,23 @@ def test_contended_runs_are_named_and_fail_nothing(run, out, tmp_path):
         assert result.status == 0 and "naive" in line and "2 of 2 runs" in line
 
 
+def test_a_tuned_case_chooses_its_own_tile_also_under_mpirun(run, out):
+    matrix = {"grids": [12], "strategies": ["tiled"], "tiles": [8, 16], "ranks": [2]}
+    result = run(matrix | {"tune": [False, True], "buffers": ["stage", "direct"]}, timer_runs=1)
+    assert result.status == 0, result.out + result.err
+    ran = {path.parent.name: record["case"] for path, record in records_in(out).items()}
+    assert sorted(case["tile"] for case in ran.values() if not case["tune"]) == [8, 16]
+    assert [name.split("-cpu-")[1] for name, case in ran.items() if case["tune"]] == [
+        "tiled-threads1-ranks2-tuned"
+    ]
+
+
+def test_a_tuned_case_keeps_an_exchange_that_is_named(run, out):
+    assert run({"grids": [12], "ranks": [2], "tune": True, "exchanges": "alltoall"}).status == 0
+    assert [record["exchange"] for record in records_in(out).values()] == ["alltoall"]
+    assert case_names(out)[0].endswith("-ranks2-alltoall-tuned")
+
+
 def test_a_wrong_result_is_kept_and_never_run_again(run, out):
     blows_up = {"dt": 1e308, "steps": 20}
     assert run(blows_up).status == 1
