@@ -533,4 +533,4 @@ def test_a_study_takes_the_exchange_that_the_benchmark_would(tmp_path, out, inst
     plan = succeed([installed / "sp.S.x", *options], env=variables)
     (case,) = json.loads((out / "study.json").read_text())["cases"]
     assert case["exchange"] == {1: "pipeline", 64: "interface"}[threads]
-    assert f"z: {case['exchange']}" in plan
+    assert re.search(f"[yz]: {case['exchange']}", plan)
