@@ -19,7 +19,7 @@ SLOWDOWNS = {"none": 1.7, "naive": 2.5, "tiled": 2.3, "chained": 2.0, "fused": 1
 RELEASED = list(SLOWDOWNS)[:5]
 VARIANTS = {"cpu": ["plain"], "cuda": ["plain", "marching", "slabs", "fourth", "fifth"]}
 VARIANTS["hip"] = VARIANTS["cuda"]
-EXCHANGES = ["pipeline", "interface", "alltoall"]
+EXCHANGES = ["interface", "alltoall", "pipeline"]
 TOOL_SECONDS = {"compute-sanitizer": 4, "ncu": 12}  # guesses
 HANG = (math.inf, 0, "")
 
@@ -281,7 +281,7 @@ def test_any_budget_is_kept_and_a_lack_of_time_is_no_failure(on, machine, minute
     ("pattern", "outcome", "named"),
     [
         ("--transpose naive", HANG, "strategies: C-cuda-naive: hung"),
-        ("^mpirun", HANG, "ranks: S-cuda-fused-ranks2-pipeline: hung"),
+        ("^mpirun", HANG, "ranks: S-cuda-fused-ranks2-interface: hung"),
         (r"sp\.A\.x", (1, -11, ""), "fused: A-cuda-fused: Segmentation fault"),
         (
             "CLASS=B",
