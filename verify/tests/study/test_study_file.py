@@ -51,7 +51,7 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path, typed):
     ("content", "words"),
     [
         ("repetition = 3\n" + CLEAN, ["'repetition'", "repetitions, timer_runs"]),
-        (CLEAN.replace("threads", "thread"), ["matrix", "'thread'", "tiles, threads, ranks"]),
+        (CLEAN.replace("threads", "thread"), ["matrix", "'thread'", "threads, ranks", "tiles"]),
         ("time_limit = 90\n" + CLEAN, ["time_limit", '"90s"', "HH:MM:SS"]),
         ("time_limit = '0s'\n" + CLEAN, ["'0s' is no time limit"]),
         (CLEAN + "queue = 'a'", ["site", "'queue'", "partition", "time_limit"]),
