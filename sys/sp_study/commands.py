@@ -1,11 +1,13 @@
 """One function for each command; each returns whether all went well."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from sp_study.define import shipped
 from sp_study.define.launchers import launcher_for
 from sp_study.define.study_file import Study, load_study, with_class, with_site
 from sp_study.errors import StudyError, note
+from sp_study.files import read_text
 from sp_study.records import importer
 from sp_study.records.record import MANIFEST
 from sp_study.run import batch
@@ -83,16 +85,29 @@ def report(options: Namespace) -> bool:
     return True
 
 
+def _verdict_file(options: Namespace) -> Path | None:
+    """Earlier verdicts go at once, so that no gate reads them after this command has failed."""
+    if not options.json:
+        return None
+    path: Path = options.json.resolve()
+    if options.json.exists():
+        text = read_text(path, limit_mib=256, errors="replace") if path.is_file() else None
+        if text is None or (text and not text.startswith('{\n "passed":')):
+            raise StudyError(f"--json would replace {options.json}, which is no file of verdicts")
+        path.unlink()
+    return path
+
+
 def compare(options: Namespace) -> bool:
     from sp_study.write.compare import compare_folders
 
-    return compare_folders(options.old, options.new, options.threshold, options.json)
+    return compare_folders(options.old, options.new, options.threshold, _verdict_file(options))
 
 
 def hosts(options: Namespace) -> bool:
     from sp_study.write.hosts import check_hosts
 
-    return check_hosts(options.places, options.threshold, options.json)
+    return check_hosts(options.places, options.threshold, _verdict_file(options))
 
 
 def import_logs(options: Namespace) -> bool:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from sp_study.files import fingerprint
 from sp_study.records.record import Record, source_of
+from sp_study.text_tables import counted
 
 # A factor's value in one run. None means that it has no effect there, or is at its default.
 Level = Any
@@ -22,7 +23,7 @@ Options = Mapping[str, Any]
 
 
 class Role(Enum):
-    SETTING = auto()  # Runs that differ in it are not ranked together.
+    SETTING = auto()  # Runs that differ in it are not ranked together. It is a field of Setting.
     METHOD = auto()  # It is what a study compares, so every label names it.
     DETAIL = auto()  # A label names it only to tell two cases apart.
     CONDITION = auto()  # The same, and a ranking that mixes its levels says so.
@@ -36,7 +37,7 @@ class Factor:
     role: Role
     # What messages call it.
     noun: str
-    label: str = "{}"
+    label: str | Callable[[Level], str] = "{}"
     column: str | None = None
     # What runs had before there was such an option. Labels leave it out.
     default: Level = None
@@ -63,11 +64,14 @@ class Factor:
         return json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else value
 
     def level(self, record: Record) -> Level:
-        value = self.value(record)
+        """Tuned runs are one case, whatever each of them chose."""
+        value = None if record.tuning and record.tuning.chose(self.key) else self.value(record)
         return None if value == self.default else value
 
     def words(self, level: Level) -> str:
-        return "" if level is None else self.label.format(level)
+        if level is None:
+            return ""
+        return self.label(level) if callable(self.label) else self.label.format(level)
 
     def affects(self, options: Options) -> bool:
         if self.has_effect:
@@ -109,7 +113,7 @@ def _binding(record: Record) -> str | None:
 
 
 def _unknown_options(record: Record) -> str | None:
-    known = {"grid", "steps", "dt", *(factor.key for factor in FACTORS)}
+    known = {"grid", "steps", "dt", *(factor.key for factor in FACTORS if not factor.read)}
     options = sorted((k, v) for k, v in record.case.items() if k not in known and v is not None)
     return ", ".join(f"{key} {value}" for key, value in options) or None
 
@@ -122,7 +126,8 @@ def _on_gpu(options: Options) -> bool:
     return bool(options["backend"] != "cpu")
 
 
-SETTING, METHOD, DETAIL, CONDITION, POOLED = Role
+SETTING, METHOD, DETAIL = Role.SETTING, Role.METHOD, Role.DETAIL
+CONDITION, POOLED = Role.CONDITION, Role.POOLED
 
 FACTORS = [
     MACHINE := Factor(
@@ -251,7 +256,7 @@ FACTORS = [
         "hosts",
         CONDITION,
         "host count",
-        "hosts {}",
+        lambda count: counted(count, "host"),
         "hosts",
         read=_between_ranks(lambda r: len(r.hosts)),
     ),
@@ -259,7 +264,7 @@ FACTORS = [
         "gpus",
         CONDITION,
         "GPU count",
-        "GPUs {}",
+        lambda count: counted(count, "GPU"),
         "gpus",
         read=_between_ranks(lambda r: len(r.gpus)),
     ),

@@ -72,7 +72,9 @@ def obstacle(rivals: list[Sample]) -> str:
 def without_control(rivals: list[Sample]) -> Iterator[str]:
     """A sentence for the cases that transpose, and that no run of the control is like."""
     transposing = (s for s in rivals if any(transpose_costs(s, axis) for axis in AXES))
-    for gap, same in grouped(transposing, lambda s: _gap(s, _nearest_control(s, rivals))).items():
+    for gap, same in grouped(
+        transposing, lambda s: _unlike_factors(s, _nearest_control(s, rivals))
+    ).items():
         if gap:
             yield (
                 f"There is no break-even for {listed([sample.label for sample in same])}: the "
@@ -80,7 +82,7 @@ def without_control(rivals: list[Sample]) -> Iterator[str]:
             )
 
 
-def _gap(sample: Sample, control: Sample | None) -> tuple[Factor, ...]:
+def _unlike_factors(sample: Sample, control: Sample | None) -> tuple[Factor, ...]:
     """The factors in which they differ, and which the strategy does not bring with it."""
     differing = differences([sample, control]) if control else []
     return tuple(factor for factor in differing if factor not in OF_THE_STRATEGY)
@@ -90,7 +92,7 @@ def _nearest_control(sample: Sample, rivals: list[Sample]) -> Sample | None:
     """The rivals come fastest first, so of equally near controls the fastest serves."""
     return min(
         (other for other in rivals if other.is_control and other.profiled),
-        key=lambda other: (len(_gap(sample, other)), len(differences([sample, other]))),
+        key=lambda other: (len(_unlike_factors(sample, other)), len(differences([sample, other]))),
         default=None,
     )
 
@@ -119,7 +121,7 @@ def sharing_notes(samples: Iterable[Sample]) -> list[str]:
 
 
 def _gains(sample: Sample, control: Sample | None) -> Iterator[Gain]:
-    if not control or sample.is_control or _gap(sample, control):
+    if not control or sample.is_control or _unlike_factors(sample, control):
         return
     if not _all_copies_are_charged(sample, control):
         return

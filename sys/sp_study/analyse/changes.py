@@ -1,6 +1,6 @@
 """The same cases in two studies, and whether each got faster or slower."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,18 +11,20 @@ from sp_study.analyse.findings import gather, untimed_cases
 from sp_study.analyse.hosts import Standing, by_pooled_sample
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.scrutiny import EMULATED, WRONG, norms_differ
-from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, SLOWER, UNDECIDED, verdict
+from sp_study.analyse.slowness import FALSE_ALARMS, chance_of
+from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, SLOWER, UNDECIDED, verdict
 from sp_study.errors import StudyError, note
 from sp_study.records.finding import find_records
 from sp_study.text_tables import listed
 
 WITHIN = "within the threshold"
+MANY = "chance may explain it among so many hosts"
 TOO_FEW = f"needs {FEWEST_FOR_INTERVAL} repetitions"
 
 # Two studies may differ in these, and one study may not.
 OF_THE_STUDY = (*factors.BUILD, factors.BLAS, factors.LAUNCHER, factors.OPENMP)
 # A case without a twin is set against the only one that differs in no more than these.
-UNCHOSEN = (*factors.CHOSEN_BY_DEFAULT, *factors.in_role(factors.CONDITION))
+MAY_HAVE_CHANGED = (*factors.CHOSEN_BY_DEFAULT, *factors.in_role(factors.CONDITION))
 
 # Each sample of one study, with its runs on each host.
 Side = dict[Sample, list[Standing]]
@@ -62,14 +64,18 @@ def find_changes(old_path: Path, new_path: Path, threshold: float) -> Changes:
             f"no case is in both {old_path} ({_contents(old)}) and {new_path} "
             f"({_contents(new)}); {_rule_that_parts(old, new)}"
         )
-    shared = [
-        Change(before, after, host, *_judge(before, after, threshold))
-        for sample in old
-        if sample in pairs
-        for host, (before, after) in _by_host(
-            sample, pairs[sample], old[sample], new[pairs[sample]]
-        )
-    ]
+    hosts = {sample: _hosts_of_both(old[sample], new[pairs[sample]]) for sample in pairs}
+    level = FALSE_ALARMS / max(sum(map(len, hosts.values())), 1)
+    shared = []
+    for sample in (sample for sample in old if sample in pairs):
+        for host, before, after in [("", sample, pairs[sample]), *hosts[sample]]:
+            change = Change(before, after, host, *_judge(before, after, threshold))
+            is_doubtful = (
+                host and change.verdict in (SLOWER, FASTER) and not _is_clear(change, level)
+            )
+            shared.append(
+                change._replace(verdict=UNDECIDED, reason=MANY) if is_doubtful else change
+            )
     matched = set(pairs.values())
     only_new = [sample for sample in new if sample not in matched]
     return Changes(shared, [sample for sample in old if sample not in pairs], only_new, failed)
@@ -106,7 +112,7 @@ def _cases(side: Side, ignored: tuple[factors.Factor, ...]) -> dict[Hashable, li
 
 def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
     pairs: dict[Sample, Sample] = {}
-    for ignored in ((), UNCHOSEN):
+    for ignored in ((), MAY_HAVE_CHANGED):
         paired = {*pairs, *pairs.values()}
         later = _cases(new, ignored)
         for key, earlier in _cases(old, ignored).items():
@@ -118,18 +124,20 @@ def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
     return pairs
 
 
-def _by_host(
-    old: Sample, new: Sample, old_hosts: list[Standing], new_hosts: list[Standing]
-) -> Iterator[tuple[str, tuple[Sample, Sample]]]:
-    """One slow host hides among the others. The pooled runs are left out if they add nothing."""
-    later = {standing.unit: standing.sample for standing in new_hosts}
-    both = [(s.name, (s.sample, later[s.unit])) for s in old_hosts if s.unit in later]
-    if len(old_hosts) == len(new_hosts) == 1:
-        both = []
-    are_enough = all(sample.time.has_interval for _, sides in both for sample in sides)
-    if not (are_enough and len(both) == len(old_hosts) == len(new_hosts)):
-        yield "", (old, new)
-    yield from both
+def _hosts_of_both(old: list[Standing], new: list[Standing]) -> list[tuple[str, Sample, Sample]]:
+    """One slow host hides among the others. A row of too few runs would say nothing."""
+    later = {
+        standing.unit: standing.sample for standing in new if standing.sample.time.has_interval
+    }
+    both = (s for s in old if s.unit in later and s.sample.time.has_interval)
+    return [(s.name, s.sample, later[s.unit]) for s in both if len(old) > 1 or len(new) > 1]
+
+
+def _is_clear(change: Change, level: float) -> bool:
+    """Among many hosts some intervals part by chance, but never by more than their own width."""
+    fast, slow = sorted([change.old, change.new], key=lambda sample: sample.time.median)
+    widest = max(sample.time.high / sample.time.low for sample in (fast, slow))
+    return slow.time.low / fast.time.high > widest or chance_of(slow.times, fast.times) <= level
 
 
 def _contents(side: Side) -> str:

@@ -12,6 +12,7 @@ from sp_study.records.record import Record
 FALSE_ALARMS = 0.01
 # Between the medians of the first and the last third of the runs.
 LEAST_CHANGE = 1.05
+PLAUSIBLE_YEARS = range(2000, 2200)
 
 
 def dated_times(records: list[Record]) -> list[tuple[datetime, float]]:
@@ -20,7 +21,8 @@ def dated_times(records: list[Record]) -> list[tuple[datetime, float]]:
     for record in records:
         with suppress(ValueError, OverflowError):
             date = datetime.fromisoformat(record.date or "")
-            runs.append((date.replace(tzinfo=date.tzinfo or UTC), median(record.seconds)))
+            if date.year in PLAUSIBLE_YEARS:
+                runs.append((date.replace(tzinfo=date.tzinfo or UTC), median(record.seconds)))
     return sorted(runs, key=lambda run: run[0])
 
 

@@ -6,7 +6,7 @@ from statistics import median
 from sp_study.analyse.break_even import Gain
 from sp_study.analyse.samples import AXES, CONTROL, Sample, grouped
 from sp_study.analyse.stats import UNDECIDED
-from sp_study.factors import OF_THE_STRATEGY
+from sp_study.factors import OF_THE_STRATEGY, TUNE
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Mix:
 
 def best_mixes(gains: list[Gain], rivals: list[Sample]) -> list[Mix]:
     """One for each control. A strategy whose directions share copies lends to no mix."""
-    separable = [gain for gain in gains if gain.sample.routes]
+    separable = [gain for gain in gains if gain.sample.routes and not gain.sample.levels[TUNE]]
     mixes = []
     for evidence in grouped(separable, lambda gain: gain.control).values():
         # A run has one tile for all of its directions.

@@ -29,6 +29,8 @@ SLOW_HOST = "slow host"
 DRIFT = "drift"
 SAME_TILES = "tile covers grid"
 WRONG = "wrong"
+OUTVOTED = "no reference, and its norms differ from those of other cases"
+DISPUTED = f"{OUTVOTED}, among which no majority agrees"
 EMULATED = "it ran under the CUDA emulator, so its time is no GPU's"
 MARKS = {
     OWN_SOLVER: f"{FUSED_DIFFERS}; the other strategies share theirs, so only they differ in "
@@ -167,21 +169,28 @@ def _cross_check(samples: list[Sample]) -> Iterator[tuple[Sample, str, str | Non
         else:
             camps.append([sample])
     votes = _votes([sample for camp in camps for sample in camp])
-    for camp in camps:
-        if 2 * sum(votes[sample] for sample in camp) <= sum(votes.values()):
-            reason = "no reference, and its norms differ from those of other cases"
-            rejections |= dict.fromkeys(camp, reason)
+    losing = [
+        camp for camp in camps if 2 * sum(map(votes.__getitem__, camp)) <= sum(votes.values())
+    ]
+    for camp in losing:
+        rejections |= dict.fromkeys(camp, DISPUTED if losing == camps else OUTVOTED)
     for sample in samples:
         is_checked = len(votes) > 1 and sample in checkable
         yield sample, NORMS_AGREE if is_checked else UNCHECKED, rejections.get(sample)
 
 
 def _votes(samples: list[Sample]) -> dict[Sample, Fraction]:
-    """A fault in a strategy shows in all its tiles, so its cases share one vote. The mixes repeat
-    the faults of their parts, and so they all share one too."""
-    voters = {s: "mixes" if len(set(s.routes)) > 1 else s.name for s in samples}
+    """A fault in a strategy shows in all its tiles, so its cases share one vote. Mixes repeat the
+    faults of their parts. So they share one vote too, or have none if those parts ran alone."""
+    names = {sample.name for sample in samples}
+    mixes = {sample for sample in samples if "," in sample.name and sample.routes}
+    voters = {
+        s: "mixes" if s in mixes else s.name
+        for s in samples
+        if not (s in mixes and names.issuperset(s.routes))
+    }
     cases = Counter(voters.values())
-    return {sample: Fraction(1, cases[voter]) for sample, voter in voters.items()}
+    return {s: Fraction(1, cases[voters[s]]) if s in voters else Fraction(0) for s in samples}
 
 
 def _all_agree(sample: Sample, other: Record) -> bool:

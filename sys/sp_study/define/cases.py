@@ -307,6 +307,8 @@ def _settle(case: Case, binaries: Binaries) -> Case:
     if not all(factor.is_pinned for factor in levels):
         plan = _plan(case.having(levels), binaries)
         levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
+    if TUNE in levels and len(plan["tuning"]["candidates"]) == 1:
+        return _settle(case.having(case.levels | {TUNE: False}), binaries)
     if VARIANT in levels:  # one that does not apply to the problem gives way to another
         levels[VARIANT] = plan["case"][VARIANT.key]
     case = case.having(levels)

@@ -53,14 +53,16 @@ class Found:
         return None
 
     def lacking(self, lines: list[bytes]) -> list[bytes]:
-        """Those lines of a pack that hold anything but these records."""
+        """Those lines of a pack that hold anything but these records, or their earlier wording."""
+        runs = {(entry.name, str(entry.content["seconds"])) for entry in self.records}
 
         def is_here(line: bytes) -> bool:
             try:
                 content = parse_json(line.decode("utf-8-sig", errors="replace"))
             except StudyError:
                 return False
-            return _identity(content) in self._first_names
+            run = str(content.get(NAME_KEY)), str(content.get("seconds"))
+            return run in runs or _identity(content) in self._first_names
 
         return [line for line in lines if not is_here(line)]
 
@@ -84,18 +86,14 @@ def find_records(places: list[Path]) -> Found:
         else:
             of_reports[path] = name
     # A report's own pack may hold records that the user has deleted since. So it is read only from
-    # a folder that was named, and that holds it in place of the files that it was made from.
+    # a folder that was named, and that has no files of records.
     for path, name in of_reports.items():
-        lines = lines_of(path)
-        lacking = len(found.lacking(lines))
-        if path.parent in named and (
-            lacking == len(lines) or not files_under([path.parent], "*.json")
-        ):
+        if path.parent in named and not files_under([path.parent], "*.json"):
             _unpack(path, name, found)
-        elif lacking:
+        elif lacking := len(found.lacking(lines_of(path))):
             found.unread_packs[path] = (
-                f"{name} has {counted(lacking, 'record')} that no usable file here has. Name it "
-                "to include them, or delete it to be rid of them."
+                f"{name} has {counted(lacking, 'record')} that no usable file here has. To include "
+                "what it holds, name that file in the command."
             )
     for place in places:
         if place.is_file() and place.resolve().suffix not in (".json", ".jsonl"):

@@ -63,6 +63,13 @@ class SingleCheck(BaseModel):
     passed: bool | None
 
 
+class Tuning(BaseModel):
+    candidates: list[dict[str, Any]] = []
+
+    def chose(self, key: str) -> bool:
+        return len({str(candidate.get(key)) for candidate in self.candidates}) > 1
+
+
 class Stamp(BaseModel):
     """What sp-study adds to a record that the benchmark wrote."""
 
@@ -84,6 +91,7 @@ class Record(BaseModel):
     precision: Literal["double", "single"] = "double"
     # The options that can change the time, with the values that ran.
     case: dict[str, Any]
+    tuning: Tuning | None = None
     # For x, y and z, if the strategy takes one route for each.
     routes: tuple[str, str, str] | None
     # These are in `case` too, and are here to have their types checked.

@@ -12,11 +12,11 @@ def upgraded(content: Content) -> Content:
     build, case, phases = (content.get(key) for key in ("build", "case", "phases"))
     added: Content = {}
     if case is None or isinstance(case, dict):
-        added["case"] = (case or {}) | _released_case(content)
-    if "routes" not in content:
-        parts = str(content.get("transpose")).split(",")
-        routes = parts * 3 if len(parts) == 1 else parts
-        added["routes"] = routes if len(routes) == 3 and set(routes) <= RELEASED_ROUTES else None
+        added["case"] = {"buffers": _buffers(content)} | (case or {}) | _released_case(content)
+    parts = str(content.get("transpose")).split(",")
+    routes = parts * 3 if len(parts) == 1 else parts
+    has_routes = content.get("routes") == routes or set(routes) <= RELEASED_ROUTES
+    added["routes"] = routes if len(routes) == 3 and has_routes else None
     if isinstance(build, dict) and build.get("nvcc_version") == "emulated":
         added["emulated"] = True
     if isinstance(phases, list):
@@ -27,8 +27,7 @@ def upgraded(content: Content) -> Content:
 
 def _released_case(content: Content) -> Content:
     """The options that had keys of their own before there was a `case`. Those keys still rule."""
-    has_ranks, on_gpu = content.get("ranks") != 1, content.get("backend") != "cpu"
-    is_own = not content.get("program")
+    has_ranks, is_own = content.get("ranks") != 1, not content.get("program")
     machine, rank_grid = content.get("machine"), content.get("rank_grid")
     case = {
         "backend": content.get("backend"),
@@ -38,12 +37,16 @@ def _released_case(content: Content) -> Content:
         or ("plain" if content.get("transpose") == "fused" else None),
         "tune": content.get("tuning") is not None,
         "isa": (machine.get("isa") or None) if isinstance(machine, dict) else None,
-        **dict.fromkeys(["ranks", "exchange", "messages", "buffers"]),
+        **dict.fromkeys(["ranks", "exchange", "messages"]),
     }
     if has_ranks and is_own:
         case |= {"exchange": content.get("exchange"), "messages": content.get("messages") or "mpi"}
     if has_ranks and isinstance(rank_grid, list):
         case["ranks"] = "x".join(map(str, rank_grid))
-    if on_gpu and case["messages"] == "mpi":
-        case["buffers"] = "direct" if content.get("staging_bytes") == 0 else "stage"
     return case
+
+
+def _buffers(content: Content) -> str | None:
+    if content.get("backend") == "cpu" or _released_case(content)["messages"] != "mpi":
+        return None
+    return "direct" if content.get("staging_bytes") == 0 else "stage"

@@ -18,7 +18,7 @@ from sp_study.analyse.choice import best_tiles
 from sp_study.analyse.mixes import Mix
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import AXES, Sample, grouped
-from sp_study.analyse.scrutiny import EMULATED, NORMS_AGREE, WRONG
+from sp_study.analyse.scrutiny import DISPUTED, EMULATED, NORMS_AGREE, WRONG
 from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, UNDECIDED, verdict
 from sp_study.factors import TILE
 from sp_study.text_tables import counted, listed, significant
@@ -30,8 +30,9 @@ PLURALS = {PAYS: "pay", DOES_NOT_PAY: "do not pay", UNDECIDED: "are undecided"}
 
 def opening(rankings: list[Ranking], samples: list[Sample]) -> dict[str, list[str]]:
     """A few sentences for each machine and count of workers, the fullest comparisons first."""
-    wrong = [sample for sample in samples if sample.rejection not in (None, EMULATED)]
-    answers = {"Wrong results": [*_wrong(wrong)]} if wrong else {}
+    wrong = [sample for sample in samples if sample.rejection not in (None, EMULATED, DISPUTED)]
+    disputed = [sample for sample in samples if sample.rejection == DISPUTED]
+    answers = {"Wrong results": [*_wrong(wrong, disputed)]} if wrong or disputed else {}
     contests = sorted(
         (ranking for ranking in rankings if len(ranking.samples) > 1),
         key=lambda ranking: ranking.setting.problem.points,
@@ -68,12 +69,14 @@ def _winner(ranking: Ranking) -> Sample | None:
     return first if all(verdict(first.time, s.time) == FASTER for s in others) else None
 
 
-def _wrong(samples: list[Sample]) -> Iterator[str]:
+def _wrong(wrong: list[Sample], disputed: list[Sample]) -> Iterator[str]:
     """These come first: whatever else a report says of a build, it gave these too."""
-    for build, same in grouped(samples, lambda sample: sample.records[0].build_name).items():
-        cases = listed([sample.case_title for sample in same], 3)
+    for build, same in grouped(wrong, lambda sample: sample.records[0].build_name).items():
         who = f"Build {build} gave" if build else "There are"
-        yield f"{who} wrong results on {counted(len(same), 'case')}, not ranked below: {cases}."
+        yield f"{who} wrong results on {counted(len(same), 'case')}, such as {same[0].case_title}."
+    for problem in dict.fromkeys(sample.setting.problem.name for sample in disputed):
+        yield f"On {problem} the cases' norms disagree, and there is no telling which are right."
+    yield "These cases are not ranked, and are listed below."
 
 
 def _with_tied_tiles(sample: Sample, ranking: Ranking, contenders: list[Sample]) -> str:

@@ -40,7 +40,9 @@ def compare_folders(
 ) -> bool:
     """Returns whether no case got slower, went wrong or failed to run."""
     changes = find_changes(old_path, new_path, threshold)
-    remarks = [*_circumstances([(change.old, change.new) for change in changes.shared])]
+    remarks = [
+        *_circumstances([(change.old, change.new) for change in changes.shared if not change.host])
+    ]
     if json_path:
         write_json(json_path, _as_data(changes, threshold, remarks))
     for platform, same in grouped(changes.shared, lambda c: c.old.setting.platform).items():

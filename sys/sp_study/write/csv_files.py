@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from sp_launch import openmp
@@ -48,8 +48,8 @@ def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFold
 def case_cells(sample: Sample) -> Row:
     setting, record = sample.setting, sample.records[0]
     problem = setting.problem
-    # An option has its value even at its default. A log's setting may have been filled in.
-    cells = {f.column: sample.levels[f] if f.read else f.value(record) for f in FACTORS if f.column}
+    # A log's setting may have been filled in, so those come from the sample.
+    cells = {f.column: sample.levels[f] for f in FACTORS if f.column} | _options(sample.records)
     return cells | {
         "class": problem.npb_class,
         **dict(zip(("nx", "ny", "nz"), problem.grid, strict=True)),
@@ -62,6 +62,12 @@ def case_cells(sample: Sample) -> Row:
         "build_name": sample.build_name,
         "simulated": setting.platform.is_simulated,
     }
+
+
+def _options(records: Sequence[Record]) -> Row:
+    """An option has its value even at its default, unless tuned runs chose different ones."""
+    values = {f.column: {f.value(r) for r in records} for f in FACTORS if f.column and not f.read}
+    return {column: same.pop() if len(same) == 1 else None for column, same in values.items()}
 
 
 def _row(sample: Sample, values: Row) -> Row:
@@ -86,7 +92,7 @@ def _repetitions(sample: Sample, record: Record, name: str) -> Iterator[Row]:
                 "seconds": seconds,
                 "not_ranked": sample.rejection,
             },
-        )
+        ) | _options([record])
 
 
 def _phases(sample: Sample, record: Record, name: str) -> Iterator[Row]:
@@ -103,7 +109,7 @@ def _phases(sample: Sample, record: Record, name: str) -> Iterator[Row]:
                 "bytes": round(phase.bytes),
                 "copy_gb_per_s": phase.copy_gb_per_s,
             },
-        )
+        ) | _options([record])
 
 
 def _summaries(ranking: Ranking) -> Iterator[Row]:

@@ -29,10 +29,8 @@ class ReportFolder:
         if name not in self._listed:
             self._listed.append(name)
             self._save_list()
-        if isinstance(content, str):
-            write_text(self.path / name, content)
-        else:
-            write_bytes(self.path / name, content)
+        encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        write_bytes(self.path / name, encoded)
 
     def write_records(self, found: Found) -> None:
         """A pack may be the last copy of what it holds, so nothing is ever dropped from one."""
@@ -44,7 +42,7 @@ class ReportFolder:
         if kept and pack.resolve() not in found.unread_packs:
             note(
                 f"{pack} keeps {counted(len(kept), 'earlier record')} that this report does not "
-                "show; to be rid of them, delete it and repeat the report"
+                "show, since it may be their last copy"
             )
         self.write(PACK, packed(found.records).encode() + b"".join(line + b"\n" for line in kept))
 

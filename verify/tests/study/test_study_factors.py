@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import random
 import shutil
 
 import pytest
@@ -44,8 +45,8 @@ def words(text):
 @pytest.mark.parametrize(
     ("one", "other", "column", "label"),
     [
-        (on_hosts(*"aaaa"), on_hosts(*"abcd"), "hosts", "hosts 4"),
-        (on_gpus(*"aa"), on_gpus(*"ab"), "gpus", "GPUs 2"),
+        (on_hosts(*"aaaa"), on_hosts(*"abcd"), "hosts", "4 hosts"),
+        (on_gpus(*"aa"), on_gpus(*"ab"), "gpus", "2 GPUs"),
         (
             {"ranks": 4} | machine(mpi="Open MPI"),
             {"ranks": 4} | machine(mpi="MPICH"),
@@ -53,6 +54,7 @@ def words(text):
             "MPICH",
         ),
         ({}, {"case": {"colour": "red"}}, "other_options", "colour red"),
+        ({"case": {"blas": "a"}}, {"case": {"blas": "b"}}, "other_options", "blas b"),
         ({"case": {"shape": [1]}}, {"case": {"shape": [2]}}, "other_options", "shape [2]"),
     ],
 )
@@ -86,8 +88,8 @@ def test_a_count_of_ranks_on_two_counts_of_hosts_makes_two_scaling_curves(tmp_pa
         write_records(tmp_path, around(time), **on_hosts(*hosts))
     (sweep,) = scaling_sweeps(gather([tmp_path]).samples)
     assert {curve.label: [s.time.median for s in curve.samples] for curve in sweep.curves} == {
-        "none, interface, hosts 1": [8, 5, 3],
-        "none, interface, hosts 4": [8, 2],
+        "none, interface, 1 host": [8, 5, 3],
+        "none, interface, 4 hosts": [8, 2],
     }
 
 
@@ -161,6 +163,7 @@ def test_the_opening_says_where_a_build_is_wrong(tmp_path):
     "wrong",
     [
         [("tiled", 8), ("tiled", 16), ("tiled", 32)],
+        [("tiled", 8), ("tiled,none,none", 8)],
         [("tiled,none,none", 8), ("none,tiled,none", 8), ("none,none,tiled", 8)],
     ],
 )
@@ -171,6 +174,26 @@ def test_the_cases_of_one_wrong_strategy_outvote_nobody(tmp_path, wrong):
     for name in ("none", "fused"):
         write_records(tmp_path, around(2.0), side=20, transpose=name)
     assert {row["strategy"] for row in report(tmp_path)[1]} == {"none", "fused"}
+
+
+def test_without_a_majority_nobody_is_called_wrong(tmp_path):
+    for name, norm in [("none", 0.5), ("tiled", 0.6)]:
+        norms = {"residual": [norm] * 5, "error": [0.25] * 5}
+        write_records(tmp_path, [1.0], side=20, transpose=name, norms=norms)
+    text = words(report(tmp_path)[0])
+    assert "no telling which are right" in text and "wrong results on" not in text
+
+
+def test_tuned_runs_are_one_case_whatever_they_chose(tmp_path):
+    tuned = {"transpose": "tiled", "tuning": {"candidates": [{"tile": 8}, {"tile": 16}]}}
+    for side, time in [("old", 1.0), ("new", 5.0)]:
+        write_records(tmp_path / side, around(time, 4), tile=8, **tuned)
+        write_records(tmp_path / side, around(time, 2), tile=16, **tuned)
+    (row,) = report(tmp_path / "old")[1]
+    assert (row["baseline"], row["n"], row["tile"]) == ("tiled, tuned", "6", "")
+    runs = read_csv(tmp_path / "old/report/runs.csv")
+    assert [run["tile"] for run in runs] == ["8"] * 4 + ["16"] * 2
+    assert not compared(tmp_path)[1]["passed"]
 
 
 def write_fleet(folder, slowness, cases=("none",), runs=6):
@@ -209,8 +232,30 @@ def test_compare_finds_the_one_host_that_got_slower(tmp_path, is_complete):
     write_fleet(tmp_path / "new", hosts | {"n5": 1.6})
     text, data = compared(tmp_path)
     assert [case["host"] for case in data["cases"] if case["verdict"] == "slower"] == ["n5"]
-    assert [case["host"] for case in data["cases"]] == [None] * (not is_complete) + [*hosts]
+    assert [case["host"] for case in data["cases"]] == [None, *hosts]
     assert "none, on n5" in text and not data["passed"]
+
+
+def test_among_many_hosts_a_narrow_gap_is_no_slowdown(tmp_path):
+    hosts = {f"n{n}": random.Random(n).uniform(1, 2) for n in range(20)}
+    write_fleet(tmp_path / "old", hosts)
+    write_fleet(tmp_path / "new", hosts | {"n3": 1.06 * hosts["n3"], "n4": 1.6 * hosts["n4"]})
+    verdicts = {case["host"]: case for case in compared(tmp_path)[1]["cases"]}
+    assert "among so many hosts" in verdicts["n3"]["reason"]
+    assert [host for host, case in verdicts.items() if case["verdict"] == "slower"] == ["n4"]
+
+
+def test_verdicts_replace_only_verdicts_and_do_not_outlive_a_failure(tmp_path):
+    write_records(tmp_path / "old", around(1.0))
+    write_records(tmp_path / "new", around(1.0))
+    record = tmp_path / "old/0.json"
+    before = record.read_text()
+    for path in (record, tmp_path):
+        assert sp_study("compare", tmp_path / "old", tmp_path / "new", "--json", path).status == 2
+    assert record.read_text() == before
+    assert compared(tmp_path)[1]["passed"] and compared(tmp_path)[1]["passed"]
+    assert sp_study("hosts", tmp_path / "old", "--json", tmp_path / "verdicts.json").status == 2
+    assert not (tmp_path / "verdicts.json").exists()
 
 
 SINGLE = {"precision": "single", "verification": "not-performed"}
@@ -269,7 +314,8 @@ def test_an_interval_inside_the_threshold_is_decided(tmp_path, threshold, verdic
 def test_a_trend_from_night_to_night_is_noted_and_drawn(tmp_path, nights, drifts):
     for number, night in enumerate(nights):
         write_records(tmp_path, [1.03**number], date=f"2026-03-{10 + night}T02:00:00Z")
-    write_records(tmp_path, [1.1], date="some day")
+    write_records(tmp_path, [1.1], date="some day\ud800")
+    write_records(tmp_path, [1.0], date="0001-01-01T00:00:00Z")
     assert sp_study("report", tmp_path).status == 0
     (row,) = read_csv(tmp_path / "report/summary.csv")
     assert (row["notes"] == "drift") == drifts

@@ -131,13 +131,21 @@ def lines_in(pack):
     return set(pack.read_text().splitlines())
 
 
-def test_a_copied_report_with_one_more_record_keeps_and_shows_them_all(study, tmp_path):
+def test_a_copied_report_with_one_more_record_keeps_them_all(study, tmp_path):
     pub = shutil.copytree(study / "report", tmp_path / "pub")
     before = lines_in(pub / "records.jsonl")
     write_records(pub, [3.0], transpose="naive")
-    report_on(pub, pub)
-    assert len(before) == 14 and before <= lines_in(pub / "records.jsonl")
-    assert len(read_csv(pub / "runs.csv")) == 15
+    assert "has 14 records that no usable file here has" in report_on(pub, pub).out
+    assert len(before) == 14 and before < lines_in(pub / "records.jsonl")
+    report_on(pub / "records.jsonl", tmp_path / "all")
+    assert len(read_csv(tmp_path / "all/runs.csv")) == 15
+
+
+def test_a_corrected_record_replaces_its_earlier_wording(study):
+    file = study / "0.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"job_id": "corrected"}))
+    assert "Packs not read" not in report(study)[0]
+    assert len(lines_in(study / "report/records.jsonl")) == 14
 
 
 @pytest.mark.parametrize("harm", [lambda file: file.write_text("{"), lambda file: file.unlink()])

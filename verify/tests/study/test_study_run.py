@@ -206,9 +206,15 @@ def test_a_tuned_case_chooses_its_own_tile_also_under_mpirun(run, out):
 
 
 def test_a_tuned_case_keeps_an_exchange_that_is_named(run, out):
-    assert run({"grids": [12], "ranks": [2], "tune": True, "exchanges": "alltoall"}).status == 0
+    matrix = {"grids": [12], "ranks": [2], "tune": True, "exchanges": "alltoall"}
+    assert run(matrix | {"strategies": ["tiled"]}).status == 0
     assert [record["exchange"] for record in records_in(out).values()] == ["alltoall"]
     assert case_names(out)[0].endswith("-ranks2-alltoall-tuned")
+
+
+def test_tuning_with_nothing_to_choose_makes_no_case(run, out):
+    assert run({"tune": [False, True]}).status == 0
+    assert [name.split("-cpu-")[1] for name in case_names(out)] == ["none-threads1"]
 
 
 def test_a_wrong_result_is_kept_and_never_run_again(run, out):
