@@ -31,5 +31,5 @@ void structs_round_trip(Solver *solver, int axis, int tile);
 // Ends a sweep, with the update if it reached z.
 void structs_finish(Solver *solver, int last);
 
-// A sweep that goes to solver-major and back around every solve.
+// A sweep that goes to solver-major and back around every solve. Released strategy files call it.
 void structs_round_trips(Solver *solver, int first, int last, int tile);

@@ -124,7 +124,7 @@ static ShortText ranks_text(const int ranks[AXES]) {
       options->device = read_count(value, name, "N", 0, LAST_DEVICE),                              \
       json_number(json, "device", on_cpu ? NAN : fmax(options->device, 0)))                        \
   ROW(STRATEGY, "--transpose", "NAME|X,Y,Z",                                                       \
-      "a strategy from the list below, or none, naive, tiled or blas for each direction",          \
+      "a strategy from the list below, or one for each direction, as in tiled,none,none",          \
       read_strategy(options, value, name),                                                         \
       json_string(json, "transpose", method->strategy->name))                                      \
   ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)",  \

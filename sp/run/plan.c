@@ -191,6 +191,7 @@ Solver *run_admit(Run *run) {
 Solver *run_tune(Run *run, Solver *solver) {
   run->method = tuning_choose(&run->tuning, solver);
   solver_free(solver);
+  run_try_strategy(run);  // it may be wrong with the winner's tile alone
   solver = solver_plan(&run->options.problem, run->part, run->placement.backend, run->method);
   memcpy(run->paths, solver->paths, sizeof run->paths);
   return solver;

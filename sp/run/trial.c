@@ -1,4 +1,5 @@
 // Steps of a tiny problem beside the reference solver, for runs whose norms would prove too little.
+#include <stdio.h>
 #include <string.h>
 
 #include "common/fail.h"
@@ -16,10 +17,17 @@ static Check trial(const Run *run, int steps, double dt) {
   return check;
 }
 
-// The tests have tried these.
+// The tests have tried these, and all their mixes. A new strategy does not belong here.
 static bool is_shipped(const Strategy *strategy) {
-  return strategy->routes[X] || strcmp(strategy->name, "fused") == 0 ||
-         strcmp(strategy->name, "chained") == 0;
+  static const char shipped[] = ",fused,none,naive,tiled,chained,blas,";
+  for (const char *part = strategy->name;; part++) {
+    const int length = (int)strcspn(part, ",");
+    char name[STRATEGY_TEXT_SIZE + 2];
+    snprintf(name, sizeof name, ",%.*s,", length, part);
+    if (!strstr(shipped, name)) return false;
+    part += length;
+    if (!*part) return true;
+  }
 }
 
 // Planning sees whether a strategy's jobs can run, but not whether they add up to a step.

@@ -53,7 +53,7 @@ $(if $(WITH_HIP),$(if $(NVIDIA_PARTS),$(error HIP=1 cannot go with $(NVIDIA_PART
 
 STRATEGIES := $(shell grep -o 'ROW([[:alnum:]_]*)' sp/methods.c | sed 's/ROW(//; s/)//')
 DEFAULT_STRATEGY := $(strip $(or $(TRANSPOSE),fused))
-TRANSPOSES := none naive tiled blas
+TRANSPOSES := $(filter $(shell sed -n 's/.*ON_ONE_ROUTE(\([[:alnum:]_]*\)).*/\1/p' sp/strategies/*.c),$(STRATEGIES))
 MIXES := $(foreach x,$(TRANSPOSES),$(foreach y,$(TRANSPOSES),$(addprefix $x$(comma)$y$(comma),$(TRANSPOSES))))
 ifneq ($(word 2,$(DEFAULT_STRATEGY))$(filter-out $(STRATEGIES) $(TRANSPOSES) $(MIXES),$(DEFAULT_STRATEGY)),)
   $(error TRANSPOSE='$(TRANSPOSE)' is not one of: $(STRATEGIES); nor X,Y,Z with each one of: $(TRANSPOSES))

@@ -1,6 +1,7 @@
 """A researcher's own strategy is right, or it is refused."""
 
 import random
+import re
 import shutil
 
 import pytest
@@ -70,17 +71,56 @@ def test_a_step_that_planning_passes_and_is_wrong_is_refused(backend, mix):
     run_mix(backend, mix, *SMALL).assert_refused(2, "strategy mix", "a trial step")
 
 
-def test_released_strategy_files_compile_unchanged(tmp_path):
-    for name in ("common", "config", "sp", "sys", "verify"):
-        shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "Makefile", tmp_path)
-    shutil.copytree(ROOT / "verify/tests/released", tmp_path / "sp/strategies", dirs_exist_ok=True)
-    methods = tmp_path / "sp/methods.c"
-    methods.write_text(methods.read_text().replace("ROW(chained)", "ROW(chained) ROW(xonly)"))
+def build(tree, default):
     quick = "CFLAGS=-O0 -fno-var-tracking -D__SANITIZE_ADDRESS__"
-    built = make("sp", "CLASS=S", "CUDA=0", "MPI=0", "TRANSPOSE=xonly", quick, cwd=tmp_path)
+    built = make("sp", "CLASS=S", "CUDA=0", "MPI=0", f"TRANSPOSE={default}", quick, cwd=tree)
     assert built.returncode == 0 and "warning:" not in built.stderr, built.stderr
-    outcome = run(tmp_path / "bin/sp.S.x", *SMALL, "--check", "--timers")
+    return tree / "bin/sp.S.x"
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    """The sources with the released strategy files, the manual's `light`, and two wrong routes."""
+    folder = tmp_path_factory.mktemp("own")
+    for name in ("common", "config", "sp", "sys", "verify"):
+        shutil.copytree(ROOT / name, folder / name)
+    shutil.copy(ROOT / "Makefile", folder)
+    shutil.copytree(ROOT / "verify/tests/released", folder / "sp/strategies", dirs_exist_ok=True)
+    (recipe,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/strategies.md").read_text(), re.S)
+    wrong = recipe.replace("structs_transpose_out(solver, lines, tile);", "")
+    for name, text in {"light": recipe, "lossy": wrong, "non": wrong}.items():
+        (folder / f"sp/strategies/{name}.c").write_text(text.replace("light", name))
+    methods = folder / "sp/methods.c"
+    rows = "ROW(chained) ROW(xonly) ROW(light) ROW(lossy) ROW(non)"
+    methods.write_text(methods.read_text().replace("ROW(chained)", rows))
+    return folder
+
+
+def phase_names(outcome):
+    return " ".join(phase["name"] for phase in outcome.record["phases"])
+
+
+def test_released_strategy_files_compile_unchanged(tree):
+    outcome = run(build(tree, "xonly"), *SMALL, "--check", "--timers")
     assert_checked(outcome)
-    phases = [phase["name"] for phase in outcome.record["phases"]]
-    assert phases == ["rhs", "x-in", "x-solve", "x-out", "y-solve", "z-solve", "update"]
+    assert phase_names(outcome) == "rhs x-in x-solve x-out y-solve z-solve update"
+    assert outcome.record["routes"] is None
+
+
+def test_the_manual_s_route_runs_alone_and_in_a_mix(tree):
+    program = build(tree, "none,light,none")
+    mixed = run(program, *SMALL, "--check", "--timers")
+    assert_checked(mixed)
+    assert phase_names(mixed) == "rhs x-solve y-in y-solve y-out z-solve update"
+    assert mixed.record["routes"] == ["none", "light", "none"]
+    alone = run(program, *SMALL, "--check", "--transpose", "light")
+    assert_checked(alone)
+    assert alone.record["routes"] == ["light"] * 3
+    assert "light" in run(program, "--dry-run").record["offers"]["strategies"]
+
+
+@pytest.mark.parametrize("name", ["lossy", "lossy,none,none", "tiled,naive,lossy", "non"])
+def test_a_wrong_route_is_refused(tree, name):
+    """`non` begins as a shipped name does."""
+    outcome = run(build(tree, "none,light,none"), *SMALL, "--transpose", name)
+    outcome.assert_refused(2, f"strategy {name}", "a trial step")
