@@ -66,3 +66,11 @@ void report_disclaimers(const Run *run) {
     puts(" WARNING: this build is not optimised (-O0, or nvcc's -G), so it is many times slower");
   }
 }
+
+void report_contention(const Run *run) {
+  const double share = run_contention(run);
+  if (share > 0) {
+    printf(" WARNING: other work took the cores; a thread waited for one for %.0f%% of the time\n",
+           100 * share);
+  }
+}

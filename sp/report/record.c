@@ -10,6 +10,7 @@
 #include "sp/build_info.h"
 #include "sp/report/paths.h"
 #include "sp/report/record_health.h"
+#include "sp/report/record_load.h"
 #include "sp/report/record_offers.h"
 #include "sp/report/report.h"
 #include "sp/solver/methods.h"
@@ -268,6 +269,7 @@ void record_write(const Run *run, const char *path) {
   } else {
     put_results(json, run);
     if (run->options.timers) put_phases(json, "phases", run, true);
+    record_load(json, run);
     put_occasion(json);
     put_conditions(json, &run->placement);
     put_placement(json, run->placement.places);

@@ -13,6 +13,7 @@ void report_results(const Run *run);
 void report_places(const Run *run);
 void report_warnings(const Run *run);
 void report_disclaimers(const Run *run);  // the warnings that void the time, which come twice
+void report_contention(const Run *run);
 void report_verification(const Run *run);
 void report_phases(const Run *run);
 void report_tuning(const Run *run);

@@ -85,6 +85,7 @@ void report_results(const Run *run) {
   report_verification(run);
   print_summary(run);
   report_disclaimers(run);
+  report_contention(run);
   print_compile_options();
   printf("\n Independent implementation %s, commit %s\n", SP_VERSION, build_info.commit);
   printf(" Untimed: set-up %s s, verification %s s\n", seconds_text(run->setup_seconds).text,

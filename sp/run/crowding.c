@@ -1,4 +1,4 @@
-// Whether a rank's threads get less than a physical core each.
+// Whether a rank's threads get less than a core each.
 #include "common/team.h"
 #include "sp/run/placement.h"
 
@@ -8,25 +8,41 @@ static bool lies_within(const cpu_set_t *part, const cpu_set_t *whole) {
   return CPU_EQUAL(&common, part);
 }
 
-static bool is_crowded(const Place *neighbours, const cpu_set_t *cores) {
+typedef const cpu_set_t *Processors(const Place *place);
+
+static const cpu_set_t *physical(const Place *place) { return &place->cores; }
+static const cpu_set_t *logical(const Place *place) { return &place->cpus; }
+
+static bool is_crowded(const Place *neighbours, Processors *of, const cpu_set_t *set) {
   int threads = 0;
   for (int n = 0; n < team_size_on_node(); n++) {
-    if (lies_within(&neighbours[n].cores, cores)) threads += neighbours[n].threads;
+    if (lies_within(of(&neighbours[n]), set)) threads += neighbours[n].threads;
   }
-  return threads > CPU_COUNT(cores);
+  return threads > CPU_COUNT(set);
+}
+
+static bool must_share(const Place *neighbours, Processors *of, const Place *own) {
+  cpu_set_t node = {0};
+  for (int n = 0; n < team_size_on_node(); n++) CPU_OR(&node, &node, of(&neighbours[n]));
+  return is_crowded(neighbours, of, of(own)) || is_crowded(neighbours, of, &node);
 }
 
 Crowding placement_crowding(const Place *neighbours, const Place *own) {
-  cpu_set_t node_cores = {0};
   int threads_in_group = 0;
   for (int n = 0; n < team_size_on_node(); n++) {
-    const Place *place = &neighbours[n];
-    CPU_OR(&node_cores, &node_cores, &place->cores);
-    if (place->quota.group == own->quota.group) threads_in_group += place->threads;
+    if (neighbours[n].quota.group == own->quota.group) threads_in_group += neighbours[n].threads;
   }
   return (Crowding){
-      .shares_cores = is_crowded(neighbours, &own->cores) || is_crowded(neighbours, &node_cores),
+      .shares_cores = must_share(neighbours, physical, own),
+      .shares_cpus = must_share(neighbours, logical, own),
       .threads_over_quota = threads_in_group > own->quota.value ? threads_in_group : 0};
+}
+
+bool placement_shares_cpus(const Placement *placement) {
+  for (int rank = 0; rank < team_size(); rank++) {
+    if (placement->places[rank].crowding.shares_cpus) return true;
+  }
+  return false;
 }
 
 bool placement_shares_cores(const Placement *placement) {

@@ -81,7 +81,9 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
   GpuState gpu_state = {0};
   for (int n = 0; n < options->repeats; n++) {
     if (n || options->check) solver_reset(solver);
+    load_start();
     run->seconds[n] = slowest_rank(timed_steps(solver, options->problem.steps, options->timers));
+    run->loads[n] = load_stop(run->seconds[n]);
     gpu_sample(&gpu_state);
     phases[n] = solver->ledger.phases;
     verify_repetition(run, solver, n == 0);

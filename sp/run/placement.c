@@ -113,9 +113,9 @@ static void start_threads(Place *own, bool works_on_cpu) {
 
 static void note_sharing(Place *own, bool works_on_cpu) {
   Place *neighbours = team_gather_on_node(own, sizeof *own);
-  if (works_on_cpu) {
-    own->crowding = placement_crowding(neighbours, own);
-  } else {
+  own->crowding = placement_crowding(neighbours, own);
+  if (!works_on_cpu) {
+    own->crowding = (Crowding){.shares_cpus = own->crowding.shares_cpus};
     own->ranks_on_gpu = placement_ranks_on_gpu(neighbours, own);
   }
   free(neighbours);

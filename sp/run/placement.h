@@ -7,7 +7,7 @@
 #include "sp/run/options.h"
 
 typedef struct {
-  bool shares_cores;
+  bool shares_cores, shares_cpus;  // physical and logical
   int threads_over_quota;  // all the threads under the rank's CPU quota, if they exceed it; or 0
 } Crowding;
 
@@ -17,7 +17,7 @@ typedef struct {
   cpu_set_t cpus, cores;  // logical and physical
   int threads;
   GroupLimit quota;
-  Crowding crowding;  // on the CPU back end
+  Crowding crowding;  // with GPUs, only `shares_cpus`
   double load;        // the host's, before the run
   Device device;
   int ranks_on_gpu;
@@ -53,4 +53,5 @@ int placement_ranks_on_gpu(const Place *neighbours, const Place *own);
 
 // For rank 0 alone.
 bool placement_shares_cores(const Placement *placement);
+bool placement_shares_cpus(const Placement *placement);
 const Place *placement_over_quota(const Placement *placement);  // the tightest, or null

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/json.h"
+#include "sp/run/load.h"
 #include "sp/run/placement.h"
 #include "sp/run/tuning.h"
 #include "verify/check.h"
@@ -19,6 +20,7 @@ typedef struct {
 
   double setup_seconds, verify_seconds;
   double seconds[MOST_REPEATS];
+  Load loads[MOST_REPEATS];
   double fastest, median, slowest;
   double phase_seconds;  // the time of the repetition that `phases` describes
   // Bytes that a copy reads and writes a second on all ranks together, when it moves as many as the
@@ -48,6 +50,10 @@ const char *run_library(const Run *run);  // the BLAS's version, or null if the 
 const char *run_nccl(const Run *run);     // NCCL's version, likewise
 const char *run_buffers(const Run *run);  // "stage" or "direct"; null unless MPI joins GPUs
 double run_mops(const Run *run);          // NaN if there is no rate to report
+
+// For rank 0 alone: the share of the timed steps for which other work kept a thread from its core.
+// It is 0 if that is too little to matter, or if the run's own threads may be the cause.
+double run_contention(const Run *run);
 
 // The options that can change the time, with the values that ran.
 void run_write_case(const Run *run, Json *json);

@@ -43,6 +43,7 @@ def test_a_run_says_that_it_is_simulated_and_warns_of_nothing_else():
     assert record["simulated"] is True
     assert record["simulated_network"].startswith("25GBps 1us #")
     assert (record["threads"], record["threads_share_cores"]) == (1, False)
+    assert (record["cpu_seconds"], record["contended"]) == (None, False)
     for half in outcome.out.split("Time step"):
         (warning,) = [line for line in half.splitlines() if "WARNING" in line or "NOTE" in line]
         assert warning.endswith(f"SIMULATED network: {record['simulated_network']}")

@@ -1,0 +1,79 @@
+// CPU time cannot tell a thread that lost its core from one that sleeps at a barrier or waits for a
+// GPU. Time in the scheduler's queue can. The worst thread counts, since all the others wait for
+// it.
+#include "sp/run/load.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "common/simulation.h"
+#include "common/team.h"
+#include "sp/run/run.h"
+
+// Zero on a kernel that keeps no such count.
+static double seconds_in_queue(void) {
+  FILE *file = fopen("/proc/thread-self/schedstat", "r");
+  if (!file) return 0;
+  char line[128], *second_field;
+  const bool is_read = fgets(line, sizeof line, file) != NULL;
+  fclose(file);
+  if (!is_read) return 0;
+  (void)strtod(line, &second_field);
+  return 1e-9 * strtod(second_field, NULL);
+}
+
+static Load thread_so_far(void) {
+  struct timespec cpu = {0};
+  struct rusage usage = {0};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);  // getrusage() lags by up to a tick
+  getrusage(RUSAGE_THREAD, &usage);
+  return (Load){(double)cpu.tv_sec + 1e-9 * (double)cpu.tv_nsec, (double)usage.ru_nivcsw,
+                seconds_in_queue()};
+}
+
+static _Thread_local Load at_start;
+
+static void add_load(Load *sum, Load part) {
+  sum->cpu_seconds += part.cpu_seconds;
+  sum->involuntary_switches += part.involuntary_switches;
+  sum->waited_seconds = fmax(sum->waited_seconds, part.waited_seconds);
+}
+
+void load_start(void) {
+  if (IS_SIMULATED) return;
+#pragma omp parallel
+  at_start = thread_so_far();
+}
+
+Load load_stop(double seconds) {
+  Load own = {0}, team = {0};
+  if (IS_SIMULATED) return team;
+#pragma omp parallel
+  {
+    const Load now = thread_so_far();
+#pragma omp critical
+    add_load(&own, (Load){now.cpu_seconds - at_start.cpu_seconds,
+                          now.involuntary_switches - at_start.involuntary_switches,
+                          now.waited_seconds - at_start.waited_seconds});
+  }
+  Load *all = team_gather_to_first(&own, sizeof own);
+  for (int rank = 0; all && rank < team_size(); rank++) add_load(&team, all[rank]);
+  free(all);
+  team.waited_seconds = fmin(team.waited_seconds, seconds);  // the readings lie outside the region
+  return team;
+}
+
+double run_contention(const Run *run) {
+  const double large_share = 0.25;
+  const double least_seconds = 0.02;  // more than one other task takes in one turn
+  if (placement_shares_cpus(&run->placement) || placement_over_quota(&run->placement)) return 0;
+  double waited = 0, seconds = 0;
+  for (int n = 0; n < run->options.repeats; n++) {
+    waited += run->loads[n].waited_seconds;
+    seconds += run->seconds[n];
+  }
+  return waited > fmax(large_share * seconds, least_seconds) ? waited / seconds : 0;
+}
