@@ -3,11 +3,14 @@
 // it.
 #include "sp/run/load.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common/simulation.h"
 #include "common/team.h"
@@ -25,6 +28,24 @@ static double seconds_in_queue(void) {
   return 1e-9 * strtod(second_field, NULL);
 }
 
+// A line reads "cpu3 user nice system idle iowait ...", in clock ticks.
+static double idle_seconds(const cpu_set_t *cpus) {
+  FILE *file = fopen("/proc/stat", "r");
+  if (!file) return 0;
+  double ticks = 0;
+  char line[256], *rest;
+  while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
+    if (!isdigit((unsigned char)line[3])) continue;
+    const long cpu = strtol(line + 3, &rest, 10);
+    for (int column = 0; column < 5 && CPU_ISSET(cpu, cpus); column++) {
+      const double value = strtod(rest, &rest);
+      if (column >= 3) ticks += value;
+    }
+  }
+  fclose(file);
+  return ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
 static Load thread_so_far(void) {
   struct timespec cpu = {0};
   struct rusage usage = {0};
@@ -35,6 +56,7 @@ static Load thread_so_far(void) {
 }
 
 static _Thread_local Load at_start;
+static double idle_at_start;
 
 static void add_load(Load *sum, Load part) {
   sum->cpu_seconds += part.cpu_seconds;
@@ -42,13 +64,14 @@ static void add_load(Load *sum, Load part) {
   sum->waited_seconds = fmax(sum->waited_seconds, part.waited_seconds);
 }
 
-void load_start(void) {
+void load_start(const cpu_set_t *cpus) {
   if (IS_SIMULATED) return;
+  idle_at_start = idle_seconds(cpus);
 #pragma omp parallel
   at_start = thread_so_far();
 }
 
-Load load_stop(double seconds) {
+Load load_stop(const cpu_set_t *cpus, double seconds) {
   Load own = {0}, team = {0};
   if (IS_SIMULATED) return team;
 #pragma omp parallel
@@ -59,6 +82,9 @@ Load load_stop(double seconds) {
                           now.involuntary_switches - at_start.involuntary_switches,
                           now.waited_seconds - at_start.waited_seconds});
   }
+  // The scheduler may put two threads on one core and leave another idle. That is no other work.
+  const double idle = idle_seconds(cpus) - idle_at_start;
+  own.waited_seconds = fmin(own.waited_seconds, CPU_COUNT(cpus) * seconds - idle - own.cpu_seconds);
   Load *all = team_gather_to_first(&own, sizeof own);
   for (int rank = 0; all && rank < team_size(); rank++) add_load(&team, all[rank]);
   free(all);

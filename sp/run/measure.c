@@ -79,11 +79,12 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
 
   Phases *phases = allocate_or_fail((size_t)options->repeats, sizeof *phases);
   GpuState gpu_state = {0};
+  const cpu_set_t *cpus = &run->placement.own.cpus;
   for (int n = 0; n < options->repeats; n++) {
     if (n || options->check) solver_reset(solver);
-    load_start();
+    load_start(cpus);
     run->seconds[n] = slowest_rank(timed_steps(solver, options->problem.steps, options->timers));
-    run->loads[n] = load_stop(run->seconds[n]);
+    run->loads[n] = load_stop(cpus, run->seconds[n]);
     gpu_sample(&gpu_state);
     phases[n] = solver->ledger.phases;
     verify_repetition(run, solver, n == 0);

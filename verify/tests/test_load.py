@@ -50,8 +50,13 @@ def test_the_worst_thread_counts_and_the_sums_are_of_all(run_waiting):
     threads = min(CPUS, 2)
     record = run_waiting(1, 0.3, "--repeat", 3, threads=threads).record
     assert record["contended"] == (record["cpu_quota"] is None)
-    assert record["cpu_seconds"] == [2 * threads] * 3
+    assert record["cpu_seconds"] == pytest.approx([0.002 * threads] * 3)
     assert record["involuntary_switches"] == [3 * threads] * 3
+
+
+@pytest.mark.parametrize(("idle", "is_contended"), [(100, False), (50, True)])
+def test_a_wait_beside_idle_cores_is_not_due_to_other_work(run_waiting, idle, is_contended):
+    assert run_waiting(1, 0.9, IDLE_TICKS=idle).record["contended"] == is_contended
 
 
 def test_threads_that_crowd_each_other_have_their_own_warning(run_waiting):
@@ -63,4 +68,5 @@ def test_threads_that_crowd_each_other_have_their_own_warning(run_waiting):
 def test_the_sums_are_of_all_ranks(run_waiting):
     ranks = {"variant": "made-up-ranks", "MADE_UP_RANKS": "4 0"}
     record = run_waiting(1, 0, "--backend", "cpu", "--grid", 24, **ranks).record
-    assert (record["cpu_seconds"], record["involuntary_switches"]) == ([8], [12])
+    assert record["cpu_seconds"] == pytest.approx([0.008])
+    assert record["involuntary_switches"] == [12]
