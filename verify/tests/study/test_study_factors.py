@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 from made_up_studies import CONTROL, round_trips, write_case
+from programs import mutant_of
 from study_helpers import (
     ROOT,
     SP_STUDY,
@@ -17,7 +18,6 @@ from study_helpers import (
     sp_study,
     succeed,
     write_records,
-    write_script,
     write_study,
 )
 
@@ -339,22 +339,17 @@ ROW = """    Factor("colour", METHOD, "colour", "{}", "colour", "grey", study_ke
 PARTING"""
 
 
-def test_a_new_option_takes_one_row(tmp_path, installed):
-    """The script stands for the option's C code, which takes it and puts it in the record."""
-    write_script(
-        tmp_path / "bin/sp.S.x",
-        f"""colour=grey words=()
-while [ $# != 0 ]; do
-  [ "$1" = --json ] && record=$2
-  if [ "$1" = --colour ]; then colour=$2; shift; else words+=("$1"); fi
-  shift
-done
-'{installed}/sp.S.x' "${{words[@]}}" || exit
-[ -z "$record" ] || sed -i "s/\\"case\\": *{{/&\\"colour\\": \\"$colour\\",/" "$record" """,
-    )
+# A variable of the environment stands in for the option's field, so that one file changes.
+C_ROW = """ROW(COLOUR, "--colour", "NAME", "a colour", setenv("COLOUR", value, 1), \\
+  json_string(json, "colour", getenv("COLOUR") ? getenv("COLOUR") : "grey")) ROW(HELP,"""
+
+
+def test_a_new_option_takes_one_row_in_c_and_one_in_python(tmp_path):
+    program = mutant_of("bare", tmp_path, "sp/run/options.c", "ROW(HELP,", C_ROW)
     package = shutil.copytree(ROOT / "sys", tmp_path / "sys") / "sp_study/factors.py"
     package.write_text(package.read_text().replace("]\n\nPARTING", ROW))
-    study = write_study(tmp_path, {"colours": ["grey", "red"]}, {"bindir": "bin"}, repetitions=2)
+    site = {"bindir": str(program.parent)}
+    study = write_study(tmp_path, {"colours": ["grey", "red"]}, site, repetitions=2)
     patched = {"env": os.environ | {"PYTHONPATH": str(tmp_path / "sys")}}
     succeed([*SP_STUDY, "run", study, "--out", tmp_path / "out"], **patched)
     assert "none, red" in succeed([*SP_STUDY, "report", tmp_path / "out", "--figures=0"], **patched)

@@ -27,6 +27,13 @@ from study_helpers import (
 from sp_study.define.cases import _rank_grids
 
 
+def lasting_notes(row):
+    """Without those that depend on what else this machine is doing."""
+    return "; ".join(
+        note for note in row["notes"].split("; ") if note not in ("contended", "drift")
+    )
+
+
 @pytest.fixture
 def run(tmp_path, out, installed):
     def run_study(*tables, bindir=installed, **settings):
@@ -81,7 +88,7 @@ def test_settings_without_effect_make_no_extra_cases(run, out):
         for variant in [("none", 0), ("tiled", 8), ("tiled", 16)]
         for exchange in ["", "alltoall", "interface"]
     ]
-    assert {row["notes"] for row in report(out)[1]} == {"no reference, norms agree"}
+    assert {lasting_notes(row) for row in report(out)[1]} == {"no reference, norms agree"}
 
 
 def test_weak_scaling_grows_the_grid_with_the_ranks(run, out):
@@ -282,7 +289,7 @@ def test_a_mix_runs_and_gets_a_plain_name(run, out, strategies):
     assert run({"strategies": ["all", "Tiled, none ,none"]}).status == 0
     assert {r["transpose"] for r in records_in(out).values()} == {*strategies, "tiled,none,none"}
     assert "8x8x8-steps2-dt0.015-cpu-tiled+none+none-tile128-threads1" in case_names(out)
-    assert {row["notes"] for row in report(out)[1] if row["strategy"] != "fused"} == {
+    assert {lasting_notes(row) for row in report(out)[1] if row["strategy"] != "fused"} == {
         "no reference, norms agree"
     }
 
