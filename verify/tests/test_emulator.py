@@ -62,7 +62,7 @@ def test_a_race_between_blocks_that_changes_no_result_here(mutant):
     outcome = run(program, "--transpose", "none", "--steps", 1)
     assert_reported(outcome, "races in device memory .* by another block")
     command = re.search(r"addr2line .* 0x\w+", outcome.err)[0].replace("PROGRAM", str(program))
-    assert "sp/cuda/lines.cu" in run(*command.split(), record=False).out
+    assert "sp/cuda/line_sweeps.cuh" in run(*command.split(), record=False).out
 
 
 def test_an_access_past_shared_memory(mutant):
@@ -82,7 +82,7 @@ def test_a_missing_wait_gives_a_wrong_answer(mutant):
 
 
 def test_the_host_cannot_read_device_memory_even_if_mpi_can(mutant):
-    program = mutant("verify/check.c", "problem, copy,", "problem, solver->state,")
+    program = mutant("verify/check.c", ": copy, piece,", ": solver->state, piece,")
     outcome = run(program, "--check", "--steps", 1, EMULATED_CUDA_AWARE=1)
     assert_reported(outcome, "the host touched device memory")
 
