@@ -73,7 +73,8 @@ def test_measured_runs_and_each_network_are_ranked_apart(tmp_path):
         (f"here, simulating {NETWORK}", "True", "2.0", "baseline"),
         ("here, simulating 1GBps 9us #2", "True", "1.0", "baseline"),
     }
-    assert list(read_csv(tmp_path / "report/runs.csv")[0])[-1] == "simulated"
+    columns = list(read_csv(tmp_path / "report/runs.csv")[0])
+    assert columns.index("simulated") == columns.index("build_name") + 1  # after the released ones
     assert "class S, SIMULATED, 1 thread" in text
     (side_by_side,) = across_machines(rank(gather([tmp_path]).samples, None))
     assert [ranking.setting.platform.is_simulated for ranking in side_by_side] == [True, True]
