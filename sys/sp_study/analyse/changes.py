@@ -134,7 +134,7 @@ def _hosts_of_both(old: list[Standing], new: list[Standing]) -> list[tuple[str, 
 
 
 def _is_clear(change: Change, level: float) -> bool:
-    """Among many hosts some intervals part by chance, but never by more than their own width."""
+    """Among many hosts some intervals part by chance, but seldom by more than their width."""
     fast, slow = sorted([change.old, change.new], key=lambda sample: sample.time.median)
     widest = max(sample.time.high / sample.time.low for sample in (fast, slow))
     return slow.time.low / fast.time.high > widest or chance_of(slow.times, fast.times) <= level

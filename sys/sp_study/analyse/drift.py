@@ -33,5 +33,5 @@ def drifts(records: list[Record]) -> bool:
     dates, times = [date.timestamp() for date, _ in runs], [seconds for _, seconds in runs]
     third = len(times) // 3
     shorter, longer = sorted([median(times[:third]), median(times[-third:])])
-    chance = float(kendalltau(dates, times).pvalue)
-    return longer > LEAST_CHANGE * shorter and chance < FALSE_ALARMS
+    is_large = longer > LEAST_CHANGE * shorter
+    return is_large and float(kendalltau(dates, times).pvalue) < FALSE_ALARMS

@@ -120,13 +120,14 @@ def _curves(
     lines = [line for alike in kinds.values() for line in _by_ways(alike, BETWEEN_RANKS + spread)]
     details = [f for f in in_role(DETAIL, CONDITION) if f in (MPI, *spread) or f not in free]
     curves = []
+    by_method = grouped(lines, _method)
     for members in lines:
+        method = _method(members)
         places = grouped(members, lambda sample: position(sample, axis))
         points = [min(places[x], key=cost) for x in sorted(places)]
-        twins = (line[-1] for line in lines if _method(line) == _method(members))
-        apart = differences(twins, details)
+        apart = differences((twin[-1] for twin in by_method[method]), details)
         words = [
-            _method(members),
+            method,
             *words_for(members[-1].levels, (f for f in apart if f is not SOURCE)),
         ]
         if SOURCE in apart:

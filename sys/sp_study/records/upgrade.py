@@ -12,7 +12,8 @@ def upgraded(content: Content) -> Content:
     build, case, phases = (content.get(key) for key in ("build", "case", "phases"))
     added: Content = {}
     if case is None or isinstance(case, dict):
-        added["case"] = {"buffers": _buffers(content)} | (case or {}) | _released_case(content)
+        released = _released_case(content)
+        added["case"] = {"buffers": _buffers(content, released)} | (case or {}) | released
     parts = str(content.get("transpose")).split(",")
     routes = parts * 3 if len(parts) == 1 else parts
     has_routes = content.get("routes") == routes or set(routes) <= RELEASED_ROUTES
@@ -46,7 +47,7 @@ def _released_case(content: Content) -> Content:
     return case
 
 
-def _buffers(content: Content) -> str | None:
-    if content.get("backend") == "cpu" or _released_case(content)["messages"] != "mpi":
+def _buffers(content: Content, case: Content) -> str | None:
+    if case["backend"] == "cpu" or case["messages"] != "mpi":
         return None
     return "direct" if content.get("staging_bytes") == 0 else "stage"
