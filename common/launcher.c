@@ -47,11 +47,13 @@ static bool is_batch_script(pid_t process) {
   return memmem(words, length, spooled_name, sizeof spooled_name) != NULL;
 }
 
+static bool is_slurm_task(void) { return number_in("SLURM_TASK_PID", -1) == getpid(); }
+
 // A step's variables reach all that is typed in the shell of `srun --pty`, and even the jobs that
 // are submitted from there. Such commands run once, however many tasks the step has.
 static bool only_inherits_a_step(void) {
+  if (is_slurm_task() || number_in("SLURM_PROCID", 0) > 0) return false;
   const pid_t task = number_in("SLURM_TASK_PID", -1);
-  if (task == getpid() || number_in("SLURM_PROCID", 0) > 0) return false;
   if (is_batch_script(task)) return true;
   if (!getenv("SLURM_PTY_PORT")) return false;
   // The task with the terminal leads a session, and a further srun's tasks do not. An interactive
@@ -83,11 +85,11 @@ static Launcher of_family(int n) {
   if (is_srun && only_inherits_a_step()) return no_launcher;
   int size = number_in(families[n].size, is_srun ? number_in("SLURM_STEP_NUM_TASKS", 0) : 0);
   Launcher launcher = {.rank = rank,
-                       .local_rank = is_srun ? plain_srun().local_rank : -1,
+                       .local_rank = is_srun ? number_in("SLURM_LOCALID", -1) : -1,
                        .copies = size ? size : number_in(families[n].node_size, 1),
                        .hides_size = !size,
                        .speaks_mpi = true,
-                       .runs_a_script = is_srun && number_in("SLURM_TASK_PID", -1) != getpid()};
+                       .runs_a_script = is_srun && !is_slurm_task()};
   for (int k = COUNT_OF(local_ranks) - 1; k >= 0; k--) {
     launcher.local_rank = number_in(local_ranks[k], launcher.local_rank);
   }

@@ -104,10 +104,9 @@ const char *unmet(const Need *need, bool has_bricks) {
 bool overwrites_source(const Move *move, Box box) {
   const Layout *from = &move->from.layout, *to = &move->to.layout;
   if (!from->array || from->array != to->array || !box_points(box)) return false;
-  bool are_alike = from->component == to->component;
-  for (int a = 0; a < AXES; a++) are_alike &= from->stride[a] == to->stride[a];
+  if (layouts_share_strides(from, to)) return false;
   Span read = span_of(from, box, move->components), written = span_of(to, box, move->components);
-  return !are_alike && read.first <= written.last && written.first <= read.last;
+  return read.first <= written.last && written.first <= read.last;
 }
 
 // Along axis 0 or 1 it runs without gaps: a component at a time, or as whole structs.

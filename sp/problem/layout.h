@@ -86,6 +86,11 @@ HOST_INLINE ptrdiff_t layout_offset(const Layout *layout, int m, const int at[AX
 // True if the components of a point are neighbours in memory.
 HOST_INLINE bool layout_is_interleaved(const Layout *layout) { return layout->component == 1; }
 
+HOST_INLINE bool layouts_share_strides(const Layout *a, const Layout *b) {
+  return a->component == b->component && a->stride[X] == b->stride[X] &&
+         a->stride[Y] == b->stride[Y] && a->stride[Z] == b->stride[Z];
+}
+
 HOST_INLINE int box_extent(const Box *box, int axis) { return box->hi[axis] - box->lo[axis]; }
 
 C_LINKAGE size_t box_points(Box box);

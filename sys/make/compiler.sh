@@ -1,5 +1,5 @@
 #!/bin/sh
-# Answers one question about a compiler's command line. Usage: compiler.sh QUESTION COMMAND
+# Answers one question about a compiler's command line. Usage: compiler.sh QUESTION COMMAND…
 set -fu
 
 exists() { command -v -- "${1%% *}" >/dev/null; }
@@ -79,16 +79,14 @@ meant() {
   printf '%s\n' "$choice"
 }
 
-# Prints something if a compiler that is built on Clang would take sums in another order.
-reorders_sums() { sh -c "$1 -### -c -x c /dev/null" 2>&1 | grep -o '"-mreassociate"'; }
-
-# The flags that GCC or Clang would say of every file that it does not use. Those that serve the
-# link are not among them.
-unused_flags() {
-  LC_ALL=C sh -c "$1 -fsyntax-only -x c /dev/null" 2>&1 | sed -nE "/'-f(use-ld|lto)/d
-    s/.* option '(.*)' is valid for .* but not for C.*/\1/p
-    s/.* optimization flag '([^']*)' is not supported.*/\1/p
-    s/.* argument unused during compilation: '(-f[^']*)'.*/\1/p"
+# The command that links a program without MPI. It is CLINK only if that is a compiler of its own,
+# and no wrapper. Usage: linker COMPILER CLINK CC MPICC
+linker() {
+  if [ -z "$2" ] || [ "$2" = "$3" ] || [ "$2" = "$4" ] || is_wrapper "$2"; then
+    printf '%s\n' "$1"
+  else
+    printf '%s\n' "$2"
+  fi
 }
 
 "$@" </dev/null

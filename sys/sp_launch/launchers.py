@@ -57,18 +57,21 @@ def default_launcher(
 
 
 def prepared_for_slurm(launcher: list[str], scheduler: str | None = None) -> list[str]:
-    """Hydra starts a node's ranks from one task of a step, which Slurm may bind to one core."""
-    if not launcher or not Path(launcher[0]).name.startswith(("mpirun", "mpiexec")):
+    """Puts before mpirun or mpiexec the variables that it needs inside a Slurm job."""
+    is_for_slurm = scheduler == "slurm" if scheduler else "SLURM_JOB_ID" in os.environ
+    is_mpiexec = launcher and Path(launcher[0]).name.startswith(("mpirun", "mpiexec"))
+    if not (is_for_slurm and is_mpiexec):
         return launcher
+    # Hydra starts a node's ranks from one task of a step, which Slurm may bind to one core.
+    variables = ["SLURM_CPU_BIND=none"]
     if not scheduler and "SLURM_STEP_ID" in os.environ:
-        # Its step would wait for ever for the cores that the interactive step holds.
-        return ["env", "SLURM_CPU_BIND=none", "SLURM_OVERLAP=1", *launcher]
-    is_in_job = scheduler == "slurm" if scheduler else "SLURM_JOB_ID" in os.environ
-    return ["env", "SLURM_CPU_BIND=none", *launcher] if is_in_job else launcher
+        # That step would wait for ever for the cores that the interactive step holds.
+        variables.append("SLURM_OVERLAP=1")
+    return ["env", *variables, *launcher]
 
 
 def passing_openmp(launcher: list[str], variables: Iterable[str]) -> list[str]:
-    """Only at the launch are the variables known: a job's modules may set some."""
+    """Fills in PASS_OPENMP. That waits for the launch, since a job's modules may set variables."""
     passing = [word for name in variables for word in ("-x", name)]
     return [each for word in launcher for each in (passing if word == PASS_OPENMP else [word])]
 

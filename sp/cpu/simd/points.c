@@ -13,9 +13,7 @@ static bool is_planar(const Field *field) {
 }
 
 static bool lie_alike(const Layout *a, const Layout *b) {
-  return a->origin == b->origin && a->component == b->component && a->bundle == b->bundle &&
-         a->stride[X] == b->stride[X] && a->stride[Y] == b->stride[Y] &&
-         a->stride[Z] == b->stride[Z];
+  return a->origin == b->origin && a->bundle == b->bundle && layouts_share_strides(a, b);
 }
 
 static Layouts layouts_of_right_side(const PointJob *job) {
@@ -30,8 +28,12 @@ static Layouts layouts_of_right_side(const PointJob *job) {
 // The last vector of a line overlaps the one before it, so all are whole.
 INLINE void right_side_of_line(PointJob job, int j, int k, bool planar) {
   // Restates what is known of the layouts, so that it folds into the addresses.
-  if (!planar) job.state.layout.component = 1, job.state.layout.stride[X] = COMPONENTS;
-  job.state.layout.bundle = job.out.layout.bundle = 0, job.out.layout.stride[X] = 1;
+  if (!planar) {
+    job.state.layout.component = 1;
+    job.state.layout.stride[X] = COMPONENTS;
+  }
+  job.state.layout.bundle = job.out.layout.bundle = 0;
+  job.out.layout.stride[X] = 1;
   job.forcing.layout = job.rhs.layout = job.state.layout;
   for (int i = job.box.lo[X]; i < job.box.hi[X]; i += LANES) {
     prefetch_next_line(&job, (Site){{i, j, k}, LANES, planar});
@@ -71,12 +73,13 @@ DEFINE_WALK(update_planar, PointJob, fetch_and_update_planar)
 void IN_ISA(each_point)(PointKernel kernel, const PointJob *job) {
 #define AS_ENTRY(name, function) [name] = walk_##function,
   static void (*const walks[])(const PointJob *) = {POINT_KERNELS(AS_ENTRY)};
+  const Layouts layouts = kernel == RIGHT_SIDE ? layouts_of_right_side(job) : OTHER_LAYOUTS;
   if (kernel == UPDATE && layout_is_interleaved(&job->state.layout)) {
     update_structs(job);
   } else if (kernel == UPDATE && is_planar(&job->state) && is_planar(&job->rhs)) {
     update_planar(job);
-  } else if (kernel == RIGHT_SIDE && layouts_of_right_side(job) != OTHER_LAYOUTS) {
-    right_side_by_lines(job, layouts_of_right_side(job));
+  } else if (layouts != OTHER_LAYOUTS) {
+    right_side_by_lines(job, layouts);
   } else {
     walks[kernel](job);
   }

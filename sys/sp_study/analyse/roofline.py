@@ -28,25 +28,26 @@ class Roof(NamedTuple):
     def flops_a_byte(self) -> float:
         return self.flops / self.bytes if self.bytes else inf
 
+    # Each roof is a least time, and not a rate, so that a transpose without flops has one too.
     @property
-    def least_seconds(self) -> dict[str, float]:
-        """What each roof allows. In seconds, a transpose has a roof too, though it has no flops."""
-        return {
-            MEMORY: self.bytes and self.bytes / self.copy_gb_per_s / 1e9,
-            ARITHMETIC: self.flops / self.peak_gflop_per_s / 1e9,
-        }
+    def copy_seconds(self) -> float:
+        return self.bytes / self.copy_gb_per_s / 1e9 if self.bytes else 0
+
+    @property
+    def arithmetic_seconds(self) -> float:
+        return self.flops / self.peak_gflop_per_s / 1e9
 
     @property
     def name(self) -> str:
-        return max(self.least_seconds, key=self.least_seconds.__getitem__)
+        return MEMORY if self.copy_seconds >= self.arithmetic_seconds else ARITHMETIC
 
     @property
     def share(self) -> float:
-        return self.least_seconds[self.name] / self.time.median
+        return max(self.copy_seconds, self.arithmetic_seconds) / self.time.median
 
 
 def roof_of(sample: Sample, phase_name: str, runs: Sequence[Record] = ()) -> Roof | None:
-    """From the medians of these runs, or else of all with timers.
+    """A phase's roof, from the medians of these runs, or else of all the sample's timer runs.
 
     No roof was measured for a simulated time, and an exchange is not bound by either.
     """
@@ -63,10 +64,8 @@ def roof_of(sample: Sample, phase_name: str, runs: Sequence[Record] = ()) -> Roo
         return None
     phases, peaks = zip(*measured, strict=True)
     flops, moved = median(p.flops for p in phases), median(p.bytes for p in phases)
-    time, copy = (
-        estimate([p.seconds for p in phases]),
-        median_known(p.copy_gb_per_s for p in phases),
-    )
+    time = estimate([p.seconds for p in phases])
+    copy = median_known(p.copy_gb_per_s for p in phases)
     if not time.low or not (copy if moved else flops):
         return None
     return Roof(phase_name, flops, moved, time, copy or 0, median(peaks))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from sp_launch import openmp
 from sp_launch.launchers import passing_openmp
 from sp_study.define.cases import Case
-from sp_study.define.launchers import launcher_for
+from sp_study.define.launchers import launcher_for, plain_launcher
 from sp_study.errors import StudyError, note
 from sp_study.run.folder import Run, StudyFolder
 from sp_study.run.runner import probe
@@ -17,7 +17,7 @@ from sp_study.run.runner import probe
 def check_this_machine(folder: StudyFolder, pending: list[Run]) -> None:
     cases = list(dict.fromkeys(run.case for run in pending))
     custom = folder.manifest.launcher
-    for program in {word for case in cases for word in launcher_for(case, custom)[:1]}:
+    for program in {word for case in cases for word in plain_launcher(case, custom)[:1]}:
         if not shutil.which(program):
             raise StudyError(f"launcher {program!r} is not found, or is not executable")
     _note_varying_threads(cases)
@@ -32,7 +32,7 @@ def check_this_machine(folder: StudyFolder, pending: list[Run]) -> None:
 
 
 def _check_gpu(folder: StudyFolder, case: Case) -> None:
-    """Through the launcher, since that may lead to another node. Only a run opens a GPU."""
+    """Takes one tiny step, since a dry run opens no GPU. The launcher may lead to another node."""
     alone = replace(case, ranks=1)
     launcher = launcher_for(alone, folder.manifest.launcher)
     try:
@@ -47,7 +47,7 @@ def _check_gpu(folder: StudyFolder, case: Case) -> None:
 
 
 def _check_node(folder: StudyFolder, case: Case) -> None:
-    """A launcher refuses more ranks than it has cores for, and the plan tells of rank 0's node."""
+    """A dry run shows whether the launcher starts so many ranks, and what rank 0's node has."""
     launcher = launcher_for(case, folder.manifest.launcher)
     try:
         plan = probe(folder, case, launcher, ["--dry-run", *case.options])

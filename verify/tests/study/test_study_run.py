@@ -494,6 +494,12 @@ def test_what_the_machine_lacks_stops_the_study_first(run, out, monkeypatch, tab
     assert not (out / "runs").exists()
 
 
+def test_a_missing_launcher_is_named_inside_a_slurm_job_too(run, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    result = run({}, {"launcher": "mpiexec.absent -n 1"})
+    assert result.status == 2 and "'mpiexec.absent' is not found" in result.err
+
+
 def test_more_threads_than_cores_are_noted_first(run):
     crowded = run({"threads": [2]}, {"launcher": f"taskset -c {min(os.sched_getaffinity(0))}"})
     assert "more threads than" in crowded.err.splitlines()[0]
