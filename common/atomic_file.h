@@ -1,4 +1,5 @@
-// A file that readers see whole or not at all: it is written beside its name, then renamed.
+// A file that readers see whole or not at all. It is written under a temporary name in the same
+// folder, and then renamed.
 #pragma once
 
 #include <limits.h>

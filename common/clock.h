@@ -3,7 +3,7 @@
 #include <time.h>
 
 #ifdef SIMULATED
-double MPI_Wtime(void);  // only the team is compiled with MPI's headers
+double MPI_Wtime(void);  // only team_mpi.c is compiled with MPI's headers
 static inline double clock_seconds(void) { return MPI_Wtime(); }
 #else
 // Wall-clock seconds from an arbitrary start, unaffected by changes of the date.

@@ -1,4 +1,4 @@
-// Sets of logical CPUs. The C library's own type ends at 1,024, which large machines pass.
+// Sets of logical CPUs. The C library's cpu_set_t holds only 1,024, and large machines have more.
 #pragma once
 
 #include <sched.h>

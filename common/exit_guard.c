@@ -54,5 +54,6 @@ void exit_guard_end(void) {
   guarded_process = 0;
   struct sigaction current;
   sigaction(SIGABRT, NULL, &current);
-  if (current.sa_handler == on_abort) sigaction(SIGABRT, &earlier_action, NULL);  // else MPI's own
+  // If MPI has installed a handler of its own in the meantime, that one stays.
+  if (current.sa_handler == on_abort) sigaction(SIGABRT, &earlier_action, NULL);
 }

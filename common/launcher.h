@@ -9,7 +9,7 @@ typedef struct {
   int copies;       // at least so many were started
   bool hides_size;  // there may be more
   bool speaks_mpi;
-  bool forbids_mpi;    // the user does, with SP_MPI=0
+  bool forbids_mpi;    // the user has set SP_MPI=0
   bool runs_a_script;  // srun started another program, which may call this one many times
 } Launcher;
 
@@ -23,6 +23,6 @@ static inline bool launcher_started_one(Launcher launcher) {
   return !launcher_started_several(launcher) && !launcher.hides_size;
 }
 
-// Ends one of the copies that cannot reach each other. If they know of each other, only the first
-// prints `advice`.
+// Ends this process, which is one of several copies that cannot reach each other through MPI. If
+// the launcher says that there are several, only the first prints `advice`.
 _Noreturn void launcher_refuse(Launcher launcher, const char *advice);

@@ -12,7 +12,7 @@ typedef struct {
   bool is_cut;  // the file goes on past the limit
   int line;
   bool in_record;
-  long repeats;  // left of a value written as 3*64
+  long repeats;  // how many uses remain of a repeated value, such as 3*64
   char value[LIST_VALUE_LIMIT + 1];
 } ListInput;
 

@@ -9,7 +9,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-// The rest of the first line of a file that holds `label`; false if there is none.
+// Finds the file's first line that contains `label`, and copies what follows the label. Returns
+// false if there is no such line.
 static bool read_after(const char *path, const char *label, char *text, size_t size) {
   FILE *file = fopen(path, "r");
   if (!file) return false;
@@ -81,7 +82,7 @@ double machine_numa_nodes(void) {
   return cpus_count(&nodes) ? (double)cpus_count(&nodes) : NAN;
 }
 
-// The host's file reads "always [madvise] never". A parent process may have turned them off.
+// The host's file reads "always [madvise] never". A parent process may have turned huge pages off.
 void machine_huge_pages(char *text, size_t size) {
   if (!read_after("/sys/kernel/mm/transparent_hugepage/enabled", "[", text, size)) *text = '\0';
   text[strcspn(text, "]")] = '\0';
@@ -215,8 +216,9 @@ static double quota_version_2(const char *folder) {
   return quota(read_in(folder, "cpu.max", ""), read_in(folder, "cpu.max", " "));
 }
 
-// Lowers `limit` to the least that `read` finds. Schedulers put a limit on the job's group, which
-// is some way above the process's own.
+// Lowers `limit` to the least value that `read` finds in this process's control group and its
+// ancestors. Schedulers put the limit on the job's group, which is some way above the process's
+// own.
 static void tighten(GroupLimit *limit, const char *label, const char *mount,
                     double (*read)(const char *folder)) {
   char group[PATH_MAX / 4], folder[PATH_MAX / 2];

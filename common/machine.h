@@ -8,7 +8,7 @@
 void machine_host(char *text, size_t size);
 void machine_processor(char *text, size_t size);
 
-// What cannot be read is empty text, or a number that is not finite.
+// A fact that cannot be read comes back as empty text, or as a number that is not finite.
 void machine_kernel(char *text, size_t size);
 void machine_governor(int cpu, char *text, size_t size);
 double machine_load(void);    // over the last minute
@@ -32,7 +32,7 @@ bool machine_cache(int cpu, int index, Cache *cache);
 // The batch scheduler's name for this job, or null.
 const char *machine_job_id(void);
 
-// Bytes that can be had without swapping, and that this process's control group has left.
+// The bytes that can be allocated without swapping and within the control group's limit.
 double machine_free_memory(void);
 
 typedef struct {

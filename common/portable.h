@@ -34,7 +34,7 @@
 #define C_LINKAGE extern
 #endif
 
-// What fields, messages and kernels are made of. PRECISION=single makes it a float.
+// The floating-point type of all fields, messages and kernels. PRECISION=single makes it a float.
 #ifdef SINGLE_PRECISION
 typedef float number;
 #define BY_PRECISION(for_double, for_single) for_single

@@ -10,7 +10,8 @@ enum { IS_SIMULATED = 1 };
 enum { IS_SIMULATED = 0 };
 #endif
 
-// As sys/simulate.sh names it; null in a measured run.
+// Returns the simulated network's description, which sys/simulate.sh sets. It is null in a real
+// run.
 static inline const char *simulated_network(void) {
   return IS_SIMULATED ? getenv("SP_NETWORK") : NULL;
 }

@@ -32,7 +32,8 @@ C_LINKAGE void team_broadcast(void *data, size_t bytes);  // from rank 0
 C_LINKAGE void *team_gather(const void *own,
                             size_t bytes_each);  // to all, in rank order; free() it
 
-// These are for larger data, of which a node cannot hold a whole copy for each of its ranks.
+// These gather larger data, where a node could not hold the whole result once for each of its
+// ranks.
 C_LINKAGE void *team_gather_to_first(const void *own, size_t bytes_each);  // null on other ranks
 C_LINKAGE void *team_gather_on_node(const void *own, size_t bytes_each);   // from this node's ranks
 
@@ -50,6 +51,7 @@ typedef struct {
   size_t numbers;
 } Message;
 
-// One group of messages is under way at a time. Those from one rank to another match in order.
+// Only one group of messages may be under way at a time. The sends from one rank to another match
+// that rank's receives in order.
 C_LINKAGE void team_start_messages(const Message *group, int count);
 C_LINKAGE void team_finish_messages(void);

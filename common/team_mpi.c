@@ -1,9 +1,10 @@
 // The team of a build with MPI.
 //
-// Outside the time steps every collective call begins with a roll call, which a failing rank
-// joins too. So all ranks learn of a failure, one prints it, and all exit with its status. If the
-// others do not come, because they wait for a message inside a step, the failing rank aborts them.
-// Simulated ranks need no roll call, since they share one process, which a failing rank ends.
+// Outside the time steps, every collective call begins with a roll call: an allreduce that says
+// whether any rank has failed. A failing rank joins it too. So all ranks learn of a failure, one
+// prints it, and all exit with its status. If the others do not join, because they wait for a
+// message inside a step, the failing rank aborts them. Simulated ranks need no roll call, since
+// they share one process, which a failing rank ends.
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -115,7 +116,7 @@ void team_start(bool only_plans) {
   if (IS_SIMULATED) check_simulation();
 }
 
-// Returns only if no rank has failed. A rank in good health has no message.
+// Returns only if no rank has failed. A rank that has not failed passes a null `message`.
 static void roll_call(int status, const char *message) {
   struct {
     int rank, status;

@@ -12,7 +12,7 @@ typedef struct {
   const char *linker, *link_flags, *libraries;
   const char *nvcc, *nvcc_version, *nvcc_flags;     // empty without CUDA
   const char *hipcc, *hipcc_version, *hipcc_flags;  // empty without HIP
-  const char *cuda_arch;                            // of either
+  const char *cuda_arch;                            // the GPU architectures, for CUDA or HIP
 } BuildInfo;
 
 C_LINKAGE const BuildInfo build_info;

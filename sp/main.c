@@ -84,7 +84,7 @@ int main(int argc, char **argv) {
   Options options = {0};
   if (team_rank() == 0) options = options_read(argc, argv);
   team_broadcast(&options, sizeof options);
-  // A closed pipe must not lose the files.
+  // If standard output is a closed pipe, the record and the trace must still be written.
   if (options.has_json || options.has_trace) signal(SIGPIPE, SIG_IGN);
   int status = EXIT_SUCCESS;
   if (options.action == RUN || options.action == DRY_RUN) {

@@ -34,7 +34,8 @@ double check_bytes(const Problem *problem, const Solver *solver) {
          (double)numbers * sizeof(number);
 }
 
-// A float's rounding shows, and grows with the stencil's largest weight in a step.
+// In single precision, the limit must allow for rounding. That grows with the stencil's largest
+// weight times the time step, which is proportional to dt times the square of the side.
 double check_tolerance(const Problem *problem) {
   const double side = max_int(max_int(problem->grid[X], problem->grid[Y]), problem->grid[Z]);
   const double limits[] = {1e-10, 2e-5 * (5 + fmin(problem->dt * side * side, 500))};

@@ -3,7 +3,8 @@
 
 #include "common/portable.h"
 
-// to[c * to_pitch + r], or to[r * to_pitch + c] unless it turns, gets from[r * from_pitch + c].
+// Copies a matrix. If `turns` is set, it transposes: from[r * from_pitch + c] goes to to[c *
+// to_pitch + r]. Otherwise that element goes to to[r * to_pitch + c].
 typedef struct {
   const number *from;
   number *to;

@@ -3,12 +3,13 @@
 #include "sp/cpu/isa.h"
 #include "sp/cpu/scratch.h"
 
-// [k][j][i / lanes][m][i % lanes]. The points before x = 0 lie in the last bundle of the line
-// before.
+// The layout in bundles, [k][j][i / lanes][m][i % lanes]. The points before x = 0 lie in the last
+// bundle of the previous line.
 static Layout layout_bundles(Box box) {
   const int lanes = cpu_lanes(), bundle = COMPONENTS * lanes;
   ptrdiff_t line = (ptrdiff_t)divide_up(box_extent(&box, X), lanes) * bundle;
-  // An odd number of cache lines, so that the rows of a z line spread over the cache's sets.
+  // A plane takes an odd number of cache lines, so that the rows of a z line spread over the
+  // cache's sets.
   ptrdiff_t plane =
       (ptrdiff_t)(round_up((size_t)(line * box_extent(&box, Y)), WIDEST_VECTOR) | WIDEST_VECTOR);
   return (Layout){.origin = bundle - box.lo[Y] * line - box.lo[Z] * plane,

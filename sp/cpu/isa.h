@@ -21,7 +21,7 @@ typedef struct {
 #define EACH_ISA(ROW) ROW(baseline)
 #endif
 
-// The place in that list of the one that cpu_open() chose.
+// The index in EACH_ISA of the instruction set that cpu_open() chose.
 int cpu_chosen_isa(void);
 int cpu_lanes(void);
 

@@ -24,7 +24,8 @@ typedef struct {
   real c[COMPONENTS];
 } Five;
 
-// Lanes past `count` compute on whatever lies there, and are never stored.
+// A site is the `count` neighbouring points that one vector holds. Lanes past `count` compute on
+// whatever lies there, and are never stored.
 typedef struct {
   int at[AXES];
   int count;
@@ -55,12 +56,14 @@ INLINE number *address(const Field *field, Site site, int m) {
           (ptrdiff_t)(site.at[0] & -layout->bundle) * (COMPONENTS - 1));
 }
 
-// From a site that starts at `first` to one of its lanes.
+// The offset in memory from a site's first point, which lies at `first` along axis 0, to the point
+// in `lane`.
 INLINE ptrdiff_t lane_offset(ptrdiff_t stride, int bundle, int first, int lane) {
   return lane * stride + (((first + lane) & -bundle) - (first & -bundle)) * (COMPONENTS - 1);
 }
 
-// Any layout and any count. These stay out of line: inlined, they triple the time of the build.
+// These two handle any layout and any count. They are not inlined, since that would triple the time
+// of the build.
 static __attribute__((noinline, unused)) void load_strided(real *to, const number *from,
                                                            ptrdiff_t stride, ptrdiff_t component,
                                                            int bundle, int components, int first,
@@ -90,13 +93,14 @@ INLINE bool is_adjacent_structs(const Field *field, Site site, int components) {
          field->layout.stride[0] == COMPONENTS;
 }
 
-// Only kernels that have restated a field as having no bundles get these gathers inlined.
+// The gathers and scatters are inlined only where the compiler knows that the field has no bundles.
+// A kernel tells it so by setting `bundle` to 0 in its own copy of the job.
 INLINE bool is_whole_and_strided(const Field *field, Site site) {
   return __builtin_constant_p(field->layout.bundle) && !field->layout.bundle && site.count == LANES;
 }
 
-// Structs that lie apart become vectors through square transposes, as far as whole squares fit in
-// five.
+// Structs that are not adjacent are loaded through square transposes, HEAD components at a time.
+// IN_SQUARES of the five components go that way, and the rest are gathered.
 enum { IN_SQUARES = COMPONENTS / HEAD * HEAD };
 
 INLINE Five load_components(const Field *field, Site site, int first, int components) {

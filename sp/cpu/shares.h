@@ -1,12 +1,12 @@
-// How the threads share the work. Its pieces are numbered plane by plane, and each thread is dealt
-// one run of them, so it works where it first touched the memory.
+// How the threads share the work. The work items are numbered plane by plane, and each thread gets
+// one contiguous range of them, so it works on the memory that it first touched.
 #pragma once
 
 #include <omp.h>
 
 #include "sp/problem/layout.h"
 
-// The pieces first <= n < end.
+// The work items first <= n < end.
 typedef struct {
   long first, end;
 } Share;
@@ -26,15 +26,17 @@ static inline Share own_share(long pieces) {
   return share_of(pieces, omp_get_num_threads(), omp_get_thread_num());
 }
 
-// The pieces of a line solve, whose lines run along axis 2.
+// The number of work items in a line solve. Each is one SIMD vector of neighbouring lines, which
+// run along axis 2.
 static inline long vectors_of_lines(const Box *box, int lanes) {
   return (long)divide_up(box_extent(box, 0), lanes) * box_extent(box, 1);
 }
 
-// The first pass forms the x lines of a plane in ribbons, and then solves its y lines in vectors. A
-// thread is dealt the same part of both: some whole planes, and a part of one plane at each end.
-// The y lines of a shared plane must wait for a barrier. If each thread has only a few planes, the
-// y lines of all planes wait for it, so that the work after the barrier is spread evenly.
+// The first pass forms and solves the x lines of a plane in ribbons (see simd/ribbon.h), and then
+// solves the plane's y lines in vectors. A thread gets the same part of both: some whole planes,
+// and at each end a part of a plane that it shares with another thread. The y lines of a shared
+// plane are "late": they must wait for a barrier. If each thread has only a few planes, the y lines
+// of all planes wait for it, so that the work after the barrier is spread evenly.
 typedef struct {
   Share planes, ribbons[2];
   Share late_vectors[2];
@@ -64,7 +66,7 @@ typedef struct {
   _Alignas(64) Share left;
 } WorkQueue;
 
-// At most `most` pieces, and fewer near the end, so that the threads finish together.
+// Takes at most `most` work items, and fewer near the end, so that the threads finish together.
 static inline Share take_from(WorkQueue *queue, long most) {
   long third = (queue->left.end - __atomic_load_n(&queue->left.first, __ATOMIC_RELAXED) + 2) / 3;
   if (third < 1) return (Share){0, 0};

@@ -23,7 +23,7 @@
     (square)[n] = low;                                                           \
   }
 
-// The head of a struct of five: as many of its components as a square transpose can turn.
+// The head of a struct of five is its first HEAD components, as many as one square transpose takes.
 enum { HEAD = LANES < 4 ? LANES : 4 };
 typedef number Head __attribute__((vector_size(HEAD * sizeof(number)), aligned(sizeof(number))));
 
@@ -57,7 +57,7 @@ INLINE void load_transposed(real *square, const number *from, ptrdiff_t stride) 
   transpose(square);
 }
 
-// Lane n of `parts` is the head of struct n. This may read a little past the last struct.
+// Lane n of parts[m] gets component m of struct n. This may read a little past the last struct.
 INLINE void load_heads(real parts[HEAD], const number *from, ptrdiff_t stride) {
   UNROLL
   for (int n = 0; n < HEAD; n++) {

@@ -63,8 +63,9 @@ INLINE real load_vector(const number *from) { return *(const Unaligned *)from; }
 
 INLINE void store_vector(number *to, real value) { *(Unaligned *)to = value; }
 
-// Past the caches, which then need not read the line first. `to` is aligned, and the stores to one
-// cache line should follow each other. Other threads see them only after finish_streams().
+// A non-temporal store, which bypasses the caches and so need not read the cache line first. `to`
+// must be aligned, and the stores to one cache line should follow each other. Other threads see
+// them only after finish_streams().
 INLINE void stream_vector(number *to, real value) {
 #ifdef IN_AVX512
   X86(_mm512_stream)(to, value);

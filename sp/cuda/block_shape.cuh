@@ -1,5 +1,5 @@
-// The shape of a line group that is sized at run time. Its chunks meet through shared memory, so a
-// line may have any number of them, in any number of warps.
+// The shape of a line group that is sized at run time. Its chunks exchange values through shared
+// memory, so a line may have any number of them, in any number of warps.
 #pragma once
 
 #include <type_traits>
@@ -16,7 +16,8 @@ struct BlockShape : GroupSize {
   __host__ __device__ int line_bits() const { return log_lines; }
 };
 
-// A thread takes one chunk, and its three matrices in turn. So all threads reach the same barriers.
+// The links (see chunk_solver.cuh) through shared memory, where each chunk has a mailbox. A thread
+// takes one chunk, and its three matrices in turn, so all threads reach the same barriers.
 struct BlockLinks {
   int line, chunk, chunks;
   bool is_idle;  // it only fills the last warp
@@ -66,7 +67,8 @@ struct BlockLinks {
   }
 };
 
-// Calls visit(std::integral_constant: the matrix's number of waves, matrix).
+// Calls visit(waves, matrix) for each matrix. `waves` is the number of its right-hand sides, as a
+// std::integral_constant.
 template <typename Visit>
 INLINE void each_matrix(Visit visit) {
   visit(std::integral_constant<int, DRIFTING_WAVES>(), DRIFT_MATRIX);

@@ -9,7 +9,8 @@ struct Ends {
   Relation<WAVES> head, tail;
 };
 
-// The chunks inside a piece have their neighbours' columns beyond their ends.
+// Reads the Columns just before and after this chunk from the neighbouring chunks in shared memory.
+// At an end of the piece, the caller's value stays.
 INLINE void take_staged_neighbours(const BlockLinks &links, Column *before, Column *last) {
   constexpr int ROWS = BlockShape::CHUNK_ROWS, PITCH = BlockShape::CHUNK_PITCH;
   if (links.chunk > 0) *before = staged_column<BlockShape>(links.own - PITCH + ROWS - 1);
@@ -42,8 +43,8 @@ INLINE Ends<WAVES> condense_chunk(const BlockLinks &links, const Band &band, Pie
   return {sweep.head, sweep.tail()};
 }
 
-// The relation of a run's `outer` end, once the run is joined to another: its `inner` end meets
-// that one's `facing` end.
+// Joins two neighbouring runs of chunks, and returns the new relation of the first run's `outer`
+// end. That run's `inner` end meets the other run's `facing` end.
 template <int WAVES>
 INLINE Relation<WAVES> joined(const Relation<WAVES> &outer, const Relation<WAVES> &inner,
                               const Relation<WAVES> &facing) {

@@ -1,20 +1,23 @@
 // Solves a line that lies in shared memory, exactly, with a thread for each chunk.
 //
-// A thread takes one matrix over one chunk, and keeps its factors in registers. A sweep gives its
-// head in terms of the previous chunk's tail and its own. The tails now form a 2x2 block
-// tridiagonal system, which the threads solve by cyclic reduction. Last, each thread solves the
-// rows between the two tails. Eliminating their waves again costs less than storing them would.
+// A chunk is a few consecutive rows of a line. Its first two unknowns are its head, and its last
+// two are its tail. A thread takes one matrix over one chunk, and keeps its factors in registers. A
+// sweep gives the chunk's head in terms of the previous chunk's tail and its own. The tails now
+// form a 2x2 block tridiagonal system, which the threads solve by cyclic reduction. Last, each
+// thread solves the rows between the two tails. It eliminates their right-hand sides (the waves) a
+// second time, which costs less than storing them would.
 //
-// Links carry values between a line's chunks. All threads post(pairs, up to two blocks) together,
-// and from(own, slot, distance) then gives that value of the chunk so far along the line. Past an
-// end of the line, a thread gets its own, which it multiplies by zero.
+// A Links type carries values between the threads of a line's chunks. All threads call post(pairs,
+// up to two blocks) together. Then from(own, slot, distance) returns the value that the chunk
+// `distance` further along the line has posted in that slot. Past an end of the line, a thread gets
+// its own value, which it multiplies by zero.
 #pragma once
 
 #include "sp/cuda/chunk_sweep.cuh"
 
 enum { BELOW_QUANTITY = COMPONENTS, ABOVE_QUANTITY, SOUND_QUANTITY };
 
-// A slot holds a pair. The first ones are the waves'.
+// A slot holds one Pair. The first slots are for the waves, and each Block then takes two.
 enum { FIRST_BLOCK_SLOT = DRIFTING_WAVES, SECOND_BLOCK_SLOT = FIRST_BLOCK_SLOT + 2 };
 
 // The rows lo <= row < hi of a line.

@@ -1,6 +1,6 @@
-// One forward elimination of one matrix over a chunk of a line, which keeps no row. The previous
-// chunk's tail enters as two symbols, so the sweep finds the relations of both the chunk's ends.
-// sp/kernels/interface_kernels.h says what a relation is.
+// The forward elimination of one matrix over one chunk of a line. It stores no rows. The previous
+// chunk's last two unknowns are carried along as symbols, so the sweep finds the relations of both
+// ends of the chunk. sp/kernels/interface_kernels.h says what a relation is.
 #pragma once
 
 #include "sp/cuda/real.cuh"
@@ -12,7 +12,7 @@ struct Relation {
   Block far, near;
 };
 
-// Eliminates one more row of a right-hand side, whose last two are kept.
+// Eliminates one more row of a right-hand side. `last` holds the results of the last two rows.
 INLINE real advance(Pivot pivot, Pair &last, real rhs) {
   last = {last.second, forward(pivot, rhs, last.first, last.second)};
   return last.second;
@@ -26,7 +26,8 @@ template <int WAVES>
 struct ChunkSweep {
   Upper two_back = {}, one_back = {};
   Pair symbols[2] = {{1, 0}, {0, 1}}, y[WAVES] = {};
-  // Its far end is always the first two rows that extend_head() has not passed.
+  // The relation of the chunk's first two unknowns. Its `far` block always refers to the next two
+  // rows that extend_head() has not yet substituted.
   Relation<WAVES> head = {{}, {{{1, 0}, {0, 1}}}, {}};
 
   __device__ __forceinline__ Pivot eliminate(real below, real diagonal, real above, bool is_padding,
@@ -40,7 +41,7 @@ struct ChunkSweep {
     return pivot;
   }
 
-  // Substitutes the row that was eliminated last.
+  // Substitutes the row that was eliminated last into the head's relation.
   __device__ __forceinline__ void extend_head() {
     const Pair weight = head.far.column[1];
     UNROLL

@@ -1,4 +1,4 @@
-// The shape of the class's own line group, which is all constants.
+// The shape of the line group that is compiled for the class. All its sizes are constants.
 #pragma once
 
 #include "sp/cuda/group_shape.h"

@@ -1,4 +1,4 @@
-// Copies between any two layouts: one thread a point, or a block a tile.
+// Copies between any two layouts, with either one thread for each point or one block for each tile.
 #include <cstdint>
 
 #include "sp/cuda/kernels.cuh"
@@ -25,9 +25,10 @@ struct Divisor {
   }
 };
 
-// One end of a move, as a tile sees it. A line of the tile is five runs of SIDE numbers that are
-// neighbours in memory: one run for each component, or else the fifths of SIDE structs. The host
-// works all this out, since a thread of a small tile has only five numbers to spread it over.
+// The source or the destination of a move, as a tile sees it. A line of the tile consists of five
+// runs of SIDE numbers that are contiguous in memory. Each run is one component, or in an array of
+// structs, one fifth of SIDE structs. The host works out these strides, since a thread of a small
+// tile moves only five numbers and would spend most of its time on them.
 struct End {
   char *data;                                                     // at the box's corner
   ptrdiff_t line_stride, point_stride, plane_stride, run_stride;  // in bytes
@@ -49,7 +50,8 @@ struct TileJob {
 // A SIDE x SIDE square of structs in shared memory.
 template <int SIDE>
 struct Tile {
-  // An odd row spreads a column over the banks, as the odd size of a struct does for a row.
+  // A row of odd length spreads a column over the banks of shared memory. Within a row, the odd
+  // size of a struct does the same.
   static constexpr int ROW = COMPONENTS * SIDE + 1, NUMBERS = SIDE * ROW;
   static constexpr int THREADS = SIDE < 16 ? 64 : 256, LINES_AT_ONCE = THREADS / SIDE;
   static constexpr int TURNS = SIDE / LINES_AT_ONCE, ROUNDS = COMPONENTS * TURNS;
@@ -80,7 +82,8 @@ struct Tile {
             along_0};
   }
 
-  // At most one end of a move has structs, and the tile's rows follow them.
+  // At most one end of a move is an array of structs. The tile's rows run along that end's
+  // contiguous axis, or along the destination's if neither end has structs.
   static TileJob job_for(const CopyJob &copy) {
     const int extent_0 = box_extent(&copy.box, 0), extent_1 = box_extent(&copy.box, 1);
     TileJob job = {Divisor(copy.count),
@@ -97,8 +100,8 @@ struct Tile {
     return job;
   }
 
-  // Calls visit(round, in the field, in the tile) for this thread's share of the tile, such that
-  // successive threads get successive addresses.
+  // Calls visit(round, number in the field, number in the tile) for this thread's share of the
+  // tile. Successive threads get successive addresses in the field, so the accesses coalesce.
   template <typename Visit>
   static __device__ __forceinline__ void in_memory_order(const End &end, int components,
                                                          Site corner, number *tile, Visit visit) {

@@ -125,7 +125,7 @@ void cuda_claim(int local_rank) {
   char reason[TEXT_SIZE];
   int count = cuda_count(reason);
   if (count) (void)make_current(local_rank % count);
-  (void)cudaGetLastError();  // or the first launch would take the blame
+  (void)cudaGetLastError();  // clears any error, which the first launch would report as its own
 }
 
 Backend cuda_open(int index, Device *device) {

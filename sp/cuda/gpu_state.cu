@@ -1,5 +1,5 @@
 // A GPU's clocks, throttling and energy, from NVML. That library comes with the driver, so it is
-// looked for as the program runs, and the few names of nvml.h that serve here are restated.
+// loaded at run time, and the few constants that are needed from nvml.h are repeated here.
 #include <dlfcn.h>
 
 #include <cmath>
@@ -27,7 +27,7 @@ void lower_clock(int *lowest, int clock) {
 
 }  // namespace
 
-// By UUID, since NVML numbers the GPUs otherwise than CUDA does.
+// Finds the GPU by its UUID, since NVML and CUDA number the GPUs differently.
 void gpu_watch(const char *id) {
   char uuid[48];
   snprintf(uuid, sizeof uuid, "GPU-%.8s-%.4s-%.4s-%.4s-%.12s", id, id + 8, id + 12, id + 16,

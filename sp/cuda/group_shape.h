@@ -1,12 +1,13 @@
-// The class's own line group: 2x2 whole lines, each cut into chunks that are short enough for one
-// thread's registers. The chunks are sized for the class, which is what a class's build buys.
+// The line group that is compiled for the class: 2x2 whole lines, each cut into chunks that are
+// short enough for one thread's registers. These sizes are the reason to build for a given class.
 #pragma once
 
 #include "sp/cuda/plan.h"
 #include "sp/cuda/platform.h"
 
 enum {
-  // A warp's registers hold no longer line than class D's. Classes E and F keep its line group.
+  // Class D's lines are the longest that fit in a warp's registers. Classes E and F get the same
+  // line group as D.
   TUNED_ROWS = CLASS_POINTS - 2 < 406 ? CLASS_POINTS - 2 : 406,
   CHUNKS = TUNED_ROWS <= 104 && WARP == 32 ? 8 : (TUNED_ROWS <= 208 ? 16 : 32),
   CHUNK_ROWS = TUNED_ROWS <= 4 * CHUNKS ? 4 : (TUNED_ROWS + CHUNKS - 1) / CHUNKS,
@@ -21,7 +22,7 @@ enum {
   GROUP_REGISTERS = CHUNK_ROWS <= 8 ? 128 : 168,
   RESIDENT_GROUPS = 65536 / (GROUP_THREADS * GROUP_REGISTERS),
 
-  // In shared memory. The padding sends the lanes of a warp to different banks.
+  // The pitches in shared memory. The padding sends the lanes of a warp to different banks.
   CHUNK_PITCH = CHUNK_ROWS | 1,
   LINE_PITCH = CHUNKS * CHUNK_PITCH + (CHUNKS >= 16 ? 16 / GROUP_LINES : 0),
   QUANTITY_PITCH = GROUP_LINES * LINE_PITCH,

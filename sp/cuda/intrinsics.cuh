@@ -1,4 +1,5 @@
-// All that is not plain C++, for both platforms. The tests' emulator defines a twin of each.
+// Everything in the kernels that is not plain C++, for both CUDA and HIP. The tests' emulator
+// defines its own version of each item.
 #pragma once
 
 #ifndef __HIP__
@@ -21,9 +22,10 @@
 // Makes the compiler load again what it would otherwise hold in registers.
 INLINE void forget_loaded_values() { asm volatile("" ::: "memory"); }
 
-// The rough results have about 20 bits or more. NVIDIA's come from the upper word of a double,
-// and AMD's manual gives an error of 2^29 units in the last place, which leaves 23. Floats have
-// all but their last bit or two. A denormal may count as zero.
+// rough_reciprocal() and rough_inverse_root() are the hardware's approximations, and are good to
+// about 20 bits or more. NVIDIA's use only the upper word of a double. AMD's manual gives an error
+// of 2^29 units in the last place, which leaves 23 bits. For floats, only the last bit or two are
+// wrong. A denormal may count as zero.
 
 #if defined(__CUDACC__)
 
@@ -43,7 +45,7 @@ INLINE int from_first_lane(int value) { return __shfl_sync(~0U, value, 0); }
 INLINE number rough_reciprocal(number x) { APPROXIMATE("rcp"); }
 INLINE number rough_inverse_root(number x) { APPROXIMATE("rsqrt"); }
 
-// Starts a copy of one or two numbers to shared memory. Before sm_80, it is an ordinary one.
+// Starts a copy of one or two numbers to shared memory. It is asynchronous from sm_80 on.
 INLINE void start_copy(number *to, const number *from, int numbers) {
   __pipeline_memcpy_async(to, from, numbers * sizeof(number));
 }
@@ -114,7 +116,7 @@ INLINE void await_copies() {}
 #define cudaRuntimeGetVersion hipRuntimeGetVersion
 #define cudaSetDevice hipSetDevice
 #define cudaSuccess hipSuccess
-#define sharedMemPerBlockOptin sharedMemPerBlock  // all of it is there without asking
+#define sharedMemPerBlockOptin sharedMemPerBlock  // AMD's GPUs need no opt-in
 
 #endif
 
@@ -137,7 +139,8 @@ using TwoNumbers = BY_PRECISION(double2, float2);
 INLINE TwoNumbers load_together(const number *from) { return *(const TwoNumbers *)from; }
 INLINE void store_together(number *to, TwoNumbers two) { *(TwoNumbers *)to = two; }
 
-// From the lane `distance` further on in a group of `width`. Past its ends, a lane gets its own.
+// Returns the value of the lane `distance` further on, within a group of `width` lanes. If there is
+// no such lane, a lane gets its own value.
 template <typename Value>
 INLINE Value shuffle(Value value, int distance, int width) {
   return distance < 0 ? SHUFFLE(up, value, -distance, width)

@@ -40,7 +40,8 @@ INLINE Site patch_corner(const Box &box, int width, int height, unsigned patch) 
 
 constexpr int POINT_BLOCK_WIDTH = 32, POINT_BLOCK_ROWS = 4;
 
-// Restates that no field of a job is in paired bricks. Returns whether that changed anything.
+// Clears is_paired in a job's fields, and returns whether any had it set. In a kernel, this lets
+// the compiler drop the code for paired bricks. The host calls it on a copy, as a test.
 HOST_INLINE bool drop_pairs(Field &field) {
   const bool was_paired = field.layout.is_paired;
   field.layout.is_paired = false;

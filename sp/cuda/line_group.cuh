@@ -1,7 +1,8 @@
 // A line group is a few neighbouring lines of the bricks, in shared memory in solver-major order.
 // One block loads it, solves it there and stores it, so no factor goes to device memory.
 //
-// A Shape says how many lines and chunks it has and where they lie, and brings a solve_group().
+// A Shape gives the numbers of lines and chunks, and their places in shared memory. Each Shape has
+// its own overload of solve_group().
 #pragma once
 
 #include "sp/cuda/chunk_solver.cuh"
@@ -21,13 +22,14 @@ struct LineGroup {
     bool is_padding;
   };
 
-  // Four lines fill a brick's face, and more lie in a row of bricks.
+  // The number of lines along `axis`, which is FAST or SLOW. Four lines cover the 2x2 face of a
+  // brick, and a larger group extends along FAST.
   __host__ __device__ int side(int axis) const {
     int height = shape.lines >= 4 ? 2 : 1;
     return axis == SLOW ? height : shape.lines / height;
   }
 
-  // The line groups follow the bricks, so those at the edge of a box may have fewer lines.
+  // Line groups are aligned with the bricks, so those at the edge of a box may have fewer lines.
   __host__ __device__ int start(int axis) const {
     return side(axis) > 1 ? box.lo[axis] & ~1 : box.lo[axis];
   }
@@ -70,8 +72,9 @@ struct LineGroup {
     return p;
   }
 
-  // A batch is as many points as the threads can hold in registers. The last comes first, so
-  // padding never repeats a point of an earlier batch.
+  // Calls visit(first index) for each batch, which is as many points as the threads can hold in
+  // registers. The last batch goes first, since its padding repeats real points, and must read them
+  // before another batch has updated them.
   template <typename Visit>
   __device__ __forceinline__ void each_batch(Visit visit) const {
     const unsigned size = Shape::ROUNDS * shape.threads();
@@ -92,7 +95,8 @@ struct LineGroup {
   }
 };
 
-// Restates what is the same for all bricks, even turned ones, so that it folds into the addresses.
+// Sets the values that are the same for all bricks, even with permuted axes. The compiler then sees
+// them as constants, and folds them into the addresses.
 INLINE Field as_turned_bricks(number *data, Layout layout, bool is_paired) {
   layout.is_paired = is_paired;
   layout.brick = 1;
@@ -130,7 +134,8 @@ INLINE Five unstage(const number *place, int axis) {
   return merge_waves(waves, axis);
 }
 
-// What a pass along `axis` works on. If its fields are turned, the line group's AXIS is another.
+// What a pass along `axis` works on. If the fields' axes are permuted, `axis` is still the grid's
+// own axis, and may differ from the line group's AXIS.
 struct Pass {
   const Band &band;
   Field state, forcing, rhs;
@@ -210,7 +215,8 @@ INLINE unsigned group_serial(int axis, unsigned turn = blockIdx.x, unsigned grou
   return axis == X ? groups - 1 - turn : turn;
 }
 
-// A kernel meets its largest line group in the warm-up step, so no timed step raises the limit.
+// Raises a kernel's limit on shared memory if needed. Every kernel is launched with its largest
+// line group in the warm-up step, so this costs the timed steps nothing.
 template <auto KERNEL>
 void allow_shared_bytes(int bytes) {
   static int allowed_bytes;

@@ -21,9 +21,10 @@ struct Factors {
   }
 };
 
-// With so few threads there is little else to hide latency, so every sweep loads a row one turn
-// before it needs it. Any arithmetic on a value would wait for it, so the values are held raw.
-// The last turn loads its own row again: a branch round the loads makes the loop spill.
+// With one thread a line there are too few warps to hide the memory's latency, so every sweep loads
+// a row one iteration before it needs it. Any arithmetic on a value would wait for the load, so the
+// values are held as loaded. The last iteration loads its own row again, since a branch around the
+// loads would make the loop spill registers.
 struct RawRow {
   Five rhs, source_after;
 };
@@ -49,8 +50,8 @@ INLINE void each_row(const LineJob *job, Site line, int direction, Visit visit) 
   }
 }
 
-// Goes on from the two rows given, and replaces them by its own last two. It leaves the eliminated
-// waves in the right-hand side.
+// Continues the elimination from the two rows given, and replaces them by its own last two. It
+// stores the eliminated waves in the right-hand side.
 INLINE void eliminate_line(const LineJob *job, Site line, int direction, Factors factors,
                            Row &two_back, Row &one_back) {
   const int lo = job->box.lo[LINE_AXIS];

@@ -6,7 +6,8 @@
 
 namespace {
 
-// Stored coefficients come with plain strides. Saying so takes the bricks out of every address.
+// A job with stored coefficients never has bricks. Setting `brick` to 0 here lets the compiler drop
+// the bricks' arithmetic from every address.
 template <bool HAS_COEFFICIENTS, bool UPDATES_STATE, bool IS_PAIRED>
 __global__ void LAUNCH_BOUNDS(LINE_BLOCK, RESIDENT_LINE_BLOCKS) solve_kernel(LineJob job) {
   job.has_coefficients = HAS_COEFFICIENTS;

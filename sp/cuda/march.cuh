@@ -1,10 +1,11 @@
 // Eight lanes, one for each point of a brick, march along x and form the right-hand side of the
 // class's line group.
 //
-// A lane loads only its own place in each brick: in this one and in the six around it, where its
-// far neighbours lie. A point's two nearest neighbours along an axis are then both with one lane,
-// that of the brick's other point, which sends their share of the sum. The bricks behind and ahead
-// stay in registers. So a march loads each point once, and derives it once at most.
+// Each lane has a fixed place in the 2x2x2 brick. It loads only that place, in the current brick
+// and in the six around it, which gives it the stencil's points at distance 2. The two points at
+// distance 1 along an axis both belong to one other lane: that of the brick's other point along the
+// axis. That lane computes their share of the sum, and sends it by a shuffle. The bricks behind and
+// ahead stay in registers. So a march loads each point once, and computes its Derived once at most.
 #pragma once
 
 #include "sp/cuda/class_shape.cuh"
@@ -21,8 +22,9 @@ INLINE DerivedPoint derived_point(Five u) { return {u, derived_from(u)}; }
 
 INLINE Flow flow_at(DerivedPoint point) { return flow_with(point.u, point.derived); }
 
-// Adds the nearest neighbours along `axis`. The brick's other point lies between `here` and
-// `beyond`, and its lane has this point's neighbours in the same way.
+// Adds the share of the two nearest neighbours along `axis`. The brick's other point lies between
+// `here` and `beyond`, so this lane computes that point's share. The other lane does the same for
+// this point, and the two swap their results.
 INLINE Five add_neighbours(Five sum, const Stencil &stencil, int axis, bool is_odd,
                            const Flow &here, const Flow &beyond) {
   const number convection = is_odd ? -stencil.convection : stencil.convection;
@@ -33,8 +35,9 @@ INLINE Five add_neighbours(Five sum, const Stencil &stencil, int axis, bool is_o
   return sum;
 }
 
-// One lane's way. Bit a of its number is the parity of its sites along axis a. A line outside the
-// box is marched like the others, since they need its points. It is not stored.
+// The points that one lane visits. Bit a of the lane's number is the parity of their coordinate
+// along axis a. A line outside the box is marched too, since the other lines need its points, but
+// its result is not stored.
 struct March {
   int line, last_row;
   Site first;
@@ -99,7 +102,8 @@ INLINE Five residual_of(const Constants &constants, Site site, const Surrounding
   return add_centre(sum, &here, &constants, centre);
 }
 
-// get_uncached(surroundings, brick, site) does the work of load_uncached().
+// Forms the line group's right-hand side in shared memory. get_uncached(surroundings, brick, site)
+// must supply the values that load_uncached() loads.
 template <typename GetUncached>
 INLINE void stage_by_marching(const LineGroup<X, ClassShape> &group, const Pass &pass,
                               const Constants &constants, number *shared,
@@ -129,7 +133,8 @@ INLINE void stage_by_marching(const LineGroup<X, ClassShape> &group, const Pass 
       stage<ClassShape>(place, five_zeros(), boundary_column());
     }
     behind = own, own = ahead;
-    // Loads from the turn before cannot be put off until their use, so a brick waits only once.
+    // The next brick's loads are issued in this iteration, where the compiler cannot move them down
+    // to their uses. So they are all in flight together, and a brick waits for memory only once.
     if (brick + 1 < MARCH_BRICKS) load_around(brick + 1);
   }
 }

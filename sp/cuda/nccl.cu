@@ -34,8 +34,9 @@ ncclResult_t asynchronous_error() {
   return status == ncclSuccess ? error : status;
 }
 
-// After a network's failure the stream never ends, and any CUDA call may hang, even a launch. So a
-// thread looks out for that. It may not call MPI, and leaves the other ranks to the launcher.
+// After a network failure the stream never finishes, and any CUDA call may hang, even a launch. So
+// a separate thread polls for NCCL's errors. It may not call MPI, so it ends only this process, and
+// the launcher ends the other ranks.
 void watch() {
   constexpr int PAUSE_MICROSECONDS = 50000;
   for (; is_watching; usleep(PAUSE_MICROSECONDS)) {
@@ -98,7 +99,7 @@ void disconnect() {
   CHECK(cudaDeviceSynchronize());
   stop_watching();
   check(asynchronous_error(), "the last messages");
-  team_barrier();  // a peer that is still watching would take the parting for a failure
+  team_barrier();  // a peer that still polls would see this rank's leaving as an error
   ncclComm_t old = communicator;
   communicator = nullptr;
   CHECK_NCCL(ncclCommDestroy, old);

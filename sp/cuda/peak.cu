@@ -10,7 +10,7 @@ constexpr int THREADS = 256, BLOCKS_A_MULTIPROCESSOR = 4, CHAINS = 8, TURNS_A_RO
 struct PeakJob {
   long rounds;
   number half;
-  number *nowhere;  // for a negative sum, which the compiler cannot rule out
+  number *nowhere;  // never written, but the compiler cannot know that, so it keeps the work
 };
 
 __global__ void __launch_bounds__(THREADS) peak_kernel(PeakJob job) {

@@ -9,7 +9,8 @@ void cuda_set_limits(CudaLimits limits) { device = limits; }
 
 CudaLimits cuda_limits(void) { return device; }
 
-// If the class's line group needs more padding than this, a group is sized for the line instead.
+// The class's line group suits a line that fits in it and has at least 7/8 of the length that it
+// was tuned for. A shorter line would need too much padding, and gets a group sized for it.
 static bool suits_class_group(int rows) {
   return GROUP_BYTES <= device.shared_bytes && rows <= GROUP_ROWS && 8 * rows >= 7 * TUNED_ROWS;
 }
@@ -23,8 +24,9 @@ GroupSize cuda_group_size(Path path) {
                      path.lines * pitch * (int)sizeof(number)};
 }
 
-// The four lines of a brick if they fit, and more of short lines, to give the threads work. Blocks
-// stay small so that a multiprocessor has several, one loading while another solves.
+// Chooses the size of a line group. It gets the four lines of a brick if they fit on chip, and
+// otherwise two or one. Short lines go up to 32 in a group, so that a block has enough threads.
+// Blocks stay small so that a multiprocessor holds several, and one loads while another solves.
 static Path path_in_bricks(int rows) {
   enum { BUSY_THREADS = 96, MOST_LINES = 32 };
   const int chunks = divide_up(rows, SIZED_CHUNK_ROWS);

@@ -4,7 +4,8 @@
 
 #include "sp/kernels/backend.h"
 
-// The line solver's blocks share out the lines, so all of them must be resident at once.
+// On the general path, a fixed number of blocks loop over the lines. So no more blocks are launched
+// than can be resident at once.
 enum { LINE_BLOCK = 64, RESIDENT_LINE_BLOCKS = 8, FACTOR_NUMBERS = 6 };
 
 HOST_INLINE size_t line_count(const Box *box) {
@@ -24,8 +25,9 @@ C_LINKAGE CudaLimits cuda_limits(void);
 enum {
   GROUP_QUANTITIES = 8,  // five waves, and the three parts of a Column
 
-  // A line group that is sized at run time. Each chunk lies together, with a mailbox for three
-  // pairs and two blocks. An odd pitch sends the chunks of a warp to different banks.
+  // A line group that is sized at run time. Each chunk is contiguous in shared memory, and ends
+  // with a mailbox that holds three Pairs and two 2x2 Blocks for the other chunks to read. An odd
+  // pitch sends the chunks of a warp to different banks.
   SIZED_CHUNK_ROWS = 10,
   MAILBOX_NUMBERS = 14,
   SIZED_CHUNK_PITCH = (GROUP_QUANTITIES * SIZED_CHUNK_ROWS + MAILBOX_NUMBERS) | 1,

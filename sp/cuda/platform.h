@@ -1,5 +1,5 @@
 // The GPUs that this folder is compiled for: NVIDIA's, or with HIP=1 AMD's. The sources are written
-// in CUDA's words, and intrinsics.cuh translates them.
+// with CUDA's names, which intrinsics.cuh maps to HIP's.
 #pragma once
 
 #ifndef FOR_HIP

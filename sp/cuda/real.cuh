@@ -18,7 +18,8 @@ struct Site {
 
 INLINE real splat(number value) { return value; }
 
-// One step of third order takes 20 bits to full precision, without the branches of a division.
+// One third-order Newton step refines the hardware's 20 bits to full precision, without the
+// branches of a division.
 INLINE real reciprocal(real x) {
   real rough = rough_reciprocal(x), error = fma(-x, rough, (real)1);
   return fma(rough, fma(error, error, error), rough);
@@ -54,7 +55,8 @@ INLINE Five load_paired(const number *first_pair, const number *second_pair, con
   return {{first.x, first.y, second.x, second.y, *last}};
 }
 
-// A kernel that is timed restates is_paired as a constant, so that these have no branch.
+// The kernels of a time step set is_paired to a compile-time constant, so this function and the
+// next have no branch there.
 INLINE Five load_five(const Field *field, Site site) {
   if (field->layout.is_paired) {
     const PairedOffsets offsets = paired_offsets(&field->layout, site.at);

@@ -69,7 +69,8 @@ __global__ void LAUNCH_BOUNDS(MOST_GROUP_THREADS, 1)
   solve_and_store(group, pass, shared);
 }
 
-// An end at the boundary has no relation, and the other end's far unknowns are then zero.
+// An end at the grid's boundary has no relation to store. The relation of the piece's other end
+// then gets a `far` block of zero, since the unknowns beyond the boundary are zero.
 template <int WAVES>
 INLINE void store_end(const CondenseJob &job, Site line, int side, int matrix,
                       const Relation<WAVES> &end) {

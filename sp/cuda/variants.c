@@ -6,10 +6,11 @@ __attribute__((weak)) FusedPass cuda_run_plain, cuda_run_marching, cuda_run_slab
     cuda_run_prefetching;
 
 // The default variant's kernels for the class's line group cannot address paired bricks, though all
-// other kernels can. So a variant with this layout must take every pass on that path.
+// other kernels can. So a variant with this layout must run every pass whose path is CLASS_GROUP
+// itself.
 static Layout layout_paired_bricks(Box box) {
   const int bricks = ((box.hi[X] + 1) >> 1) - (box.lo[X] >> 1);
-  box.hi[X] += 2 * (bricks % 2);  // so that every row of bricks starts alike in a cache line
+  box.hi[X] += 2 * (bricks % 2);  // so that all rows of bricks have the same alignment
   Layout layout = layout_bricks(box);
   layout.is_paired = true;
   return layout;

@@ -34,12 +34,14 @@ static inline void write_hex(char *text, const char (&bytes)[16]) {
 
 static inline bool has_driver() { return access("/sys/module/amdgpu", F_OK) == 0; }
 
-// As CUDA numbers them. HIP has 100000 for each minor version and 10000000 for each major one.
+// Converts HIP's version number to CUDA's form. HIP counts 10000000 for each major version and
+// 100000 for each minor one.
 static inline int plain_version(int version) {
   return version / 10000000 * 1000 + version / 100000 % 100 * 10;
 }
 
-// Cards without a serial number all have one UUID, and a card's partitions have one address.
+// The identity joins the PCI address and the UUID, since neither is unique alone. Cards without a
+// serial number all have the same UUID, and a card's partitions have the same address.
 static inline void identify(Device *device, const cudaDeviceProp &properties) {
   hipUUID uuid;
   CHECK(hipDeviceGetUuid(&uuid, device->index));

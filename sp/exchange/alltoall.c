@@ -1,12 +1,13 @@
-// A pencil transpose: the ranks of a line trade their pieces of it for shares of x, solve whole
-// lines, and trade back. Messages put the position along the line last, so what arrives is already
-// one solver-major field.
+// The exchange by pencil transpose. The ranks along a cut direction redistribute their data, so
+// that each holds whole lines for its share of x. They solve those, and send the results back. In a
+// message the position along the line varies slowest, so what arrives is already one solver-major
+// field.
 #include <stdlib.h>
 
 #include "common/fail.h"
 #include "sp/solver/messages.h"
 
-// One field's trip.
+// The arrays that hold one field before and after the all-to-all.
 typedef struct {
   int components;
   int packed_array, pencil_array;
@@ -48,7 +49,8 @@ static void send_and_receive(Solver *solver, int axis, Transfer transfer, Way wa
   const int peers = solver->part.ranks[axis];
   const size_t components = (size_t)transfer.components;
   const PhaseName phase = phase_name(axis, "exchange");
-  // A dry run plans every rank, and has no time to list each one's peers.
+  // Planning only counts the numbers. A dry run plans every rank, and listing each rank's peers
+  // would take too long.
   if (solver->is_planning) {
     const size_t held = box_points(way == BACK ? pencil(solver, axis) : solver->part.own);
     const size_t kept = box_points(block_for(solver, axis, solver->part.place[axis]));

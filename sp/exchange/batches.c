@@ -2,12 +2,14 @@
 
 #include "sp/solver/messages.h"
 
-// Two batches are in use at a time. If they stay in the last cache, the solve reads no memory.
+// On a CPU, two batches are in use at a time. If they stay in the last-level cache, the solve need
+// not read main memory.
 enum { CACHED_BYTES_A_THREAD = 2 << 20 };
 
-// More batches would hide little more, and smaller ones would leave much of a GPU idle. Lines in
-// bricks are solved on chip, by many threads each; on the general path a line has one thread. The
-// layout stands in for the path, since all ranks must count alike, and their paths may differ.
+// On a GPU, more batches would hide little more of the messages' time, and smaller ones would leave
+// much of the GPU idle. Lines in bricks are solved on chip, by many threads each, so fewer of them
+// fill the GPU than on the general path, where a line has one thread. The layout decides here and
+// not the path, since all ranks must get the same count, and their paths may differ.
 enum { MOST_GPU_BATCHES = 4, FEWEST_LINES_ON_CHIP = 1 << 12, FEWEST_GENERAL_LINES = 1 << 16 };
 
 int batch_count(const Solver *solver, int axis) {
@@ -35,12 +37,14 @@ Box batch_box(const Decomposition *part, int axis, int count, int batch) {
                   min_int(2 * pairs.hi[across], hi));
 }
 
-// If `planes` are dealt to the ranks in turn, those before `peer` get so many.
+// Deals `planes` planes to the ranks round-robin, and returns how many go to the ranks before
+// `peer`.
 static int dealt_before(int planes, int ranks, int peer) {
   return planes / ranks * peer + min_int(planes % ranks, peer);
 }
 
-// The deal runs on from batch to batch, so a rank's total does not depend on their number.
+// The round-robin continues from one batch to the next, so a rank's total number of planes does not
+// depend on the number of batches.
 Box batch_share(const Decomposition *part, int axis, Box batch, int peer) {
   const int across = across_axis(axis), first = part->own.lo[across], ranks = part->ranks[axis];
   int edges[2];

@@ -5,8 +5,9 @@
 #include "sp/exchange/pipeline_plan.h"
 #include "sp/solver/messages.h"
 
-// In doubles. A cut direction reads the block up to twice more and sends about 100 doubles a line,
-// each taken to cost four times a local one.
+// Estimates the doubles that a rank moves in a step, for one point along x. A cut direction reads
+// the rank's fields up to twice more, and sends about 100 doubles for each line. A double that is
+// sent is taken to cost four times as much as a local one.
 static double data_moved(const Decomposition *part, int threads) {
   (void)threads;
   double per_point = 45;
@@ -16,8 +17,8 @@ static double data_moved(const Decomposition *part, int threads) {
   return per_point * box_extent(&part->own, Y) * box_extent(&part->own, Z);
 }
 
-// The rest models a CPU rank's time. Its unit is what one thread takes for a whole step of one
-// point where nothing is cut. The weights were fitted to simulated runs, as
+// The functions below model a CPU rank's time. Their unit is the time that one thread takes for a
+// whole step of one point, when no direction is cut. The weights were fitted to simulated runs, as
 // docs/internals/exchanges.md says.
 
 typedef double CutTime(const Decomposition *part, int axis, int threads);
@@ -37,7 +38,8 @@ static double pipeline_cut_time(const Decomposition *part, int axis, int threads
   return work * (batches + depth) / batches + CPU_TURN_POINTS * (depth + 1.);
 }
 
-// The ranks share out the joining systems by whole planes, so with few planes most get none.
+// The ranks share out the interface systems by whole planes. If there are few planes, most ranks
+// get none, and wait for those that have one.
 static double interface_cut_time(const Decomposition *part, int axis, int threads) {
   const double for_a_point = 0.85, for_a_cut = 20, for_a_peer = 640;
   const int planes = divide_up(box_extent(&part->own, across_axis(axis)), part->ranks[axis]);
@@ -67,7 +69,8 @@ static Decomposition grid_for(const Problem *problem, Workers workers, const Exc
   return decomposition_cheapest(problem, workers.ranks, cost, workers.threads);
 }
 
-// A GPU has arithmetic to spare and must not wait, so it takes `interface`.
+// GPUs always take `interface`, since they can afford its extra arithmetic and would stand idle
+// while a pipeline fills. On CPUs the cost model decides.
 static const Exchange *default_exchange(const Problem *problem, Workers workers,
                                         const int ranks[AXES]) {
   if (!workers.on_cpu) return &interface_exchange;

@@ -1,6 +1,7 @@
-// Each rank condenses its piece of every line to relations between the pieces' ends. The ranks of
-// a line share out its interface systems, return the ends, and each then solves its own piece.
-// sp/kernels/interface_kernels.h has the algebra.
+// The `interface` exchange. Each rank condenses its piece of every line to a few equations, the
+// relations, for the two unknowns at each end of the piece. A line's relations form its interface
+// system. The ranks along the line share out these systems, solve them, and return the values at
+// the ends. Each rank then solves its own piece. sp/kernels/interface_kernels.h has the algebra.
 //
 // The lines go in batches, so that one batch's messages travel while another is worked on.
 #include <stdlib.h>
@@ -10,7 +11,8 @@
 #include "sp/formulas/flops.h"
 #include "sp/solver/messages.h"
 
-// The end of a piece that faces one way, as its rank sees it and as the solving rank does.
+// One kind of message. It lies in `own_array` on the rank that holds the piece, and in
+// `gathered_array` on the rank that solves the line's interface system.
 typedef struct {
   int side;  // the ranks that take part are those with a neighbour on this side
   int components;
@@ -73,8 +75,8 @@ static void list_swaps(const Solver *solver, Batch batch, Channel channel, Way w
   list_all_to_all(solver, batch.axis, runs[way == RETURN], runs[way == GATHER], swaps);
 }
 
-// What those swaps send to other ranks. A dry run plans every rank, and has no time to list each
-// one's peers.
+// Counts the numbers that list_swaps() would send to other ranks. A dry run plans every rank, and
+// listing each rank's peers would take too long.
 static size_t numbers_sent(const Solver *solver, Batch batch, Channel channel, Way way) {
   const int peers = solver->part.ranks[batch.axis], place = solver->part.place[batch.axis];
   const bool has_end = place != absent_from(solver, batch, channel);
@@ -136,8 +138,9 @@ static void solve_pieces(Solver *solver, Batch batch) {
   solver_solve_lines(solver, lines);
 }
 
-// A batch's relations travel while the one before is solved, and its ends while the one after is
-// condensed. So no array ever holds two batches.
+// The messages overlap with work on other batches. While one batch's relations are sent, the
+// previous batch's pieces are solved. While its solved ends are sent back, the next batch is
+// condensed. In this order, no message array ever holds two batches.
 static void sweep(Solver *solver, int axis) {
   const int count = batch_count(solver, axis);
   Batch earlier = {0};

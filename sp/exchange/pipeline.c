@@ -1,6 +1,8 @@
-// Lines are eliminated from both of their ends towards the cut in the middle. A rank takes two
-// eliminated rows from the rank outside it, goes on through its own piece, and passes two on. The
-// two ranks in the middle trade theirs, and the substitution goes back out the same way.
+// The `pipeline` exchange. Each line is eliminated from both of its ends towards the cut in the
+// middle. "Inside" and "outside" mean nearer to that cut and further from it. A rank receives two
+// eliminated rows from its outside neighbour, eliminates its own piece, and sends its last two rows
+// inwards. The two ranks in the middle swap their rows, and the back substitution then moves
+// outwards in the same way.
 //
 // The lines go in batches. In each turn a rank eliminates one batch while solved ends travel
 // outwards, and then substitutes in an older one while eliminated rows travel inwards.
@@ -53,7 +55,8 @@ static Pipeline pipeline_along(Solver *solver, int axis) {
       .plan = plan,
       .largest_batch = pipeline_batch(part, axis, plan, 0),
       .from_outside = {MESSAGE_ARRAY, CUT_ROWS_COMPONENTS, row_slots},
-      // In the middle, rows travel while those of the next batch are written.
+      // A rank in the middle needs two slots, since it sends one batch's rows while it writes the
+      // next batch's.
       .to_inside = {MESSAGE_ARRAY + 1, CUT_ROWS_COMPONENTS, depth ? 1 : 2},
       .from_inside = {MESSAGE_ARRAY + 2, depth ? END_COMPONENTS : CUT_ROWS_COMPONENTS, 1},
       .to_outside = {MESSAGE_ARRAY + 3, END_COMPONENTS, 1},
@@ -88,7 +91,8 @@ static Field message_field(const Pipeline *pipeline, Channel channel, Batch batc
   return field_turned(solver_field(pipeline->solver, channel.array, layout), solver_order(axis));
 }
 
-// Where a batch's factors lie while it is in flight, or else while it is visited.
+// Returns the memory for a batch's factors. If they are kept until the substitution, each batch in
+// flight has its own slot. Otherwise all batches use the same one.
 static number *factors_of(const Pipeline *pipeline, Batch batch) {
   Solver *solver = pipeline->solver;
   const Box largest = box_turned(pipeline->largest_batch, solver_order(pipeline->axis));
@@ -121,7 +125,8 @@ static PipelineJob job_for(const Pipeline *pipeline, Batch batch, bool substitut
   return job;
 }
 
-// A batch stays in the cache, if all goes well, so its second visit only has to write the solution.
+// The batch is taken to stay in the cache after its elimination, so of the fields, the substitution
+// counts only the solution that it writes.
 static size_t numbers_moved(const Pipeline *pipeline, Batch batch, bool substitutes) {
   const Channel inner = substitutes ? pipeline->from_inside : pipeline->to_inside;
   const Channel outer = substitutes ? pipeline->to_outside : pipeline->from_outside;

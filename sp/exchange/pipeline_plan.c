@@ -4,7 +4,8 @@
 
 #include "sp/solver/messages.h"
 
-// Sizes are in points, and on a CPU they are for each thread. Two of a CPU's largest batches, with
+// `turn` is the fixed cost of one turn of the pipeline, and `largest_batch` limits a batch. Both
+// are in grid points, and on a CPU they are for each thread. Two of a CPU's largest batches, with
 // their factors, take under 3 MB of cache. On a GPU the largest batch only limits the memory used.
 // The GPU's sizes have not been timed on any GPU.
 typedef struct {
@@ -27,12 +28,12 @@ PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int
                             : batches_wanted(part, axis, gpu_sizes, 1);
   const int planes = box_extent(&part->own, across_axis(axis));
   const int vectors = divide_up(part->own.hi[X], CPU_CACHE_LINE);
-  // The largest batch sets the pace, so there are no more groups than its size needs.
+  // The largest batch sets the pace, so this takes the fewest groups that make it no larger.
   return (PipelinePlan){.groups = divide_up(planes, divide_up(planes, wanted)),
                         .parts = min_int(divide_up(wanted, planes), vectors)};
 }
 
-// Parts meet at whole vectors.
+// A plane is split along x at multiples of a cache line, so no SIMD vector is split.
 Box pipeline_batch(const Decomposition *part, int axis, PipelinePlan plan, int batch) {
   const int nx = part->own.hi[X];
   Box vectors = box_with(part->own, X, 0, divide_up(nx, CPU_CACHE_LINE));

@@ -4,7 +4,8 @@
 
 #include "sp/problem/decomposition.h"
 
-// What a turn's messages and its cold start take, as a number of points of one thread's work.
+// The fixed cost of a turn, for its messages and its cold caches. One thread would take as long for
+// a whole step of this many points.
 enum { CPU_TURN_POINTS = 3000 };
 
 // A batch is a group of whole planes, or else a part of one plane.

@@ -59,7 +59,8 @@ INLINE Pair end_of(Upper inner, real inner_y, real outer_y) {
   return pair_of(inner_y - inner.next * outer_y, outer_y);
 }
 
-// What the end across the cut adds to that.
+// Returns the block that multiplies the two unknowns across the cut. Adding that product to the
+// result of end_of() gives the true end.
 INLINE Block coupling_across(Upper inner, Upper outer) {
   return block_of(end_of(inner, splat(0), -outer.second),
                   end_of(inner, -inner.second, -outer.next));

@@ -1,6 +1,7 @@
-// The three pentadiagonal matrices of a line, and Gaussian elimination without pivoting, a row at
-// a time. The boundary unknowns are zero, so a line has only its interior rows, and elimination
-// starts from two rows of zeros.
+// The three pentadiagonal matrices of a line, and Gaussian elimination without pivoting, a row at a
+// time. The drift matrix is for the waves that move with the flow, and the fast and slow ones are
+// for the two sound waves. The boundary unknowns are zero, so a line has only its interior rows,
+// and elimination starts from two rows of zeros.
 #pragma once
 
 #include "sp/formulas/flow.h"

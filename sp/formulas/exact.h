@@ -18,7 +18,8 @@ INLINE Position position_of(const Constants *constants, Site site) {
 }
 
 INLINE real exact_component(Position position, int m) {
-  // 1, then x, y, z, then their squares, cubes and fourth powers. NPB's ce.
+  // NPB's table ce. Each row has the factors of 1, of x, y and z, and then of their squares, cubes
+  // and fourth powers.
   const number factors[COMPONENTS][13] = {
       {2, 0, 0, 4, 5, 3, 0.5, 0.02, 0.01, 0.03, 0.5, 0.4, 0.3},
       {1, 0, 0, 0, 1, 2, 3, 0.01, 0.03, 0.02, 0.4, 0.3, 0.5},

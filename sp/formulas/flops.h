@@ -7,7 +7,8 @@
 #pragma once
 
 enum {
-  // For a point. The first derives the flow of each neighbour anew, and the second finds it kept.
+  // For a point. RIGHT_SIDE_FLOPS computes each neighbour's Derived anew, and RIGHT_SIDE_KEPT_FLOPS
+  // reuses a stored one.
   RIGHT_SIDE_FLOPS = 338,
   RIGHT_SIDE_KEPT_FLOPS = 266,
   SOUND_SPEED_FLOPS = 1,  // what a right-hand side adds to give the coefficients too

@@ -115,7 +115,8 @@ INLINE Five normal_last(Five v, int axis) {
   return v;
 }
 
-// A solve along `axis` takes three waves that drift with the flow and two sound waves.
+// A solve along `axis` works on the five characteristic variables, which are called waves here.
+// Three of them drift with the flow, and two are sound waves.
 enum { DRIFTING_WAVES = 3, FAST_WAVE = 3, SLOW_WAVE = 4 };
 
 INLINE Five split_waves(Five w, int axis) {

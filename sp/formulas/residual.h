@@ -3,18 +3,20 @@
 
 #include "sp/formulas/flow.h"
 
-// The fourth-order dissipation has the weights (-1, 4, -6, 4, -1) epsilon. Near an end, NPB leaves
-// out the points past the interior. Here they stay in: they never change, so the forcing, which
-// this operator makes, cancels them. Only an end row's own weight then differs, and is -5.
+// Returns the weight of a point's own state in the fourth-order dissipation, whose weights are (-1,
+// 4, -6, 4, -1) epsilon. Near an end of a line, NPB leaves out the points past the interior. Here
+// they stay in. They never change, so their terms are cancelled by the forcing, which is computed
+// with this same operator. The only special case left is an end row's own weight, -5.
 INLINE real own_dissipation(real row, int rows) {
   real rows_after = (number)(rows - 1) - row;
   return (-4 * DISSIPATION - value_from(row, 1, DISSIPATION)) -
          value_from(rows_after, 1, DISSIPATION);
 }
 
-// The weight of each component of a point's state: `weight`, and what the stencil diffuses of its
-// velocities. A velocity is a momentum over the density, so it only changes that momentum's weight.
-// Across `axis` the two shears are equal, and reading just one of them saves an operation.
+// Returns the weight of each component of a point's state: `weight`, plus the viscous term of the
+// velocities. A velocity is a momentum over the density, so its term only changes the weight of
+// that momentum. The two shears across `axis` are equal, and using the same one for both saves an
+// operation. For the centre point, `axis` is AXES.
 INLINE Five weights_with_shear(real weight, real inverse_density, const Stencil *stencil,
                                int axis) {
   Five weights;
@@ -33,8 +35,9 @@ INLINE Five add_weighted(Five sum, Five weights, Five u) {
   return sum;
 }
 
-// A nearest neighbour's share is its diffused quantities, and `convection` times its flux. This
-// adds the terms of its pressure, heat and work, and returns the weights of its state.
+// A nearest neighbour contributes its diffusion terms, and its flux times `convection`. This adds
+// the terms for its pressure, heat and work to `sum`. The other terms are multiples of its state,
+// and this returns their weights for the caller to apply.
 INLINE Five start_neighbour(Five *sum, Derived derived, real normal_momentum,
                             const Stencil *stencil, int axis, number convection) {
   real normal = normal_momentum * derived.inverse_density;

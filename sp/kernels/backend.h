@@ -5,7 +5,8 @@
 
 enum { TEXT_SIZE = 192, MARK_SLOTS = 1024, SMALLEST_TILE = 8 };
 
-// What a kernel may read, but not write, past the end of any allocation: a SIMD vector of structs.
+// A kernel may read, but not write, this many numbers past the end of any allocation. That is one
+// SIMD vector of structs.
 enum { READ_AHEAD = COMPONENTS * 64 / sizeof(number) };
 
 // Kernels run in the order of their calls, and may return before they have finished.
@@ -17,7 +18,7 @@ typedef struct {
   void (*solve_interface)(const InterfaceJob *job);
   void (*pipeline)(const PipelineJob *job);
   void (*stream)(number *to, const number *from,
-                 size_t numbers);  // optional: a copy past the caches
+                 size_t numbers);  // optional: a copy with non-temporal stores
   // Keeps every arithmetic unit busy for a time that grows with `rounds`. Returns the operations.
   double (*multiply_add)(long rounds);
 } Kernels;
@@ -29,11 +30,14 @@ typedef struct {
   void (*release_staging)(number *memory);
   void (*copy)(number *to, const number *from, size_t numbers);  // host or back end, either way
   void (*finish)(void);                                          // waits for all of the above
-  void (*mark)(int slot, const char *phase);  // notes the time unless slot < 0; null ends a phase
+  // Notes the time in `slot`, unless that is negative. `phase` names the phase that begins here,
+  // and is null if none does.
+  void (*mark)(int slot, const char *phase);
   double (*seconds_between)(int earlier_slot, int later_slot);
 } Runtime;
 
-// What open() found. The GPU's entries are empty on the CPU back end, and the other way round.
+// What cpu_open() or cuda_open() found. The GPU's entries are empty on the CPU back end, and the
+// other way round.
 typedef struct {
   char isa[16];
   char gpu[TEXT_SIZE], gpu_id[48], architecture[16];
@@ -52,7 +56,8 @@ struct Backend {
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);
   size_t (*pipeline_scratch)(const Box *turned);
-  // Optional, both or neither. The second is for whole lines in the layout of any variant.
+  // A back end has both of these or neither. fused_path() is for whole lines, in the layout of any
+  // variant.
   Path (*line_path)(const LineJob *job);
   Path (*fused_path)(int rows);
   const FusedVariant *variants;  // the default first, and one without a name last

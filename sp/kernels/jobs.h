@@ -37,8 +37,8 @@ typedef struct {
 
 enum { MOST_MOVES = 3 };
 
-// Copies between layouts. All is turned so that axis 0 is the fastest of the destinations, and
-// each source's fastest is axis 0 or 1.
+// Copies between layouts. The axes of the box and the fields are permuted ("turned"), so that axis
+// 0 is the fastest in the destinations, and axis 0 or 1 is the fastest in each source.
 typedef struct {
   Box box;
   Move moves[MOST_MOVES];
@@ -46,25 +46,27 @@ typedef struct {
   int tile;  // side of a tile, or 0 to copy point by point
 } CopyJob;
 
-// Solves lines. All is turned by solver_order(), so lines run along axis 2 and neighbouring lines
-// along axis 0. The box may hold a piece of each line.
+// Solves lines. The axes of the box and the fields are permuted ("turned") by solver_order(), so
+// lines run along axis 2 and neighbouring lines along axis 0. The box may hold only a piece of each
+// line.
 typedef struct {
   Band band;
   Box box;
-  int axis;  // before turning
+  int axis;  // the lines' direction in the grid, before the permutation
   Field rhs;
   Field state;             // the source of the coefficients, unless has_coefficients
   Field velocity, medium;  // the source if has_coefficients
   bool has_coefficients;
-  bool updates_state;   // adds the solution to the state, where else it replaces rhs
+  bool updates_state;   // the solution is added to the state, instead of replacing rhs
   Field before, after;  // the two known unknowns beyond each end that cuts a line
   number *scratch;
   size_t scratch_size;
   Path path;  // the solver sets it
 } LineJob;
 
-// An end is the last two unknowns of a piece of a line, counted towards that end. Its relation
-// gives them for each wave, plus a 2x2 block for each matrix and each adjoining end.
+// An end is the two outermost unknowns on one side of a piece of a line, with the outer one second.
+// Its relation (see interface_kernels.h) holds two numbers for each of the five waves, and two 2x2
+// blocks for each of the three matrices.
 enum { END_COMPONENTS = 2 * COMPONENTS, RELATION_COMPONENTS = END_COMPONENTS + 3 * 2 * 4 };
 
 enum { BOTH_ENDS = 0 };
@@ -88,20 +90,23 @@ typedef struct {
 // An eliminated row has five waves, and two factors of each matrix. Two such rows cross a cut.
 enum { ROW_COMPONENTS = COMPONENTS + 3 * 2, CUT_ROWS_COMPONENTS = 2 * ROW_COMPONENTS };
 
-// One of a pipeline's two visits to pieces of lines. The first eliminates, and sends its last rows.
-// The second substitutes, from an end or from rows that it has received, and sends its own end.
+// A pipeline visits each piece of a line twice, and this is one visit. The first eliminates, and
+// sends its last two rows. The second substitutes, and sends two solved unknowns. It starts from
+// two unknowns that it has received, or in the middle of the pipeline, from two eliminated rows.
 typedef struct {
   LineJob lines;
   int direction;  // of the elimination: +1, or -1 with the band of the mirrored line
   bool substitutes;
-  bool is_in_middle;   // the elimination ends here, and meets the one from the other boundary
-  bool keeps_factors;  // in the lines' scratch, as a GPU must; else the second visit eliminates too
-  Field rows_before;   // that the elimination goes on from, if it starts at a cut
+  bool is_in_middle;  // the elimination ends here, and meets the one from the other boundary
+  // The factors stay in lines.scratch between the visits, as they must on a GPU. Otherwise the
+  // second visit eliminates again.
+  bool keeps_factors;
+  Field rows_before;  // the two rows that the elimination continues from, if it starts at a cut
   Field received, sent;
 } PipelineJob;
 
-// The fused strategy's passes, on the back end's own layout. X starts from the right-hand side,
-// and Z ends with the update.
+// One pass of the fused strategy, on the back end's own layout. A pass that starts along x first
+// forms the right-hand side, and one that ends along z also updates the state.
 typedef struct {
   PointJob points;
   int first_axis, last_axis;
@@ -114,5 +119,5 @@ C_LINKAGE LineJob line_job(const Constants *constants, Box box, int axis, Field 
 C_LINKAGE LineJob fused_line_job(const FusedJob *job);  // its last axis, for the line solver
 C_LINKAGE CopyJob copy_job(Box box, const Move *moves, int count, int tile);
 
-// The same job with stored coefficients, which are not yet turned.
+// Returns the same job, reading stored coefficients. Pass the fields with their axes not permuted.
 C_LINKAGE LineJob line_job_reading(LineJob job, Field velocity, Field medium);

@@ -18,7 +18,7 @@ INLINE Site at_row(Site line, int row) {
 
 INLINE bool is_on_line(const LineJob *job, int row) { return row >= 0 && row < job->band.rows; }
 
-// Of the job's piece, for a sweep that goes in `direction`, +1 or -1.
+// The row of the job's piece at which a sweep starts, if it goes in `direction`, +1 or -1.
 INLINE int first_row(const LineJob *job, int direction) {
   return direction > 0 ? job->box.lo[LINE_AXIS] : job->box.hi[LINE_AXIS] - 1;
 }

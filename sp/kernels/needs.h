@@ -25,7 +25,8 @@ Needs line_needs(const LineJob *job);
 // Null if the field meets the need, and else the rest of a sentence that starts "it must".
 const char *unmet(const Need *need, bool has_bricks);
 
-// A copy cannot turn an array within itself.
+// True if the move's source and destination overlap in one array and have different strides. A copy
+// cannot transpose an array in place.
 bool overwrites_source(const Move *move, Box box);
 
 // The needs of the fast paths. A job that misses one takes a general path.

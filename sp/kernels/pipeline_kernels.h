@@ -1,5 +1,5 @@
 // What crosses a cut in a pipeline. Two eliminated rows travel with the elimination, and two solved
-// unknowns come back. Each pair has the one that is nearer to the cut second.
+// unknowns come back. In each pair, the OUTER one lies at the cut and comes second.
 #pragma once
 
 #include "sp/formulas/blocks.h"

@@ -27,7 +27,8 @@ INLINE Five residual_at(const PointJob *job, Site site, const Flow *here) {
   return add_operator(load_five(&job->forcing, site), &job->constants, &job->state, site, here);
 }
 
-// Squares of the residual, then of the error. One owner sums each column, so the order is fixed.
+// Sums the squares of the residual and of the error over a column of points along z. One thread
+// sums a whole column, so the order of the additions is fixed.
 INLINE void sum_squares(const PointJob *job, Site top) {
   Five residuals = five_zeros(), errors = five_zeros();
   for (int k = 0; k < job->depth; k++) {

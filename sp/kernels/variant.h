@@ -11,8 +11,8 @@ typedef struct {
 
 typedef void FusedPass(const FusedJob *job);
 
-// The default runs the passes that a variant does not take. Those, and the back end's other
-// kernels, must be able to address the variant's layout.
+// The default variant runs every pass for which `takes` is false. Its kernels for those passes, and
+// the back end's other kernels, must be able to address this variant's layout.
 typedef struct {
   Variant variant;
   Layout (*layout)(Box box);

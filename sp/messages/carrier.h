@@ -10,7 +10,8 @@ typedef struct {
   void (*finish)(void);
   bool keeps_kernel_order;  // both calls queue up like kernels, so the host never waits
 
-  // Optional. All ranks call the first two together, before and after all messages.
+  // These are optional. All ranks call open() together before the first message, and close() after
+  // the last.
   void (*open)(int most_ranks_on_a_gpu);
   void (*close)(void);
   const char *(*version)(void);

@@ -18,8 +18,8 @@ static Stencil stencil_for(int points, int axis) {
   return stencil;
 }
 
-// Not far below this step, `scale` would overflow. A shorter step takes this one's matrices, which
-// changes the state by far less than its rounding.
+// `scale` would overflow for a time step not far below this one. Any shorter time step uses the
+// matrices of this one, which changes the state by far less than its rounding error.
 static const double SHORTEST_MATRIX_STEP = BY_PRECISION(1e-100, 1e-12);
 
 Constants constants_for(const int grid[AXES], double dt) {
@@ -31,7 +31,8 @@ Constants constants_for(const int grid[AXES], double dt) {
     constants.centre.heat_of_energy -= 2 * stencil.heat_of_energy;
     constants.centre.heat_of_motion -= 2 * stencil.heat_of_motion;
     for (int a = 0; a < AXES; a++) constants.centre.shear[a] -= 2 * stencil.shear[a];
-    // The dissipation weighs 6 on the diagonal, or 5 in an end row, and `base` brings in 8 of it.
+    // The dissipation adds 6 to the diagonal, or 5 in an end row. The two entries beside the
+    // diagonal already bring in 8 through `base`, which leaves -2 or -3.
     constants.band[axis] = (Band){.rows = stencil.rows,
                                   .outer = 1,
                                   .base = stencil.near_weight / DISSIPATION,

@@ -30,7 +30,8 @@ typedef struct {
   number base;       // (sigma / h^2 + 4 epsilon) / epsilon
   number viscous;    // kappa mu / (h^2 epsilon)
   number advection;  // 1 / (2h epsilon)
-  // A diagonal entry is this less the entries above and below it: inside a line, and at its ends.
+  // A diagonal entry is one of these values minus the entries directly above and below it.
+  // `end_diagonal` is for the first and last row of a line.
   number diagonal, end_diagonal;
 } Band;
 

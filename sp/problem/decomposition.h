@@ -14,7 +14,8 @@ typedef struct {
 // Fails, saying what would fit, unless every rank can have HALO planes. `ranks` may be unset.
 void decomposition_require_fit(const Problem *problem, int count, const int ranks[AXES]);
 
-// Rank 0's part, which is the largest, on the grid of `count` ranks where it costs least.
+// Finds the grid of `count` ranks with the least cost, and returns rank 0's part, which is the
+// largest.
 typedef double GridCost(const Decomposition *part, int threads);
 Decomposition decomposition_cheapest(const Problem *problem, int count, GridCost *cost,
                                      int threads);

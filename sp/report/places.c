@@ -1,5 +1,5 @@
-// Where the ranks run. A few ranks get a line each. Many get a line for each kind of place, so
-// that a rank which differs from the rest stands out.
+// Where the ranks run. With a few ranks, each gets a line. With many, ranks that are placed alike
+// share a line, so that a rank which differs from the rest stands out.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

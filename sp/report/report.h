@@ -12,7 +12,8 @@ void report_results(const Run *run);
 // The parts of the above.
 void report_places(const Run *run);
 void report_warnings(const Run *run);
-void report_disclaimers(const Run *run);  // the warnings that void the time, which come twice
+// The warnings that make the time meaningless. They are printed both before and after the run.
+void report_disclaimers(const Run *run);
 void report_contention(const Run *run);
 void report_verification(const Run *run);
 void report_phases(const Run *run);

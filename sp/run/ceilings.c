@@ -1,6 +1,7 @@
-// The ceilings that phases are set against: copies, and the arithmetic peak. A low one would
-// flatter them, so the best trial counts, and the faster kind of copy. A small copy would stay in a
-// cache, so it moves as much as the phase.
+// Measures the ceilings that the phases are compared with: the copy bandwidth and the arithmetic
+// peak. A ceiling that reads low would flatter the phases, so the best trial counts, and the faster
+// of an ordinary and a non-temporal copy. Each copy moves as many bytes as its phase does, since a
+// smaller one would stay in a cache.
 #include "common/simulation.h"
 #include "sp/run/run.h"
 #include "sp/run/stopwatch.h"
@@ -44,8 +45,9 @@ enum { TRIALS = 4 };
 // Simulated ranks take turns, so that the real time of a trial is the sum of theirs.
 static double least_trial_seconds(void) { return IS_SIMULATED ? 0.01 / team_size() : 0.01; }
 
-// A trial must dwarf the wait at its end, or it reads low. The short ones find how much work that
-// takes, from the slowest rank's time, which all ranks know.
+// A trial must last much longer than the synchronisation at its end, or its rate reads low. So the
+// work grows until a trial is long enough. All ranks use the slowest rank's time, and so they all
+// decide alike.
 static double best_rate(const Solver *solver, Work *work, const void *details, long times,
                         int long_trials) {
   const double least_seconds = least_trial_seconds();
@@ -72,8 +74,9 @@ static double best_bandwidth(const Solver *solver, double bytes) {
   return streaming.copy ? fmax(best, best_rate(solver, copy_often, &streaming, 1, trials)) : best;
 }
 
-// On a busy machine, a tiny trial would be long from waiting alone. So the first has as many
-// operations as the steps did in several trials' time.
+// On a busy machine, even a tiny trial could pass as long enough, just by waiting for a core. So
+// the first trial is already large: it has as many operations as the time steps did in eight times
+// a trial's least duration.
 double run_measure_peak(const Run *run, const Solver *solver) {
   const Phases *phases = &run->phases.phases;
   double flops = 0;

@@ -1,5 +1,6 @@
-// A node's first rank reads its packages, and a GPU's first rank reads that. A sum that lacked a
-// part would flatter, so whatever is unknown is NaN, and spoils the sum.
+// The first rank on each node reads the node's CPU packages, and the first rank on each GPU reads
+// that GPU. A sum with a part missing would be too low, so an unknown part is NaN, and makes the
+// whole sum NaN.
 #include "sp/run/energy.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@
 
 // A package's counter moves about once a millisecond, and a GPU's as seldom as ten times a second.
 static const double LEAST_CPU_SECONDS = 0.1, LEAST_GPU_SECONDS = 2;
-// The usual ranges, of 65 kJ and more, last over a minute even at this power.
+// A counter usually wraps around at 65 kJ or more, which takes over a minute even at this power.
 static const double MOST_ZONE_WATTS = 1000, SECONDS_BETWEEN_READINGS = 5;
 
 struct Meter {
@@ -95,7 +96,8 @@ static void read_zones(Meter *meter) {
     const double range = meter->zones[n].range_joules;
     const double reading = machine_zone_joules(&meter->zones[n]);
     const double rise = reading - meter->readings[n] + (reading < meter->readings[n] ? range : 0);
-    // After a long gap, a wrap may have gone unseen. A rise past all reason is a counter's reset.
+    // After a long gap, a wrap may have gone unseen. An impossibly large rise means that the
+    // counter was reset.
     const double most = MOST_ZONE_WATTS * fmax(now - meter->read_at, SECONDS_BETWEEN_READINGS);
     meter->joules[n] += most < range && rise >= 0 && rise <= most ? rise : NAN;
     meter->readings[n] = reading;

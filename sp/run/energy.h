@@ -15,5 +15,5 @@ Meter *meter_open(const Device *device, EnergyScope *scope);
 void meter_start(Meter *meter, const Solver *solver);
 double meter_stop(Meter *meter, double seconds);  // of all ranks; NaN if unknown, and never 0
 
-// Between steps. It seldom reads anything: just often enough to see each wrap-around.
+// Call this between steps. It reads the counters only often enough to see each wrap-around.
 void meter_follow(Meter *meter);

@@ -1,6 +1,6 @@
-// CPU time cannot tell a thread that lost its core from one that sleeps at a barrier or waits for a
-// GPU. Time in the scheduler's queue can. The worst thread counts, since all the others wait for
-// it.
+// Finds out whether other work took the cores. CPU time cannot show that, since it is just as low
+// for a thread that sleeps at a barrier or waits for a GPU. So this measures the time that a thread
+// waited in the scheduler's run queue. The worst thread counts, since all the others wait for it.
 #include "sp/run/load.h"
 
 #include <ctype.h>
@@ -82,7 +82,8 @@ Load load_stop(const CpuSet *cpus, double seconds) {
                           now.involuntary_switches - at_start.involuntary_switches,
                           now.waited_seconds - at_start.waited_seconds});
   }
-  // The scheduler may put two threads on one core and leave another idle. That is no other work.
+  // The scheduler may put two threads on one core and leave another idle. That wait is not due to
+  // other work, so the wait is capped at the CPU time that others used on these CPUs.
   const double idle = idle_seconds(cpus) - idle_at_start;
   own.waited_seconds =
       fmin(own.waited_seconds, cpus_count(cpus) * seconds - idle - own.cpu_seconds);

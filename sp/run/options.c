@@ -124,7 +124,8 @@ static ShortText ranks_text(const int ranks[AXES]) {
 
 // An option is a field of Options and a row here. After its help text, a row says how the value is
 // read, and then what the option adds to the record's `case`: the value that ran, or null if it has
-// no effect on this run. Studies pool runs whose cases are equal, so no row may leave that open.
+// no effect on this run. Studies pool runs whose cases are equal, so every row must either add
+// a value or say why it adds none.
 // clang-format off
 #define OPTIONS(ROW)                                                                               \
   ROW(BACKEND, "--backend", "auto|cuda|hip|cpu",                                                   \

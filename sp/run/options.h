@@ -9,7 +9,8 @@ typedef enum { AUTO_BACKEND, CUDA_BACKEND, CPU_BACKEND, HIP_BACKEND } BackendCho
 
 enum { MOST_REPEATS = 1000, LAST_DEVICE = 1023 };
 
-// Rank 0 reads these and sends them to the others as bytes, so no pointer in them serves there.
+// Rank 0 reads these and sends them to the others as bytes, so the pointers are valid only on rank
+// 0.
 typedef struct {
   Action action;
   Problem problem;

@@ -36,7 +36,8 @@ typedef struct {
   double host, gpu;  // bytes
 } MemoryNeed;
 
-// Comes before MPI starts: some transports, such as PSM2, keep to the GPU that is current then.
+// Call this before MPI starts. Some transports, such as PSM2, keep using the GPU that is current
+// then.
 void placement_claim_gpu(int first_gpu);
 
 // All ranks call these together. A dry run opens no device.

@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "sp/run/placement.h"
 
-// By identity, since a scheduler may show every rank its own GPU as number 0.
+// Compares UUIDs and not indices, since a scheduler may show every rank its own GPU as number 0.
 static bool is_same_gpu(const Device *a, const Device *b) {
   return strcmp(a->gpu_id, b->gpu_id) == 0;
 }
@@ -21,7 +21,7 @@ int placement_ranks_on_gpu(const Place *neighbours, const Place *own) {
   return ranks;
 }
 
-// Of all the ranks that use this one's memories.
+// Sums the needs of the ranks that share this rank's host memory, and of those that share its GPU.
 static MemoryNeed needed_here(const Place *here, MemoryNeed need) {
   struct {
     MemoryNeed bytes;
@@ -34,7 +34,8 @@ static MemoryNeed needed_here(const Place *here, MemoryNeed need) {
   }
   free(all);
   if (IS_SIMULATED) needed.host = team_sum(need.host);  // all nodes are this one machine
-  // CUDA's figure for such a GPU leaves out the page cache, which Linux gives up on demand.
+  // A GPU that shares the host's memory is checked against the host's free memory. CUDA's own
+  // figure leaves out the page cache, which Linux gives up on demand.
   return here->device.shares_host_memory ? (MemoryNeed){needed.host + needed.gpu, 0} : needed;
 }
 

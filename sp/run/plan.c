@@ -39,7 +39,8 @@ const char *run_variant(const Run *run, int index) {
   return variant ? variant->name : NULL;
 }
 
-// A variant that would change nothing gives way to the default, so that no record claims it.
+// If the requested variant would change nothing in this problem, the default is used, so that no
+// record names a variant that did not run.
 static int choose_variant(const Run *run) {
   const Strategy *strategy = run->method.strategy;
   const Backend *backend = &run->placement.backend;
@@ -164,7 +165,8 @@ static MemoryNeed memory_need(const Run *run, const Solver *solver) {
   return (MemoryNeed){.host = fields - gpu + solver_staging_bytes(solver) + check, .gpu = gpu};
 }
 
-// One exchange may need far more memory than another, and trying it must not cost the run.
+// One exchange may need far more memory than another. If there is not enough for all of them,
+// --tune keeps to the default exchange, so that the run can still go ahead.
 static Solver *plan_what_fits(Run *run) {
   Solver *solver = plan_for_all_candidates(run, run->part);
   if (!tuning_tries_exchanges(&run->tuning) ||
@@ -194,11 +196,11 @@ Solver *run_admit(Run *run) {
   return solver;
 }
 
-// The trials' fields are thrown away, so the run is the very one that naming the winner gives.
+// The solver of the trials is replaced by a new one, so the trials leave no trace in the timed run.
 Solver *run_tune(Run *run, Solver *solver) {
   run->method = tuning_choose(&run->tuning, solver);
   solver_free(solver);
-  run_try_strategy(run);  // it may be wrong with the winner's tile alone
+  run_try_strategy(run);  // a strategy may be wrong with only some tile sizes
   solver = solver_plan(&run->options.problem, run->part, run->placement.backend, run->method);
   memcpy(run->paths, solver->paths, sizeof run->paths);
   return solver;

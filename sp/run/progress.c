@@ -1,6 +1,6 @@
-// A GPU's launches run far ahead of its work, so the pace comes from the back end's marks. About
-// once a second the host sets one, and reads the one before. If it must wait for that, the GPU
-// still has all the steps between the two to work on.
+// The host's launches run far ahead of a GPU's work, so the time of a step is taken from the back
+// end's time stamps (marks). About once a second the host sets a mark, and reads the previous one.
+// Even if it must wait for that, the GPU stays busy with the steps between the two marks.
 #include "sp/run/progress.h"
 
 #include <math.h>

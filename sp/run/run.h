@@ -18,7 +18,9 @@ typedef struct {
   Tuning tuning;
   Path paths[AXES];                    // of the first rank, which has the longest pieces
   double memory_bytes, staging_bytes;  // of the rank that needs most
-  TeamPhases phases;  // a dry run: one step. Else, with timers: the repetition at the median
+  // In a dry run, these are the phases of one step. With timers, they are those of the repetition
+  // with the median time.
+  TeamPhases phases;
 
   double setup_seconds, verify_seconds;
   double seconds[MOST_REPEATS];
@@ -28,8 +30,9 @@ typedef struct {
   Trace trace;
   double fastest, median, slowest;
   double phase_seconds;  // the time of the repetition that `phases` describes
-  // Bytes that a copy reads and writes a second on all ranks together, when it moves as many as the
-  // largest phase does in a step; and, with timers, as many as each phase.
+  // The bandwidth of a plain copy on all ranks together, in bytes read and written a second. The
+  // first is for a copy that moves as many bytes as the largest phase does in a step. With timers,
+  // the array has the same figure for each phase's own bytes.
   double copy_bandwidth, copy_bandwidths[MOST_PHASES];
   double peak_flops;  // a second, on all ranks together; with timers
   Norms norms;        // of the first repetition with the worst verdict

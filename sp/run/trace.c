@@ -13,7 +13,8 @@ static int traced_ranks(void) { return min_int(team_size(), MOST_TRACED_RANKS); 
 
 Timeline trace_timeline(const Backend *backend) {
   if (team_rank() >= traced_ranks()) return (Timeline){0};
-  // To use its slots again, the ledger would have to wait for a GPU.
+  // A GPU's trace ends before the ledger's slots run out, since reusing them would mean waiting for
+  // the GPU.
   const int most = backend->uses_host_memory ? MOST_SPANS_A_RANK : LEDGER_SLOTS - 1;
   const int room = min_int(most, MOST_SPANS / traced_ranks());
   return (Timeline){.spans = allocate_or_fail((size_t)room, sizeof(Span)), .room = room};
@@ -24,8 +25,8 @@ typedef struct {
   int clock, first_lost;
 } Summary;
 
-// Ranks that share a clock count from the first of them to start. Between clocks, the barrier is
-// all that is known.
+// Returns the time that counts as zero. For ranks that share a clock, it is the earliest start
+// among them. Different nodes' clocks are aligned only by the barrier before the steps.
 static double origin(const Summary *all, Summary own) {
   double earliest = own.start;
   for (int rank = 0; rank < team_size(); rank++) {

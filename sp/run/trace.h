@@ -6,10 +6,10 @@
 typedef struct {
   int ranks, room;
   Span *spans;      // `room` for each rank, from 0 s at the start. Those not used have step 0
-  int whole_steps;  // that every one of these ranks has to their end; -1 if nothing was lost
+  int whole_steps;  // the steps that are complete on all these ranks; -1 if nothing was lost
 } Trace;
 
-// This rank's, which has no room if the trace leaves the rank out.
+// Returns an empty timeline for this rank. Its `room` is 0 if the trace leaves the rank out.
 Timeline trace_timeline(const Backend *backend);
 
 // All ranks call this together. It frees the timeline. Only rank 0 gets the spans.

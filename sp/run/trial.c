@@ -1,4 +1,5 @@
-// Steps of a tiny problem beside the reference solver, for runs whose norms would prove too little.
+// Compares a few steps of a tiny problem with the reference solver, for runs whose final norms
+// would prove too little. Each rank has the whole problem to itself.
 #include <stdio.h>
 #include <string.h>
 
@@ -17,7 +18,8 @@ static Check trial(const Run *run, int steps, double dt) {
   return check;
 }
 
-// The tests cover the strategies listed here and all their mixes. Do not add a new strategy.
+// The tests cover the strategies listed here and all their mixes. Do not add a new strategy to this
+// list, since it would then skip its trial.
 static bool is_shipped(const Strategy *strategy) {
   static const char shipped[] = ",fused,none,naive,tiled,chained,blas,";
   for (const char *part = strategy->name;; part++) {
@@ -41,8 +43,9 @@ void run_try_strategy(const Run *run) {
        run->method.strategy->name, check.computed, check.expected);
 }
 
-// A wrong operator converges to the same solution, since it also makes the forcing. So it moves the
-// last norms by less than a float's rounding does, while the first steps show it plainly.
+// A wrong operator converges to the same solution as the right one, since the forcing is computed
+// with it too. So it changes the final norms by less than single precision's rounding, while the
+// first steps show the fault plainly.
 bool run_fails_single_trial(const Run *run) {
   const double limit = 1.5e-5;  // ten times the rounding of these steps
   const Check check = trial(run, SINGLE_TRIAL_STEPS, 0.003);

@@ -7,7 +7,8 @@
 
 enum { MOST_ROUNDS = 5, MOST_TRIAL_STEPS = 20 };
 
-// A trial should dwarf the wait at its end. No round begins that would end past the budget.
+// A trial should last much longer than the synchronisation at its end. No round is begun that would
+// end past the budget.
 static const double TRIAL_SECONDS = 0.02, BUDGET_SECONDS = 2;
 
 static Method method_of(Method method, const Candidate *candidate) {
@@ -61,7 +62,8 @@ static double step_seconds(Solver *solver, int steps) {
   return slowest_rank(seconds_since(solver, start)) / steps;
 }
 
-// The candidates take turns, so that all meet the same drift. Returns the fastest so far.
+// The candidates take turns, so that a drift in the machine's speed affects them all alike. Returns
+// the fastest so far.
 static const Candidate *time_round(Tuning *tuning, Solver *solver, int steps) {
   const Candidate *fastest = tuning->candidates;
   solver_reset(solver);
@@ -83,7 +85,8 @@ Method tuning_choose(Tuning *tuning, Solver *solver) {
     const double before = slowest_rank(clock_seconds() - start);
     const Candidate *fastest = time_round(tuning, solver, steps);
     tuning->seconds = slowest_rank(clock_seconds() - start);
-    // The next round takes as long as this one, refills included, but for its number of steps.
+    // Estimates the next round's time: this round's, with its resets of the fields, plus the time
+    // of the added steps.
     double next_round = tuning->seconds - before;
     const int next_steps = (int)fmin(ceil(TRIAL_SECONDS / fastest->step_seconds), MOST_TRIAL_STEPS);
     for (int n = 0; n < tuning->count; n++) {

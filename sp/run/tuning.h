@@ -30,5 +30,6 @@ static inline bool tuning_tries_exchanges(const Tuning *tuning) {
 // Makes the plan's arrays long enough for every candidate.
 void tuning_plan(const Tuning *tuning, Solver *solver);
 
-// All ranks call this together, and get the same answer. It uses the solver up.
+// All ranks call this together, and get the same answer. The solver's fields are overwritten, so
+// free it afterwards.
 Method tuning_choose(Tuning *tuning, Solver *solver);

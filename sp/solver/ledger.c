@@ -73,7 +73,8 @@ static void switch_to(Ledger *ledger, Phase *phase) {
   }
   const int slot = begins || ends ? ledger->marks++ : -1;
   if (slot >= 0) ledger->begun_at[slot] = begins ? phase : NULL;
-  // A GPU has no work before a batch's first mark, so the host's clock dates that one.
+  // The back end gives only the times between marks, so the host's clock dates the first mark of
+  // each batch. That is accurate, since a GPU has no work queued at that moment.
   if (slot == 0) ledger->first_mark_seconds = clock_seconds();
   ledger->runtime->mark(slot, phase ? phase->name : NULL);
 }

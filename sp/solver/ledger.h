@@ -22,10 +22,11 @@ typedef struct {
   int count;
 } Phases;
 
-// The ledger leaves the last of the back end's slots to others.
+// The back end has MARK_SLOTS slots for time stamps (marks). The last few are left for the estimate
+// of the remaining time, in sp/run/progress.c.
 enum { SPARE_SLOTS = 3, LEDGER_SLOTS = MARK_SLOTS - SPARE_SLOTS };
 
-// One stay in a phase.
+// One uninterrupted interval of time in one phase.
 typedef struct {
   double start, seconds;  // by clock_seconds()
   int phase, step;

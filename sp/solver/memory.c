@@ -5,7 +5,8 @@
 
 #include "common/fail.h"
 
-// Arrays that begin alike within a page would compete for the same cache sets.
+// Each array is shifted by a different amount. Arrays that start at the same offset within a page
+// would compete for the same cache sets.
 static size_t skew(int name) { return (size_t)name * 11 * GPU_CACHE_LINE; }
 
 static size_t allocated_size(const Solver *solver, int name) {

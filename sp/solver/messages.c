@@ -14,7 +14,8 @@ static int rank_of_peer(const Decomposition *part, const Swap *swap) {
   return place[Y] + part->ranks[Y] * place[Z];
 }
 
-// What travels one way: nothing, if the swap is with this rank.
+// Returns the stretch that a swap sends, or the one that it receives. It is empty if the peer is
+// this rank itself.
 static Stretch travelling(const Solver *solver, const Swap *swap, bool is_sent) {
   if (is_with_itself(solver, swap)) return (Stretch){0};
   return is_sent ? swap->sent : swap->received;

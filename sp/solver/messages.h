@@ -12,15 +12,15 @@ typedef struct {
   size_t start, numbers;
 } Stretch;
 
-// With the rank at place `peer` along an axis, which may be this one. Two ranks list their swaps
-// with each other in the same order.
+// One send and one receive with the rank at place `peer` along an axis, which may be this rank
+// itself. Two ranks must list their swaps with each other in the same order.
 typedef struct {
   int axis, peer;
   Stretch sent, received;
 } Swap;
 
-// Each is a phase, and both take the same list. Between them the messages travel, while the back
-// end may work on other arrays. One list is under way at a time.
+// Both calls enter the phase, and must be given the same list. Between them the messages travel,
+// while the back end may work on other arrays. Only one list may be under way at a time.
 typedef void SwapStage(Solver *solver, const char *phase, const Swap *swaps, int count);
 SwapStage swaps_start, swaps_finish;
 

@@ -105,7 +105,8 @@ void solver_condense(Solver *solver, LineJob lines, Field tail_relation, Field h
 
 void solver_solve_lines(Solver *solver, LineJob job) {
   job.path = solver->paths[job.axis] = line_path(solver, &job);
-  // No kernel both reads stored coefficients and updates the state, so that takes two.
+  // No kernel both reads stored coefficients and updates the state, so such a job gets a separate
+  // update kernel.
   const bool updates_apart = job.updates_state && job.has_coefficients;
   if (updates_apart) job.updates_state = false;
   job.scratch_size = solver->backend.line_scratch(&job);

@@ -31,8 +31,9 @@ static void right_side_of_shell(Solver *solver, Box inner) {
   }
 }
 
-// The inner points are formed while the halo travels. But a CPU solves x in vectors of lines that
-// are neighbours along y, and a shell along y would leave most of their lanes idle.
+// The right-hand side of the inner points is formed while the halo travels, and that of the shell
+// around them afterwards. A CPU does without this overlap if y is cut. Its x solve fills a vector
+// with lines that are neighbours along y, and a thin shell would leave most lanes idle.
 static void swap_halo_and_form_right_side(Solver *solver) {
   halo_start(solver);
   if (solver->backend.uses_host_memory && is_cut(&solver->part, Y)) {

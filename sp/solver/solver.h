@@ -21,7 +21,9 @@ typedef struct {
 // How the directions that lie within a rank are laid out and solved.
 typedef struct {
   const char *name, *summary;
-  const char *solver;  // says what else a difference in speed from another strategy may be due to
+  // Describes the line solver in the report, since a difference in speed between two strategies may
+  // be due to that and not to their transposes.
+  const char *solver;
   bool uses_tile;
   Layout (*layout)(const Solver *solver, Box box);  // of the state, forcing and right-hand side
   void (*right_side)(Solver *solver, Box box);      // the box holds whole x lines
@@ -32,8 +34,9 @@ typedef struct {
   const char *(*path)(const Backend *backend, int rows);
   const Route *routes[AXES];  // only of a strategy that takes one for each direction
   const char *(*lack)(void);  // optional: why this binary cannot run it, or null if it can
-  // Optional, both or neither: the forms of its kernels, with the default first and null past the
-  // last; and whether one of them has anything to change in this problem.
+  // A strategy has both of these or neither. variant() lists the forms of its kernels, with the
+  // default first and null past the last. variant_applies() says whether a variant would change
+  // anything in this problem.
   const Variant *(*variant)(const Backend *backend, int index);
   bool (*variant_applies)(const Backend *backend, const Decomposition *part, int index);
 } Strategy;
@@ -111,8 +114,9 @@ void solver_reset(Solver *solver);
 void solver_step(Solver *solver);
 Norms solver_norms(Solver *solver);
 
-// Takes another tile, variant or exchange, whose step the plan must have seen. Another variant may
-// have another layout, so it starts from the initial state.
+// Switches to another tile size, variant or exchange. A step with that method must have been
+// planned, so that the arrays are long enough. A new variant may have another layout, so it
+// restarts from the initial state.
 void solver_switch(Solver *solver, Method method);
 
 // For strategies and exchanges:
@@ -135,7 +139,8 @@ void solver_each_point(Solver *solver, const char *phase, PhaseKind kind, PointK
                        PointJob job, int numbers_each);
 void solver_copy(Solver *solver, const char *phase, CopyJob job);
 void solver_solve_lines(Solver *solver, LineJob job);
-// Of each end that has a neighbour. The fields are turned, as the job is.
+// Finds the relation of each end of the pieces that has a neighbouring rank. The fields' axes must
+// be permuted as the job's are.
 void solver_condense(Solver *solver, LineJob lines, Field tail_relation, Field head_relation);
 void solver_update(Solver *solver, Box box, Field solution);
 

@@ -1,6 +1,7 @@
 // The platform's BLAS makes the transposes. A library is at its best on few, large matrices, so
-// each field goes as one, halo included, and is solved in the layout that this gives: [i][m][k][j]
-// for x, and [m][k][j][i] for y and z. In both, neighbouring lines are neighbours in memory.
+// each field is moved as one matrix, halo included, and is solved in the layout that this gives:
+// [i][m][k][j] for x, and [m][k][j][i] for y and z. In both, neighbouring lines are neighbours in
+// memory.
 #include <limits.h>
 
 #include "common/fail.h"
@@ -9,7 +10,8 @@
 
 enum { COPY_ARRAY = WORK_ARRAY + 1 };
 
-// A resident field and its copy. Its strides below `pitch` make up a row of the matrix.
+// A resident field and its copy, seen as matrices. The axes whose strides are less than the
+// source's pitch make up one row.
 typedef struct {
   Field resident, copy;
   MatrixJob there;

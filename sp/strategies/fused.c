@@ -27,7 +27,7 @@ static bool variant_applies(const Backend *backend, const Decomposition *part, i
   return takes_any && !is_cut(part, row->first_pass_end);
 }
 
-// Asked anew on each rank, since the ranks' GPUs may differ.
+// Each rank decides for itself whether the variant applies, since the ranks' GPUs may differ.
 static const FusedVariant *active_variant(const Solver *solver) {
   const int index = solver->method.variant;
   const bool applies = variant_applies(&solver->backend, &solver->part, index);
@@ -45,8 +45,9 @@ static int first_pass_end(const Solver *solver) {
   return is_cut(&solver->part, Y) ? X : owner_of_pass(solver, X)->first_pass_end;
 }
 
-// The general path does not form the right-hand side. It solves x once for the whole block, since
-// the thin shells beside the halo have too few lines.
+// The general path does not form the right-hand side inside its x solve. That solve then comes
+// afterwards, once for all of the rank's points, since the thin shells beside the halo have too few
+// lines to fill a GPU.
 static bool solves_x_apart(const Solver *solver) {
   return path_along(&solver->backend, &solver->part, X).kind == GENERAL_PATH;
 }

@@ -6,10 +6,12 @@
 
 void routes_sweep(Solver *solver, int first, int last);
 
-// Give the route, its variable and the strategy one name. Make and the studies find mixes by it.
+// Fills in a strategy that takes the same route in all directions. The route, its C variable and
+// the strategy must have the same name, since make and the studies use it to find what can be
+// mixed.
 #define ON_ONE_ROUTE(route)                                                             \
   .solver = STRUCTS_SOLVER, .layout = structs_layout, .right_side = structs_right_side, \
   .sweep = routes_sweep, .routes = {&(route), &(route), &(route)}
 
-// `parts` are strategies on one route.
+// Builds a mix. Each of `parts` must be a strategy that is defined with ON_ONE_ROUTE.
 Strategy routes_mix(const char *name, const Strategy *const parts[AXES]);

@@ -8,8 +8,8 @@ static Box with_odd_rows(Box box) {
   return box_with(box, Y, box.lo[Y], box.lo[Y] + (box_extent(&box, Y) | 1));
 }
 
-// i = 0 starts a cache line in every row, so that a transpose can write whole lines. Only structs
-// on a GPU would gain nothing by that.
+// i = 0 starts a cache line in every row, so that a transpose can write whole cache lines. Structs
+// on a GPU are not padded, since they would gain nothing by it.
 Layout structs_layout(const Solver *solver, Box box) {
   const bool on_cpu = solver->backend.uses_host_memory;
   if (solver->method.layout == PLANAR_LAYOUT) {

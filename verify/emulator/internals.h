@@ -34,7 +34,8 @@ struct Span {
   }
 };
 
-// An interval runs from a block's start or barrier to its next. They are numbered through the run.
+// One access to a word, by thread and interval. An interval runs from a block's start or a barrier
+// to the next barrier. Intervals are numbered through the whole run.
 struct Visit {
   uint64_t interval : 48, thread : 16;
 };

@@ -1,4 +1,5 @@
-// Device memory, which is closed to the host while the stream rests. Fresh memory holds NaN.
+// Device memory. It is protected except while the stream's work runs, so any access by the host
+// faults. Fresh memory holds NaN.
 #include <sys/mman.h>
 
 #include <csignal>
@@ -11,7 +12,7 @@ using emulator::Memory;
 
 namespace {
 
-// Left closed before and after each allocation, so that an overrun does not land in another.
+// Protected bytes before and after each allocation, so that an overrun does not land in another.
 constexpr size_t GUARD_BYTES = 1 << 20;
 
 std::list<Memory> allocations;

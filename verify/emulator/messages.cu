@@ -1,5 +1,6 @@
-// Stands between the solver and MPI, by the linker's --wrap. An MPI that is CUDA-aware gets the
-// device memory of a message while that is under way, and any other gets none.
+// Stands between the solver and MPI, by the linker's --wrap. A CUDA-aware MPI may access a
+// message's device memory while the message is under way. Giving device memory to any other MPI is
+// an error.
 #include "common/team.h"
 #include "verify/emulator/internals.h"
 

@@ -1,6 +1,7 @@
 // NCCL's rules, over the team's messages. A send and its receive have the same count and type.
 // Those between two ranks match in order. A group blocks its stream until all of it has matched,
-// and for that time it owns its buffers. Stricter than NCCL, a group must match whole groups.
+// and for that time it owns its buffers. One rule is stricter than NCCL's: a group must match whole
+// groups on the other ranks.
 #include <nccl.h>
 #include <unistd.h>
 

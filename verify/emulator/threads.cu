@@ -32,7 +32,7 @@ struct Fiber {
   char *stack;
   State state;
   unsigned shuffles;
-  double offered[2];  // by turns: a lane may offer again before all have read
+  double offered[2];  // used alternately, since a lane may shuffle again before all have read
 };
 
 Fiber fibers[MOST_THREADS];
@@ -71,7 +71,8 @@ OPAQUE void start_fiber(char *stack) {
   if (!__builtin_setjmp(scheduler.jump)) setcontext(&start);
 }
 
-// Runs the threads first to last until each parks. They must all park in the same way.
+// Runs `count` lanes or warps one after another, each until it parks. They must all park in the
+// same way.
 template <typename Run>
 State run_in_step(int count, bool reverse, const char *complaint, Run run) {
   State state = run(reverse ? count - 1 : 0);
@@ -157,7 +158,8 @@ cudaError_t emulator::allow_shared(const void *kernel, size_t bytes) {
   return cudaSuccess;
 }
 
-// As many as shared memory holds, but so few that a small grid makes persistent blocks loop.
+// Gives as many blocks as shared memory holds, but at most two, so that persistent blocks loop even
+// on a small grid.
 cudaError_t emulator::resident_blocks(int *blocks, size_t shared_bytes) {
   cudaDeviceProp properties;
   cudaGetDeviceProperties(&properties, 0);

@@ -33,7 +33,8 @@ struct {
   size_t lines, wavefronts, shuffles, distinct_bytes;
 } counts;
 
-// Leaves the distinct units of memory that some lanes touch at their front, and returns their end.
+// Replaces the lanes' addresses by the distinct units of memory that they touch, and returns the
+// end of that list.
 size_t *distinct_units(size_t *lanes, size_t *end, size_t unit) {
   end = std::remove(lanes, end, 0);
   for (size_t *lane = lanes; lane < end; lane++) *lane /= unit;
@@ -45,8 +46,9 @@ size_t lines_of(Request &request) {
   return distinct_units(request.begin(), request.end(), LINE_BYTES) - request.begin();
 }
 
-// Doubles go half a warp at a time, and pairs of them a quarter. A bank gives one value in each
-// wavefront, to any number of lanes.
+// Counts the passes (wavefronts) that a request to shared memory takes. Doubles are served half a
+// warp at a time, and pairs of doubles a quarter. In each pass a bank gives one value, to any
+// number of lanes.
 size_t wavefronts_of(Request &request, size_t bytes) {
   const size_t unit = std::max(bytes, WORD_BYTES), banks = LINE_BYTES / unit;
   size_t wavefronts = 0;

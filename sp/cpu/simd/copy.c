@@ -1,8 +1,10 @@
-// Copies between layouts: point by point between any two, or by tiles where both have runs.
+// Copies between layouts. Any two layouts can be copied point by point. Tiles are used where both
+// have runs of numbers that are contiguous in memory.
 //
 // Numbers go from the source through the registers to whole cache lines of the destination. If the
-// job is too large for the last cache, and the destination's runs start on cache lines, those are
-// streamed. Meanwhile the source of what follows is fetched.
+// job is too large for the last-level cache, and the destination's runs start on cache lines, they
+// are streamed: written with non-temporal stores. Meanwhile the next part of the source is
+// prefetched.
 #include <omp.h>
 #include <stdint.h>
 
@@ -63,7 +65,8 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
   return whole;
 }
 
-// What is left of a row is stored through the caches, which must read its lines first.
+// The points after a row's last whole cache line are written with ordinary stores. Those must read
+// their cache lines first, so they are prefetched.
 INLINE void prefetch_rest(const Field *field, int components, Site rest, int points) {
   if (layout_is_interleaved(&field->layout)) {
     prefetch_run(address(field, rest, 0), COMPONENTS * points + CPU_CACHE_LINE - 1);
@@ -72,9 +75,11 @@ INLINE void prefetch_rest(const Field *field, int components, Site rest, int poi
   for (int m = 0; m < components; m++) prefetch(address(field, rest, m));
 }
 
-// Where both layouts run along axis 0 there is nothing to turn, and rows are best.
+// If both layouts are contiguous along axis 0, there is nothing to transpose, and copying row by
+// row is fastest.
 static void move_rows(const Move move, Box box, Share share, bool streams) {
-  // Rows go in the order of the source, which suffers more from scattering.
+  // The rows are taken in the source's order, since scattered reads cost more than scattered
+  // writes.
   const int inner = move.from.layout.stride[1] < move.from.layout.stride[2] ? 1 : 2,
             outer = 3 - inner;
   for (long row = share.first; row < share.end; row++) {
@@ -98,19 +103,21 @@ static void move_rows(const Move move, Box box, Share share, bool streams) {
   }
 }
 
-// A matrix that is transposed: to[c][r] = from[r][c]. A run of structs counts as its numbers.
+// A matrix that is transposed: to[c][r] = from[r][c]. In an array of structs, each component of
+// each point is an element of its own.
 typedef struct {
   int rows, columns;
   const number *from[LARGEST_TILE + CPU_CACHE_LINE];
   number *to[LARGEST_TILE];
 } Tile;
 
-// The source runs along axis 1, and the destination along axis 0.
+// One move that transposes. The source is contiguous along axis 1, and the destination along axis
+// 0.
 typedef struct {
   Move move;
   Box box;
   int side;
-  int numbers[2];  // for a point, in a run along each axis
+  int numbers[2];  // that a point adds to a run along each axis: 5 for structs, else 1
   int tiles[2], planes;
 } Turn;
 
@@ -126,7 +133,8 @@ static Turn turn_for(Move move, Box box, int side) {
   return turn;
 }
 
-// Runs that lie across `axis`, and start `along` numbers in.
+// Lists the addresses of `count` runs that follow each other along `axis`, from run number `first`
+// on. Each address is `along` numbers past the start of its run.
 static void list_runs(const Turn *turn, const Field *field, int axis, int plane, int first,
                       int count, int along, number **runs) {
   const int planes = box_extent(&turn->box, 2), each = turn->numbers[axis];
@@ -152,8 +160,8 @@ static void find_tile(const Turn *turn, long serial, Tile *tile) {
   for (int n = 0; n < CPU_CACHE_LINE; n++) tile->from[tile->rows + n] = tile->from[0];
 }
 
-// A band is as many rows as a cache line has numbers, so each of its columns fills one. `ahead`
-// is the band to fetch meanwhile.
+// Transposes one band of a tile. A band has as many rows as a cache line has numbers, so each of
+// its columns fills one cache line. `ahead` is the band to prefetch meanwhile.
 INLINE void turn_band(const Tile *tile, int first, int rows, const number *const *ahead,
                       bool streams) {
   const number *const *from = tile->from + first;
@@ -195,7 +203,7 @@ static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
     if (first == whole) {
       turn_band(tile, first, tile->rows - whole, ahead, false);
     } else if (streams) {
-      // The last band goes through the caches, which must read its lines first.
+      // A short last band is written with ordinary stores, so its cache lines are prefetched.
       for (; whole < tile->rows && fetched * whole < (first + CPU_CACHE_LINE) * tile->columns;
            fetched++) {
         prefetch(tile->to[fetched] + whole);

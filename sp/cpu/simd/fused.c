@@ -6,8 +6,9 @@
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/ribbon.h"
 
-// The stencils of a slab share their reads. A thread's part of the right-hand side is streamed
-// past the caches if it would not stay in them from one step to the next.
+// The planes of a slab are worked on together, so that their stencils find each other's reads in
+// the cache. A thread's part of the right-hand side is written with non-temporal stores if it is
+// larger than CACHED_BYTES, since it would not stay in the caches anyway.
 enum { SLAB_PLANES = 16, CACHED_BYTES = 2 << 20 };
 
 static Ribbon ribbon_at(const Box *box, int j, int k) {
@@ -47,7 +48,7 @@ static Box planes_of(Box box, Share planes) {
   return box_with(box, Z, box.lo[Z] + (int)planes.first, box.lo[Z] + (int)planes.end);
 }
 
-// Ribbons that lie within one plane.
+// Returns the box of a range of ribbons, which must all lie in one plane.
 static Box part_of_plane(Box box, Share ribbons) {
   const int in_plane = divide_up(box_extent(&box, Y), LANES);
   const long plane = ribbons.first / in_plane;

@@ -1,4 +1,4 @@
-// Walks the kernels for lines that are cut between ranks.
+// The CPU's kernels of the interface exchange. sp/kernels/interface_kernels.h has the algebra.
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/strip.h"
 #include "sp/cpu/simd/walk.h"

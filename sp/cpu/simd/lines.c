@@ -30,7 +30,8 @@ INLINE LineJob with_coefficients(LineJob job) {
   return job;
 }
 
-// The common jobs get constants in place of their choices, which leaves none in the inner loops.
+// Each common kind of job gets its own inlined copy of the solver, in which the job's flags are
+// constants. That leaves no tests of them in the inner loops.
 static void solve_queues(const LineJob *job, WorkQueues queues, LineRow *rows) {
   if (is_on_bundles(job) && job->axis == Y) {
     solve_strips(on_bundles(*job, Y), queues, true, rows);

@@ -1,5 +1,5 @@
-// The kernel of the pipeline exchange. A thread takes the same share of a batch in both of its
-// visits, so it finds in its own cache what it has kept.
+// The kernel of the pipeline exchange. It visits each batch twice, to eliminate and to substitute.
+// A thread takes the same lines both times, so the rows that it has kept are still in its cache.
 #include "sp/cpu/simd/sweeps.h"
 #include "sp/kernels/pipeline_kernels.h"
 
@@ -8,7 +8,7 @@ static void mirror_field(Field *field, int rows) {
   field->layout.stride[LINE_AXIS] *= -1;
 }
 
-// The sweeps only know rising rows. So rows that are eliminated downwards are counted from the top.
+// The sweeps only go towards higher rows. So a job that eliminates towards lower rows is mirrored.
 static PipelineJob with_rising_rows(PipelineJob job) {
   if (job.direction > 0) return job;
   const int rows = job.lines.band.rows;
@@ -26,14 +26,16 @@ INLINE Site in_message(Site line) {
   return line;
 }
 
-// A vector seldom starts a cache line in a message, and the vector before it has fetched its start.
+// In a message, a vector usually straddles two cache lines. The previous vector has already fetched
+// the first, so this fetches the one that holds the last lane.
 INLINE void fetch_message(const Field *field, Site line, int components) {
   if (!field->data) return;
   const number *last_lane = address(field, in_message(line), 0) + LANES - 1;
   for (int m = 0; m < components; m++) prefetch(last_lane + m * field->layout.component);
 }
 
-// What the strips' fetchers leave out: the messages, and the state just beyond the piece.
+// Prefetches what the fetchers of strip.h leave out: the messages, and the state just beyond each
+// end of this rank's piece of the lines.
 INLINE void fetch_edges(const PipelineJob *job, Site line) {
   const LineJob *lines = &job->lines;
   const Site before = at_row(line, lines->box.lo[LINE_AXIS] - 1),
@@ -113,7 +115,7 @@ static void visit_on_thread(const PipelineJob *shared) {
   }
 }
 
-// Even a parallel region of one thread makes system calls, which a small batch would feel.
+// Even a parallel region of one thread makes system calls, which would slow a small batch.
 void IN_ISA(pipeline)(const PipelineJob *job) {
   if (omp_get_max_threads() == 1) {
     visit_on_thread(job);

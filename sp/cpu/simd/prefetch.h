@@ -1,13 +1,13 @@
-// The kernels read many short runs at once, which is more than the processor's own prefetchers
-// follow.
+// Software prefetching. The kernels read many short runs of memory at once, which is more than the
+// processor's own prefetchers can follow.
 #pragma once
 
 #include "sp/cpu/real.h"
 #include "sp/formulas/real.h"
 #include "sp/kernels/jobs.h"
 
-// Only as far as level 2: a request for level 1 holds one of its few miss buffers for the whole
-// trip to memory, and the loads of the work in hand then wait for one.
+// Prefetches only into the L2 cache. A request for L1 would hold one of its few miss buffers for
+// the whole trip to memory, and the loads of the current work would then wait for a buffer.
 INLINE void prefetch(const number *address) { __builtin_prefetch(address, 0, 2); }
 
 INLINE void prefetch_run(const number *first, int numbers) {
@@ -19,8 +19,8 @@ INLINE void prefetch_five(const Five *five) {
   prefetch_run((const number *)five, COMPONENTS * LANES);
 }
 
-// From level 2 to level 1, for a loop that would otherwise do little but wait for that. With
-// vectors narrower than a cache line the loop has work enough, and this gains nothing.
+// Prefetches from L2 into L1, for a loop that would otherwise spend its time waiting for L2. With
+// vectors narrower than a cache line the loop has enough arithmetic, and this gains nothing.
 INLINE void prefetch_five_near(const Five *five) {
   if (LANES < CPU_CACHE_LINE) return;
   UNROLL
@@ -29,7 +29,8 @@ INLINE void prefetch_five_near(const Five *five) {
   }
 }
 
-// A dense site has a run for each component. Any other must be in structs, which make one run.
+// A dense site has a separate run of memory for each component. Any other site must be in an array
+// of structs, where all its numbers form one run.
 INLINE void prefetch_site(const Field *field, Site site) {
   if (!site.is_dense) {
     prefetch_run(address(field, site, 0), COMPONENTS * LANES);
@@ -39,7 +40,7 @@ INLINE void prefetch_site(const Field *field, Site site) {
   }
 }
 
-// Asks for the same share of what the next line along y will be first to use.
+// Prefetches, at this site's x, the data that the next line along y will be the first to use.
 INLINE void prefetch_next_line(const PointJob *job, Site site) {
   const Site next = site_moved(site, Y, 1);
   prefetch_site(&job->forcing, next);

@@ -48,16 +48,16 @@ INLINE Staged *staged_line(const ThreadScratch *scratch, int line) {
   return scratch->staged + line * (scratch->vectors | 1);
 }
 
-// A bundle is a Five in memory, and so is each line an array of them.
+// A bundle has the same layout in memory as a Five, so an x line is an array of Fives.
 INLINE Five *bundles_of(const Field *field, int j, int k) {
   return (Five *)address(field, (Site){{0, j, k}, LANES, true}, 0);
 }
 
-// What to fetch from memory. Each is one run, as long as a ribbon.
+// What to prefetch for later ribbons. Each pointer starts a contiguous run as long as a ribbon.
 typedef struct {
   const Five *forcing, *state;  // what the next ribbon is first to read
-  // The ribbon at the foot of a slab reads four more planes. The last four ribbons before it fetch
-  // one each, and the others have null here.
+  // A ribbon in the lowest plane of a slab reads four more planes of the state than the others do.
+  // The four ribbons before it prefetch one plane each, and all others have null here.
   const Five *foot;
 } Upcoming;
 

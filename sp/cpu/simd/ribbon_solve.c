@@ -3,7 +3,8 @@
 #include "sp/cpu/simd/prefetch.h"
 #include "sp/cpu/simd/ribbon.h"
 
-// The waves go where their eliminated values will replace them.
+// Transposes one square of the staged ribbon. The right-hand sides go straight into `rows`, where
+// the elimination will overwrite them.
 INLINE void turn_in(const ThreadScratch *scratch, int vector, LineRow *rows, Column *columns) {
   const number *from = (const number *)(scratch->staged + vector);
   const ptrdiff_t pitch = (const number *)staged_line(scratch, 1) - (const number *)scratch->staged;
@@ -19,7 +20,8 @@ INLINE void turn_in(const ThreadScratch *scratch, int vector, LineRow *rows, Col
   }
 }
 
-// A row needs the column after it, so the last of each square waits for the next square.
+// A row needs the next row's Column, so the last row of each square is eliminated together with the
+// next square.
 static void eliminate(const ThreadScratch *scratch, const Five *upcoming) {
   const Band band = scratch->job->constants.band[X];
   const int last = band.rows - 1;
@@ -48,7 +50,8 @@ static void eliminate(const ThreadScratch *scratch, const Five *upcoming) {
                 &beyond, &own->row.y);
 }
 
-// The rows past the end of a line are zero, and their lanes land in its padding.
+// The rows past the end of a line are set to zero, and their results are stored in the line's
+// padding.
 static void substitute(const ThreadScratch *scratch, int lines, Five *solution, ptrdiff_t to_y,
                        bool streams) {
   LineRow *rows = scratch->rows + 2;

@@ -8,7 +8,8 @@ INLINE Derived *derived_line(const ThreadScratch *scratch, int line, int k) {
          ((k + 3) % 3 * RIMMED_LINES + line + 1) * (ptrdiff_t)(scratch->vectors + 2) + 1;
 }
 
-// A line whose own stencils will be formed needs the boundary at both its ends too.
+// Set `with_ends` if the stencils of this line's own points will be formed. They also need the
+// boundary point at each end of the line.
 INLINE void derive_line(const ThreadScratch *scratch, Ribbon ribbon, int line, int k,
                         bool with_ends) {
   const Five *u = bundles_of(&scratch->job->state, ribbon.j + line, k);
@@ -38,7 +39,8 @@ INLINE Five start_along_x(Five *sum, const Five *u, const Derived *derived, cons
 #undef SHIFTED
 }
 
-// add_arm() a component at a time, since the registers cannot hold all the shuffled ones.
+// Does the work of add_arm() one component at a time, since the registers cannot hold the shuffled
+// neighbours of all five.
 INLINE void add_arm_along_x(Five *total, const Five *u, const Derived *derived,
                             const Stencil *stencil) {
   Five sum = *total;
@@ -72,7 +74,7 @@ typedef struct {
   real own;  // its share of own_dissipation(), from y and z
 } Line;
 
-// One loop for each axis: its constants then stay in registers, and the sums in the first cache.
+// Each axis has its own loop, so that its constants stay in registers and the sums in the L1 cache.
 INLINE void stage_line(const ThreadScratch *scratch, const Constants *constants, Line line,
                        Upcoming upcoming) {
   const ptrdiff_t to_y = scratch->job->state.layout.stride[Y],

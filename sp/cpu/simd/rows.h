@@ -6,7 +6,7 @@
 #include "sp/cpu/scratch.h"
 #include "sp/formulas/elimination.h"
 
-// An eliminated row of the lines in hand, and what the update needs of its point.
+// One eliminated row, and the two values at its points that the update of the state needs.
 typedef struct {
   Row row;
   real inverse_density, sound;
@@ -14,11 +14,12 @@ typedef struct {
 
 _Static_assert(sizeof(LineRow) == LINE_ROW_NUMBERS * sizeof(real), "scratch.h sizes the rows");
 
-// Makes the compiler read from memory again. It would otherwise carry what one turn of a loop has
-// read or written to the next in registers, and spill it, which costs more than a second read.
+// Makes the compiler read from memory again. It would otherwise carry what one iteration of a loop
+// has read or written to the next in registers, and spill it, which costs more than a second read.
 INLINE void forget_loaded_values(void) { __asm__ volatile("" ::: "memory"); }
 
-// The last row's `next` of each matrix. The next pivot waits for it, so it stays in a register.
+// Each matrix's Upper.next from the previous row. The next pivot depends on it, so it is kept in a
+// register.
 typedef struct {
   real of[MATRICES];
 } Nexts;

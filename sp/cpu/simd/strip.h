@@ -1,8 +1,8 @@
 // The order in which a thread takes its vectors of lines, and what it fetches meanwhile.
 //
-// The rows of a line lie far apart, which neither the processor's prefetchers nor the memory like.
-// So the vectors go in strips, and while one strip is solved, vector by vector, the next is fetched
-// row by row: in runs, and at an even pace.
+// The rows of a line lie far apart in memory, which defeats the processor's prefetchers. So the
+// vectors are taken in strips of a few neighbouring ones. While one strip is solved, vector by
+// vector, the next is prefetched row by row, in contiguous runs and at an even pace.
 #pragma once
 
 #include <omp.h>
@@ -85,7 +85,8 @@ INLINE void fetch_next(Fetcher *fetcher, const Field *field, int components, boo
   const Layout *layout = &field->layout;
   const number *first =
       (const number *)((const char *)fetcher->starts[fetcher->vector] + fetcher->offset);
-  // Where the lanes lie far apart, each takes its turn and gets enough for LANES rows.
+  // If the lanes lie far apart, each call prefetches for one lane only, and covers LANES rows of
+  // it.
   if (!is_dense && layout->stride[LANE_AXIS] > COMPONENTS) {
     first += fetcher->row % LANES * layout->stride[LANE_AXIS];
   }
@@ -114,7 +115,8 @@ INLINE void fetch_coefficients(Fetchers *fetchers, const LineJob *job, bool is_d
 // Only the fused strategy has bundles, and all its fields lie alike.
 INLINE bool is_on_bundles(const LineJob *job) { return job->rhs.layout.bundle != 0; }
 
-// Restates what is the same for all bundles, so that it folds into the addresses.
+// Sets the values that are the same in every job on bundles. The compiler then sees them as
+// constants, and folds them into the addresses.
 INLINE LineJob on_bundles(LineJob job, int axis) {
   job.axis = axis;
   job.has_coefficients = false;

@@ -28,8 +28,8 @@ INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kep
 }
 
 // `own` points to the first row. The two rows before it hold what is known beyond the start. A
-// column takes long to derive, so that happens a turn before it is needed. Set `fetches_all` if no
-// substitution follows, so that this sweep prefetches the whole of the next strip.
+// column takes long to derive, so that happens one iteration before it is needed. Set `fetches_all`
+// if no substitution follows, so that this sweep prefetches the whole of the next strip.
 INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fetchers,
                       bool fetches_all) {
   const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];

@@ -1,7 +1,8 @@
 #include "sp/cpu/real.h"
 #include "sp/cpu/simd/kernels.h"
 
-// The needs follow from the flags that really compiled these kernels.
+// The table of this instruction set's kernels. What they need of the processor is taken from the
+// compiler's own macros, so it matches the flags that were really used.
 const InstructionSet IN_ISA(instruction_set) = {
 #if defined(__AVX512F__)
     .needs = NEEDS_AVX512,

@@ -1,6 +1,6 @@
-// The variant `prefetching`: `paired` with blocks that stay on their multiprocessor and take one
-// line group after another. While a block solves one group, asynchronous copies bring two fields of
-// the next to shared memory. Each thread fetches what it will use, so no barrier is added.
+// The variant `prefetching`: `paired` with persistent blocks, each of which takes one line group
+// after another. While a block solves one group, asynchronous copies bring two fields of the next
+// to shared memory. Each thread fetches what it will use, so no barrier is added.
 #include <algorithm>
 
 #include "sp/cuda/march.cuh"
@@ -114,7 +114,7 @@ __global__ void LAUNCH_BOUNDS(ClassShape::THREADS, ClassShape::BLOCKS)
   }
 }
 
-// As many blocks as the GPU holds at once.
+// Launches as many blocks as the GPU holds at once.
 template <int AXIS>
 void run_pass(const FusedJob *job) {
   constexpr auto KERNEL = fused_prefetching_kernel<AXIS>;
