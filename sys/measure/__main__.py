@@ -12,7 +12,7 @@ from measure.shell import Shell
 from measure.steps import perform, steps
 from measure.summary import summarise
 
-# For make's own start, for stopping a command, and for the archive.
+# This much of the time budget is kept for starting make, stopping a command and archiving.
 RESERVED_SECONDS = 5
 
 

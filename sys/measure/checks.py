@@ -1,4 +1,4 @@
-"""The steps that time nothing: facts, checks and NVIDIA's tools."""
+"""The untimed steps: facts about the machine, correctness checks and NVIDIA's tools."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from measure.program import FIRST_CLASS
 from sp_launch.classes import CLASSES
 
 MIXES = ["tiled,none,none"]
-# The control, the usual advice for a GPU, and the full round trip.
+# These also run on the planar layout: no transposes, the usual advice for a GPU, and all three.
 ON_PLANAR = ["none", "tiled,none,none", "tiled"]
 FACTS = [["uname", "-a"], ["lscpu"], ["free", "-h"], ["nvidia-smi"], ["nvidia-smi", "-q"]]
 FACTS += [["rocminfo"], ["rocm-smi"]]
-# Fields of 320 MB: beyond the caches, and within any machine.
+# A field of this grid takes 320 MB, which exceeds the caches but fits in any machine's memory.
 COPY_PROBLEM = ["--grid", "200", "--steps", "1", "--dt", "0.0005"]
 # This grid spans more than one transpose tile. In class S's binary, x and y take the class's line
 # group, and z takes one that is sized at run time.
@@ -23,7 +23,7 @@ CHECK_PROBLEM = ["--grid", "34x33x35", "--steps", "2", "--dt", "0.002", "--check
 # On the class's own grid, all three passes take the class's kernels, and a persistent block solves
 # many line groups.
 ONE_STEP = ["--steps", "1"]
-REFERENCE_SECONDS = 12  # for that step of class C, on one core
+REFERENCE_SECONDS = 12  # the reference solver's time for that step of class C, on one core
 SANITIZER_PROBLEM = ["--grid", "13x11x12", "--steps", "2", "--check"]
 SANITIZER_SECONDS = {"racecheck": 15, "memcheck": 5, "synccheck": 5, "initcheck": 5}  # guesses
 SANITIZER_SKIP_PATTERNS = ("Device not supported",)
@@ -55,7 +55,7 @@ def strategy_cases(measurement: Measurement, letter: str = FIRST_CLASS) -> list[
 
 
 def variant_cases(measurement: Measurement, letter: str = FIRST_CLASS) -> list[Case]:
-    """The default comes first."""
+    """Returns a case for each variant of fused, starting with the default variant."""
     names = ["", *measurement.program.offered("variants")[1:]]
     return [replace(measurement.fused(letter), variant=name) for name in names]
 
@@ -152,5 +152,5 @@ def counters(measurement: Measurement) -> None:
             if not list(command.log.parent.glob("counters.*")):
                 raise Failed("ncu profiled no kernel", command)
         problem = measurement.journal.entries[-1].problem
-        if any(re.fullmatch(excuse, str(problem)) for excuse in NCU_SKIP_PATTERNS):
+        if any(re.fullmatch(pattern, str(problem)) for pattern in NCU_SKIP_PATTERNS):
             return

@@ -9,9 +9,9 @@ from pathlib import Path
 from sp_launch.files import write_bytes
 
 STEPS, JOURNAL, SUMMARY, ARCHIVE = "steps", "journal.txt", "summary.txt", "measurement.tar.gz"
-# After compression. The summary comes on top, and the whole stays under 16 MiB.
+# The limit on the compressed files. With the summary added, the archive stays under 16 MiB.
 MOST_ARCHIVED_BYTES = (16 << 20) - (64 << 10)
-# A runaway log would take the measurement's time to compress.
+# A larger file is left out, since compressing it would use up the time budget.
 MOST_FILE_BYTES = 128 << 20
 END_OF_ARCHIVE = gzip.compress(bytes(2 * tarfile.BLOCKSIZE))
 
@@ -23,7 +23,7 @@ class Folder:
             if (path / name).exists():
                 raise FileExistsError(f"{path / name} exists; give another OUT")
         (path / STEPS).mkdir(parents=True)
-        self.members: dict[Path, tuple[tuple[int, int], bytes]] = {}  # with each one's version
+        self.members: dict[Path, tuple[tuple[int, int], bytes]] = {}  # version and gzip stream
 
     def new_log(self, step: str, case: str, kind: str) -> Path:
         folder = self.path / STEPS / step / case
@@ -34,7 +34,7 @@ class Folder:
             file.write("".join(f"{line}\n" for line in lines).encode(errors="replace"))
 
     def too_large(self) -> list[Path]:
-        """The largest files, as many as the archive must leave out."""
+        """Returns the largest files, which the archive must leave out to stay within its limit."""
         left_out = [path for path in self._files() if path.stat().st_size > MOST_FILE_BYTES]
         sizes = sorted((len(self._member(path)), path) for path in {*self._files()} - {*left_out})
         total = sum(size for size, _ in sizes)
@@ -51,7 +51,11 @@ class Folder:
         write_bytes(self.path / ARCHIVE, b"".join(content))
 
     def _member(self, path: Path) -> bytes:
-        """Gzip streams may be joined, so a file is compressed once for all the steps' archives."""
+        """Returns the file as a compressed tar member.
+
+        The archive is rewritten at every step. Gzip streams can be concatenated, so a file is
+        compressed again only if it has changed.
+        """
         status = path.stat()
         version = status.st_size, status.st_mtime_ns
         if path not in self.members or self.members[path][0] != version:

@@ -21,7 +21,7 @@ MOST_OUTPUT_BYTES = 1 << 20
 
 
 class NotRun(Exception):
-    """Carries the reason, which is no fault of the program."""
+    """Something could not run here, through no fault of the benchmark. The message says why."""
 
 
 class OutOfTime(NotRun):
@@ -39,8 +39,8 @@ class Command:
     words: list[str]
     log: Path
     variables: dict[str, str] = field(default_factory=dict)
-    folder: Path | None = None  # by default the log's, which holds no inputsp.data
-    estimate: float = 0  # zero if there is none
+    folder: Path | None = None  # where it runs; by default the log's folder, without inputsp.data
+    estimate: float = 0  # the expected seconds, or zero if they are unknown
     may_hang: bool = True
     skip_patterns: tuple[str, ...] = ()  # patterns in the output which mean that it cannot run here
 
@@ -94,7 +94,7 @@ class Journal:
 
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
-        """Whatever goes wrong inside is noted, and the measurement goes on."""
+        """Notes whether the block passed, failed or could not run. The measurement then goes on."""
         try:
             yield
         except (NotRun, Failed) as problem:
@@ -125,8 +125,8 @@ class Journal:
         with log.open("rb") as file:
             output = file.read(MOST_OUTPUT_BYTES)[len(heading) :].decode(errors="replace")
         for pattern in command.skip_patterns:
-            if excuse := re.search(pattern, output):
-                raise NotRun(excuse[0])
+            if found := re.search(pattern, output):
+                raise NotRun(found[0])
         if status:
             raise Failed(f"{logs.ending(status)}: {logs.complaint(output)}", command)
         return output

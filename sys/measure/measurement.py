@@ -25,7 +25,7 @@ TOO_FEW_GPUS = r"\d+ ranks share one GPU, which takes NCCL[^;\n]*"
 EMULATED_PROBLEM = ("--grid", "8", "--steps", "1")
 # A point costs more on a grid that has outgrown a cache.
 GROWTH_MARGIN = 1.25
-# Against fused, for another program, strategy or number of workers that has not yet run.
+# An untried program, strategy or worker count is assumed to be this many times slower than fused.
 UNTRIED_SLOWDOWN = 5
 # Containers run as root, and a scheduler may count all our cores as one slot.
 OPEN_MPI = {
@@ -61,7 +61,7 @@ class Case:
 
     @property
     def method(self) -> list[str]:
-        """What tells it from other cases of its class and back end."""
+        """Returns the words that distinguish it from other cases of its class and back end."""
         parts = ["peer" if self.is_peer else self.strategy]
         parts += [self.variant] if self.variant else []
         parts += [f"threads {self.threads}"] if self.backend == "cpu" else []
@@ -84,8 +84,8 @@ class Measurement:
         self.cores = journal.shell.cores()
         self.timings: dict[Case, list[Timing]] = {}
         self.broken: dict[Case, NotRun | Failed] = {}
-        self.groups: list[list[Case]] = []  # cases that take turns
-        self.reached: dict[tuple[Case, ...], list[Case]] = {}  # each sweep's largest group
+        self.groups: list[list[Case]] = []  # the cases of a group are run in turn
+        self.reached: dict[tuple[Case, ...], list[Case]] = {}  # where each sweep has got to
         self.copy: dict[str, Any] = {}  # the record with the copy bandwidth
         self.tried_classes: set[str] = set()
         self.start_seconds = 0.0  # the least that a process has spent outside its timed region
@@ -96,7 +96,7 @@ class Measurement:
 
     @property
     def headline_class(self) -> str:
-        """Class C, or the largest below it on which fused has run, rightly or wrongly."""
+        """Returns the largest class, up to C, on which fused has either been timed or failed."""
         failed = [case for case, why in self.broken.items() if isinstance(why, Failed)]
         ran = (x for x in "CBAW" if self.fused(x) in [*self.timings, *failed])
         return next(ran, FIRST_CLASS)
@@ -113,7 +113,7 @@ class Measurement:
         return words.replace(" ", "").replace(",", "_")
 
     def estimate(self, case: Case) -> float:
-        """Seconds for one run, from the most similar case that has run."""
+        """Estimates the seconds of one run from the most similar timed case, or returns 0."""
         plain = replace(case, timers=False)
         for model in (case, plain, self.fused(case.letter)):
             for letter in reversed(list(CLASSES)[: list(CLASSES).index(case.letter) + 1]):
@@ -139,8 +139,11 @@ class Measurement:
         before: Sequence[str] = (),
         seconds: float = 0,
     ) -> Command:
-        """A run that is no measurement, and takes about so many seconds once it has started. Its
-        record's name does not end in .json, so reports pass it over."""
+        """Returns the command for a run whose time is not published, such as a check.
+
+        `seconds` is its expected duration without the start-up. The name of its record does not end
+        in .json, so reports ignore it.
+        """
         command = self.command(case, self.journal.new_log(self.name(case), kind), problem, before)
         command.estimate = case.ranks * self.start_seconds + seconds
         return command
@@ -170,7 +173,7 @@ class Measurement:
         default = default_launcher(mpi, ranks, per_node=ranks).split()
         if not self.options.mpirun:
             return default
-        # Only Open MPI's needs more than a count, and the others' may be srun or aprun.
+        # Only Open MPI needs more than -n. With another MPI, MPIRUN may be srun or aprun.
         arguments = default[1:] if mpi is Mpi.OPEN_MPI else ["-n", str(ranks)]
         return [*self.options.mpirun, *arguments]
 
@@ -214,7 +217,8 @@ class Measurement:
         try:
             timing = self.run(case, command, must_verify=True)
         except Failed as failure:
-            # A report lists both, and does not rank a case that has a wrong run.
+            # A wrong result is kept as a record, and any other failure as an .error file. Reports
+            # list both, and do not rank a case that has a wrong run.
             if not self._publish(case, log, "unsuccessful"):
                 write_bytes(log.with_suffix(".error"), f"{failure}\n".encode(errors="replace"))
             raise
@@ -222,7 +226,10 @@ class Measurement:
         return timing
 
     def _publish(self, case: Case, log: Path, verification: str) -> bool:
-        """Makes a record with that verdict an ordinary one, with the stamp that studies add."""
+        """Stores the run's record for reports if it has this verification, and returns whether so.
+
+        The stored record gets the same stamp as the records of a study.
+        """
         path = log.with_suffix(".record")
         record = json.loads(path.read_bytes()) if path.exists() else {}
         if record.get("verification") != verification:

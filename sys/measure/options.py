@@ -29,7 +29,7 @@ class Options:
     cuda_arch: str
     hip: str
     hip_arch: str
-    parts_to_try: list[str]  # the optional ones that the user has not decided on
+    parts_to_try: list[str]  # optional libraries that the user has turned neither on nor off
 
 
 def read_options(arguments: list[str]) -> Options:
@@ -46,7 +46,7 @@ def read_options(arguments: list[str]) -> Options:
         peers={x: _peer(x, given[f"PEER_{x}"]) for x in letters if given.get(f"PEER_{x}")},
         mpirun=shlex.split(given.get("MPIRUN", "")),
         make=given.get("MAKE") or "make",
-        # Nodes that share this tree build differently.
+        # Each host has its own folder, since hosts that share this tree may need different builds.
         bindir=Path(given.get("BUILD") or "build", "measure", platform.node()),
         cuda="1" if is_emulated else given.get("CUDA", ""),
         cuda_arch=given.get("CUDA_ARCH", ""),

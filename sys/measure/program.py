@@ -41,7 +41,7 @@ class Program:
         return "hipcc" if self.settings.get("HIP") == "1" else "nvcc"
 
     def offered(self, kind: str) -> list[str]:
-        """The strategies, variants (the default first), exchanges or messages of the back end."""
+        """Lists the back end's strategies, variants (the default first), exchanges or messages."""
         return list(self.plan["offers"][kind])
 
     def binary(self, letter: str) -> Path:
@@ -50,7 +50,7 @@ class Program:
         return self._path(letter)
 
     def tool(self, name: str) -> str:
-        """A tool of the CUDA toolkit, whose folder need not be on the PATH."""
+        """Finds a tool of the CUDA toolkit, on the PATH or else beside nvcc."""
         if self.backend == "hip":
             raise NotRun(f"{name} is for NVIDIA's GPUs")
         find = self.journal.shell.find
@@ -61,7 +61,10 @@ class Program:
         return found
 
     def build_first(self) -> None:
-        """Gives up an optional part rather than the measurement."""
+        """Builds class S and reads its plan.
+
+        If the GPU code, BLAS or NCCL does not build, the measurement goes on without it.
+        """
         gpu, parts = self._cuda_settings() or self._hip_settings(), self.options.parts_to_try
         if "HIP" in gpu:
             with self.journal.attempt("with HIP"):
@@ -85,7 +88,7 @@ class Program:
             self.journal.note("GPU", Failed(f"{cause}; CUDA=0 measures the CPU alone", command))
 
     def build(self, letters: list[str]) -> None:
-        """Builds the first class, and as many more as there are cores for."""
+        """Builds the first of these classes if it is missing, and the next ones on spare cores."""
         missing = [x for x in letters if x not in {*self.checksums, *self.unbuildable}]
         if letters[0] not in missing:
             return
@@ -102,7 +105,11 @@ class Program:
             self.unbuildable.remove(letter)
 
     def _cuda_settings(self) -> dict[str, str]:
-        """CUDA takes most of a build's time, and each architecture as long again."""
+        """Returns make's variables for a CUDA build, or none if CUDA is not to be used.
+
+        By default only the architectures of this machine's GPUs are built, since each one adds much
+        to the build's time.
+        """
         options, journal = self.options, self.journal
         if options.cuda == "0" or options.hip == "1":
             return {}
@@ -115,7 +122,7 @@ class Program:
             except NotRun as reason:
                 if options.cuda != "1":
                     journal.note("GPU", NotRun(f"nvidia-smi: {reason}; CUDA=1 tries anyway"))
-            except Failed:  # an old or mismatched driver has a GPU behind it
+            except Failed:  # an old or mismatched driver fails the query, but there is a GPU
                 listing = "unknown"
         if not listing.strip() and options.cuda != "1":
             return {}
@@ -130,7 +137,7 @@ class Program:
             return {}
         found: list[str] = []
         if rocminfo := journal.shell.find("rocminfo"):
-            with suppress(Failed):  # as without a GPU; the first step has noted it
+            with suppress(Failed):  # it fails without a GPU, which the first step has noted
                 output = journal.run(Command([rocminfo], journal.new_log("gpus", "query")))
                 found = sorted(set(re.findall(r"^ *Name: +(gfx9\w+) *$", output, re.MULTILINE)))
         if not found and options.hip != "1":

@@ -1,4 +1,7 @@
-"""Cases take turns, so that all meet the same drift. This decides on which class, and how often."""
+"""Decides on which class a group of cases is timed, and how often.
+
+A round runs each case of the group once, so that any drift in the machine affects all alike.
+"""
 
 from __future__ import annotations
 
@@ -7,14 +10,17 @@ from random import Random
 
 from measure.measurement import Case, Measurement
 
-REPETITIONS = 6  # the fewest that give a median a 95% interval
+REPETITIONS = 6  # the fewest runs whose median has a 95% interval
 
 
 def sweep(
     measurement: Measurement, cases: list[Case], aims: Iterable[int] = (REPETITIONS, 1)
 ) -> None:
-    """A round on a small class shows what the cases cost. Then, for each aim, they move on to the
-    largest class on which that many rounds fit. A later sweep of the same cases goes on from there.
+    """Times the cases on the largest classes that the time allows.
+
+    A first round on a small class shows what they cost. Each aim is a number of rounds: the cases
+    move on to the largest class on which that many fit. A later sweep of the same cases continues
+    from the class that this one reached.
     """
     letters = [
         x for x in measurement.options.classes if measurement.fused(x) in measurement.timings
@@ -40,17 +46,20 @@ def begin(measurement: Measurement, group: list[Case]) -> None:
 
 
 def once(measurement: Measurement, group: list[Case]) -> None:
-    """As `begin`, but spares the cases that another step has timed."""
+    """Registers the group for later repetition, and times those of its cases that have no time."""
     measurement.groups.append(group)
     _take_turns(measurement, [case for case in group if case not in measurement.timings])
 
 
 def complete(measurement: Measurement, groups: Iterable[list[Case]]) -> None:
-    """Repeats each group that has time to reach enough runs for an interval, cheapest first."""
+    """Repeats each group until its cases have enough runs for an interval.
+
+    The cheapest group goes first. A group is skipped if its missing rounds do not fit the time.
+    """
     wanted = 1 if measurement.program.is_emulated else REPETITIONS
 
     def timed(group: list[Case]) -> list[Case]:
-        return [case for case in _sound(measurement, group) if case in measurement.timings]
+        return [case for case in _working(measurement, group) if case in measurement.timings]
 
     def missing(group: list[Case]) -> int:
         return max([0, *(wanted - len(measurement.timings[case]) for case in timed(group))])
@@ -68,26 +77,26 @@ def complete(measurement: Measurement, groups: Iterable[list[Case]]) -> None:
 def _largest(
     measurement: Measurement, group: list[Case], letters: list[str], rounds: int
 ) -> list[Case]:
-    """The group on the largest further class on which that many rounds fit, if there is one."""
-    sound = _sound(measurement, group)
-    if not sound or any(case not in measurement.timings for case in sound):
+    """Returns the group on the largest higher class on which that many rounds fit, or []."""
+    working = _working(measurement, group)
+    if not working or any(case not in measurement.timings for case in working):
         return []
     for letter in reversed(letters[letters.index(group[0].letter) + 1 :]):
-        larger = [case.on(letter) for case in sound]
+        larger = [case.on(letter) for case in working]
         if measurement.journal.fits(rounds * _round_seconds(measurement, larger)):
             return larger
     return []
 
 
 def _take_turns(measurement: Measurement, group: list[Case], shuffled: bool = False) -> None:
-    cases = _sound(measurement, group)
+    cases = _working(measurement, group)
     if shuffled:  # so that no case always follows the same other
         Random(len(measurement.journal.entries)).shuffle(cases)
     for case in cases:
         measurement.time(case)
 
 
-def _sound(measurement: Measurement, group: list[Case]) -> list[Case]:
+def _working(measurement: Measurement, group: list[Case]) -> list[Case]:
     return [case for case in group if case not in measurement.broken]
 
 

@@ -20,7 +20,7 @@ class Shell:
         self.stop_signal = 0
 
     def catch_signals(self) -> None:
-        """A signal only leaves a note, so that it cannot break into the writing of a result."""
+        """A stop signal only sets `stop_signal`, so that it cannot interrupt a write."""
         catch_stop_signals(lambda number, _: setattr(self, "stop_signal", number))
 
     def now(self) -> float:
@@ -37,10 +37,10 @@ class Shell:
     def execute(
         self, words: list[str], variables: dict[str, str], folder: Path, log: Path, until: float
     ) -> int | None:
-        """The exit status, or None if the command had to be stopped."""
+        """Runs the command and returns its exit status, or None if it had to be stopped."""
         with log.open("a") as output:
             try:
-                # In its own session, Ctrl-C does not reach it and make it seem to have failed.
+                # It gets its own session, or Ctrl-C would kill it and look like a failure.
                 with running(
                     words, variables, folder, output, SECONDS_TO_STOP, own_session=True
                 ) as process:

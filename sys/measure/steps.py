@@ -45,7 +45,7 @@ GPU_STEPS = [
     Step("sanitizer", 0.5, checks.memcheck_on_class),
     Step("counters", 0.8, checks.counters),
     Step("reference", 0.8, checks.reference_on_class),
-    # Then what the time allows. A step may come again, and go on in its folder.
+    # The rest run as the time allows. Steps with the same name share a folder.
     Step("variants", 0.7, timings.variants_again),
     Step("strategies", 0.5, timings.strategies_with_timers),
     Step("variants", 0.4, timings.variants_with_timers),
@@ -59,7 +59,7 @@ GPU_STEPS = [
     Step("nccl", 0.3, timings.nccl),
     Step("fused-again", 0.5, timings.repeat_fused),
     Step("threads", 0.4, timings.threads),
-    # A library that claims more than it can do crashes or hangs, so this comes late.
+    # This comes late, since an MPI that wrongly claims to be CUDA-aware crashes or hangs.
     Step("direct-buffers", 0.6, timings.direct_buffers),
     Step("all-again", 1, timings.repeat_all),
     Step("fused", 1, timings.fused_huge),
@@ -94,7 +94,7 @@ def perform(step: Step, measurement: Measurement) -> None:
         step.work(measurement)
     except (NotRun, Failed) as problem:
         journal.note("", problem)
-    except Exception as error:  # a fault of this package must not cost the machine's other steps
+    except Exception as error:  # a bug in this package must not prevent the remaining steps
         log = journal.new_log("measure", "traceback")
         log.parent.mkdir(parents=True, exist_ok=True)
         log.write_text(traceback.format_exc())

@@ -1,4 +1,4 @@
-"""The measurement on one screen."""
+"""The summary of a measurement, which fits on one screen."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The steps that leave times."""
+"""The steps that time the benchmark."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ def fused(measurement: Measurement) -> None:
 
 
 def fused_first(measurement: Measurement) -> None:
-    """Class S needs no further build, so that even the shortest measurement has a time."""
+    """Times fused on the most important classes.
+
+    Class S comes first. It is already built, so even the shortest measurement gets one time.
+    """
     options = measurement.options
     wanted = {FIRST_CLASS, "C", "D", options.named_class, *options.peers}
     _time_classes(measurement, [x for x in options.classes if x in wanted])
@@ -64,7 +67,7 @@ def _time_classes(measurement: Measurement, letters: list[str]) -> None:
 
 
 def _expected_seconds(measurement: Measurement, case: Case) -> float:
-    """Before a run that may be long, a few steps show how long."""
+    """Estimates a run's duration. If it may be long, a pilot run of a few steps is timed first."""
     rough = measurement.estimate(case)
     if case.letter == FIRST_CLASS or (
         0 < rough < SHORT_SECONDS and measurement.journal.fits(rough)

@@ -1,4 +1,4 @@
-"""Files that must outlast a kill, and files that must not change."""
+"""Atomic writes and checksums of files."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""The first line of a command's log, and what the rest says of a failure."""
+"""Formats a command for its log, and finds the cause of a failure in its output."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 import shlex
 import signal
 
-# The benchmark's own message comes first, since a launcher adds pages after it.
+# The benchmark's own message is looked for first, since a launcher adds many errors after it.
 COMPLAINTS = (r"^sp: .*", r"^.*(?:FAIL|ERROR|[Ee]rror:|\*\*\* |cannot find).*")
 MOST_CHARACTERS = 300
 ADVICE_FOR_ROOT = (

@@ -16,7 +16,7 @@ def variables_for(backend: str, threads: int | None) -> dict[str, str]:
     variables = of_the_user()
     if backend == "cpu" and threads:
         variables[THREADS] = str(threads)
-    # Unbound threads wander away from the memory that they first touched.
+    # Threads are bound by default, or they could migrate away from the memory they first touched.
     if backend == "cpu" and not variables.keys() & {"OMP_PROC_BIND", "OMP_PLACES"}:
         variables["OMP_PROC_BIND"] = "true"
     return dict(sorted(variables.items()))

@@ -29,7 +29,10 @@ def catch_stop_signals(handler: Callable[[int, FrameType | None], None]) -> None
 
 
 def environment(variables: dict[str, str]) -> dict[str, str]:
-    """Without NPB_TIMER_FLAG, which would turn the timers on in every run."""
+    """Returns our environment plus the variables.
+
+    NPB_TIMER_FLAG is removed, since it would turn the timers on in every run.
+    """
     return {k: v for k, v in {**os.environ, **variables}.items() if k != "NPB_TIMER_FLAG"}
 
 
@@ -43,7 +46,7 @@ def running(
     own_session: bool = False,
     inherited: tuple[int, ...] = (),
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """A command that still runs when the block is left, for whatever reason, is stopped."""
+    """Starts the command, and stops it if it is still running when the block is left."""
     try:
         process = subprocess.Popen(
             words,
@@ -65,12 +68,15 @@ def running(
 
 
 def _stop(process: subprocess.Popen[bytes], seconds: float) -> None:
-    """SIGTERM lets make clean up, and lets a launcher end its ranks on other nodes."""
+    """Ends the process and its descendants, with SIGTERM and then with SIGKILL.
+
+    SIGTERM lets make clean up, and lets a launcher end its ranks on other nodes.
+    """
     family = _living_family({process.pid})
     try:
         family = _signal_and_wait(family, signal.SIGTERM, seconds)
     finally:
-        # The wait has an end, since a process that is stuck in a driver outlasts even SIGKILL.
+        # The wait is limited, since a process that is stuck in a driver survives even SIGKILL.
         _signal_and_wait(family, signal.SIGKILL, seconds)
         process.kill()  # where there is no /proc
         process.poll()
@@ -87,7 +93,7 @@ def _signal_and_wait(family: set[int], number: int, seconds: float) -> set[int]:
     return family
 
 
-def _living_family(elders: set[int]) -> set[int]:
+def _living_family(ancestors: set[int]) -> set[int]:
     """Returns these processes, their descendants, and the members of any session they lead.
 
     A process group would not do: mpirun puts each rank into one of its own.
@@ -98,7 +104,7 @@ def _living_family(elders: set[int]) -> set[int]:
             state, parent, _, session = (file / "stat").read_bytes().rpartition(b")")[2].split()[:4]
             if state != b"Z":
                 ties[int(file.name)] = {int(parent), int(session)}
-    family = set(elders)
-    while younger := {each for each in ties.keys() - family if ties[each] & family}:
-        family |= younger
+    family = set(ancestors)
+    while descendants := {each for each in ties.keys() - family if ties[each] & family}:
+        family |= descendants
     return family & ties.keys()

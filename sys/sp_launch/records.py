@@ -1,4 +1,4 @@
-"""What becomes of the record that a run wrote."""
+"""Checks and stores the record that a run wrote."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ from sp_launch.files import write_bytes
 
 
 def mismatch(record: dict[str, Any], backend: str, ranks: int, threads: int | None) -> str:
-    """Empty if the record is of this case. A launcher can start other counts than it was told."""
+    """Says how the record differs from what was asked for, or returns "" if it does not.
+
+    A misconfigured launcher can start the wrong number of ranks or threads.
+    """
     for key, asked in {"ranks": ranks, "threads": threads, "backend": backend}.items():
         if asked is not None and asked != record[key]:
             return f"asked for {key} {asked} but got {record[key]}; check the launcher"
@@ -29,7 +32,10 @@ def keep(
     build: tuple[str, int] | None = None,
     provenance: str | None = None,
 ) -> None:
-    """Stores it with a stamp of what the benchmark cannot know. A build is a name and a place."""
+    """Stores the record with a stamp, which holds the facts that the benchmark cannot know.
+
+    `build` is the name of a study's [[build]] and its index in the study file.
+    """
     stamp: dict[str, object] = {
         "name": name,
         "machine": machine,

@@ -29,7 +29,10 @@ def unknown(kind: str, given: object, valid: Iterable[str]) -> str:
 
 
 def did_you_mean(given: object, valid: Iterable[str]) -> str:
-    """The end of a message about a wrong name, if a right one is near. Those may be in quotes."""
+    """Returns "; did you mean X?" for the nearest valid name, or "" if none is near.
+
+    The match ignores case, and the quotes and dashes around a valid name.
+    """
     names = {name.strip("'-").lower(): name for name in valid}
     nearest = get_close_matches(str(given).strip("-").lower(), names, n=1)
     return f"; did you mean {names[nearest[0]]}?" if nearest else ""
@@ -45,7 +48,7 @@ def note(message: str) -> None:
 
 
 def in_matrix(index: int, count: int) -> str:
-    """What a message begins with to say which of a study's matrices it is about."""
+    """Returns the prefix that says which matrix a message is about, if the study has several."""
     return f"[[matrix]] {index + 1} of {count}: " if count > 1 else ""
 
 

@@ -23,38 +23,38 @@ Options = Mapping[str, Any]
 
 
 class Role(Enum):
-    EXPERIMENT = auto()  # Runs that differ in it are not ranked together. Experiment has a field.
+    EXPERIMENT = auto()  # Only runs that agree in it are ranked together; see Experiment.
     METHOD = auto()  # It is what a study compares, so every label names it.
     DETAIL = auto()  # A label names it only to tell two cases apart.
-    CONDITION = auto()  # The same, and a ranking that mixes its levels says so.
-    POOLED = auto()  # It does not part runs. The reports weigh it within a case.
+    CONDITION = auto()  # Like DETAIL, and a ranking that mixes its levels carries a warning.
+    POOLED = auto()  # Runs that differ only in it belong to the same sample.
 
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    # In a record's `case`, which is the benchmark's option without its dashes.
+    # Its key in a record's `case`, which is the benchmark's option without the dashes.
     key: str
     role: Role
     # What messages call it.
     noun: str
     label: str | Callable[[Level], str] = "{}"
     column: str | None = None
-    # What runs had before there was such an option. Labels leave it out.
+    # The level that runs had before the option existed. Labels leave it out.
     default: Level = None
-    # For a factor that is no option.
+    # Reads the level from a record, for a factor that is not an option of the benchmark.
     read: Callable[[Record], Level] | None = None
-    # A run on one rank has no level of it, and so starts the scaling curve of every level.
+    # Whether it needs several ranks. A run on one rank then starts each level's scaling curve.
     is_between_ranks: bool = False
     # Its key in a study's [matrix], and the type of one value there.
     study_key: str | None = None
     study_type: Any = str
-    # Whether sweeping it makes further cases. By default it does if the plan gives it a value.
+    # Says whether it affects a case. By default it does if the case's plan gives it a value.
     has_effect: Callable[[Options], object] | None = None
     # The benchmark's arguments for a value, if they are not "--KEY VALUE".
     option: str | None = None
-    # In the name of a case's folder.
+    # How a value appears in the name of a case's folder.
     in_name: str = "{}"
-    # The benchmark takes it for any case, and a study holds it at what the plan chose.
+    # Whether the benchmark accepts it for any case. A study then fixes it at the plan's value.
     is_pinned: bool = False
     # The benchmark's option that lists what "all" stands for.
     listing: str | None = None
@@ -64,7 +64,10 @@ class Factor:
         return json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else value
 
     def level(self, record: Record) -> Level:
-        """Tuned runs are one case, whatever each of them chose."""
+        """Returns the value, or None if it is the default or --tune chose it.
+
+        Tuned runs are thus one case, whatever each of them chose.
+        """
         value = None if record.tuning and record.tuning.chose(self.key) else self.value(record)
         return None if value == self.default else value
 
@@ -96,18 +99,21 @@ def _threads(record: Record) -> tuple[int, tuple[int, ...]]:
 
 
 def _source(record: Record) -> str:
-    """The same for the binaries of one build, whatever their class and day."""
+    """Returns a fingerprint that all binaries of one build share, whatever their class and date."""
     return fingerprint([source_of(record.build), record.build_name])[:8]
 
 
 def _binary(record: Record) -> str:
-    """A study may run one binary under two names, to see its own noise."""
+    """Returns a fingerprint of the binary and of its build's name.
+
+    The name counts because a study may run one binary under two names, to measure the noise.
+    """
     name = [record.build_name] if record.build_name else []
     return fingerprint([record.build, record.study and record.study.binary_sha256, *name])[:8]
 
 
 def _binding(record: Record) -> str | None:
-    """The thread count is a factor of its own."""
+    """Returns the OpenMP variables as text, except the thread count, which is its own factor."""
     variables = sorted(item for item in record.openmp.items() if item[0] != "OMP_NUM_THREADS")
     return " ".join(map("=".join, variables)) or None
 
@@ -283,7 +289,7 @@ BUILD = (SOURCE, BINARY)
 OF_THE_BUILD = (*BUILD, BLAS, MPI)
 # What the benchmark chooses unless it is told, so that two builds may choose differently.
 CHOSEN_BY_DEFAULT = (VARIANT, TILE, EXCHANGE, RANK_GRID, ISA)
-# What a strategy brings with it, and `none` therefore lacks.
+# These belong to a strategy, so a case may differ in them from its control, `none`.
 OF_THE_STRATEGY = (STRATEGY, VARIANT, TUNE, TILE, BLAS)
 
 
@@ -296,7 +302,7 @@ def levels_of(record: Record) -> dict[Factor, Level]:
 
 
 def but_for(levels: Levels, *ignored: Factor) -> tuple[Level, ...]:
-    """Equal for two runs if they are equal but for these factors."""
+    """Returns a key that is equal for runs that differ only in the ignored factors."""
     return tuple(levels[factor] for factor in PARTING if factor not in ignored)
 
 

@@ -73,7 +73,7 @@ def fingerprint(content: object) -> str:
 
 
 def discard_output() -> None:
-    """After a failed write to standard output, which Python would try again as it exits."""
+    """Sends standard output to /dev/null, so that Python does not retry a failed write at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -27,7 +27,10 @@ def listed(names: list[str], most: int = 5) -> str:
 
 
 def wrapped_name(name: str, width: int) -> list[str]:
-    """Broken after commas where that is enough, since a mix has no blanks."""
+    """Wraps a name into lines.
+
+    It breaks after commas if it can, since a mix's name has no blanks.
+    """
     lines = [""]
     for part in re.split("(?<=,)", name):
         lines[-1:] = [lines[-1] + part] if len(lines[-1] + part) <= width else [lines[-1], part]

@@ -1,4 +1,4 @@
 """From records to samples, rankings and verdicts. Nothing here writes a file."""
 
-# Here, since the command line needs it and must not wait for SciPy to load.
+# This is defined here because the command line needs it, and must not wait for SciPy to load.
 SLOW_HOST_PERCENT = 10.0

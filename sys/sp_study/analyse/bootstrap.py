@@ -1,4 +1,4 @@
-"""95% intervals for what two cases' runs give together: a speed-up, or a net gain."""
+"""Bootstrap 95% intervals for a speed-up or a net gain between two cases."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -31,7 +31,10 @@ def speed_up(baseline: Sequence[float], subject: Sequence[float]) -> Comparison:
 
 
 def net_gain(control: Sequence[float], runs: Sequence[tuple[float, float]]) -> Comparison:
-    """Each run gives a solve's time and its transposes', which are resampled together."""
+    """Returns the solve time saved against the control, less the cost of the transposes.
+
+    Each run is a pair of solve time and transpose time, and is resampled as a pair.
+    """
     return _compare(control, runs, lambda before, solve, cost: before - solve - cost)
 
 
@@ -42,7 +45,7 @@ def _compare(
     before, columns = np.sort(first), np.array(sorted(second)).T
 
     def statistic(resampled: Array, runs: Array, axis: int = -1) -> Array:
-        """SciPy asks for the last axis alone."""
+        """Ignores `axis`, since SciPy always passes the last one."""
         return formula(_medians(resampled), *_medians(columns[:, runs.astype(int)]))
 
     every_run = np.arange(len(second), dtype=float)
@@ -63,15 +66,16 @@ def _compare(
 
 
 def _medians(rows: Array) -> Array:
-    """On many short rows, several times as fast as np.median."""
+    """Returns each row's median. For many short rows this is several times as fast as np.median."""
     ordered, n = np.sort(rows), rows.shape[-1]
     return (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2
 
 
 @cache
 def _widened_level(n: int) -> float:
-    """Few runs understate their spread: at a plain 95%, seven of them can cover as little as 90%.
+    """Returns the confidence level to ask of the bootstrap for a true 95% interval from n runs.
 
-    So the percentiles reach as far out as Student's t does beyond the normal distribution.
+    Few runs understate their spread: with seven, a nominal 95% can cover as little as 90%. So the
+    level is widened by as much as Student's t is wider than the normal distribution.
     """
     return float(2 * norm.cdf(t.ppf(0.975, n - 1)) - 1)

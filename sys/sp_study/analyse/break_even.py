@@ -20,7 +20,7 @@ SERVED = re.compile(r"([xyz])-(?:to-([xyz])$)?")
 
 @dataclass(frozen=True)
 class Gain:
-    """One direction of one case against the control, in seconds of a whole run."""
+    """What the transposes of one direction save and cost against the control, in seconds a run."""
 
     sample: Sample
     control: Sample
@@ -47,7 +47,7 @@ class Gain:
 
 
 def shortage(gains: list[Gain]) -> str:
-    """Why some of these cannot be decided, if that is for want of runs."""
+    """Says that there are too few timer runs if any gain lacks them, or else returns ""."""
     fewest = min((gain.timer_runs for gain in gains), default=FEWEST_FOR_INTERVAL)
     if fewest >= FEWEST_FOR_INTERVAL:
         return ""
@@ -55,7 +55,10 @@ def shortage(gains: list[Gain]) -> str:
 
 
 def is_separable(gain: Gain) -> bool:
-    """A direction that shares its copies may gain by the accounting alone."""
+    """Whether the direction can be judged by itself.
+
+    It cannot if it shares a copy with another, since the split of that cost is arbitrary.
+    """
     return not shares_copies(gain.sample)
 
 
@@ -64,7 +67,7 @@ def gains_among(rivals: list[Sample]) -> list[Gain]:
 
 
 def obstacle(rivals: list[Sample]) -> str:
-    """What a study with transposing cases lacks, if it gives no gain at all."""
+    """Says what a study without any gains needs, or returns "" if it tries no transposes."""
     others = [s for s in rivals if not s.is_control and not s.is_imported]
     if all(sample.name == "fused" for sample in others):
         return ""
@@ -88,13 +91,16 @@ def without_control(rivals: list[Sample]) -> Iterator[str]:
 
 
 def _unlike_factors(sample: Sample, control: Sample | None) -> tuple[Factor, ...]:
-    """The factors in which they differ, and which the strategy does not bring with it."""
+    """Returns the factors in which the two differ, apart from those that belong to a strategy."""
     differing = differences([sample, control]) if control else []
     return tuple(factor for factor in differing if factor not in OF_THE_STRATEGY)
 
 
 def _nearest_control(sample: Sample, rivals: list[Sample]) -> Sample | None:
-    """The rivals come fastest first, so of equally near controls the fastest serves."""
+    """Returns the control with timer runs that differs from the sample in the fewest factors.
+
+    The rivals are sorted by time, so a tie goes to the fastest.
+    """
     return min(
         (other for other in rivals if other.is_control and other.profiled),
         key=lambda other: (len(_unlike_factors(sample, other)), len(differences([sample, other]))),
@@ -103,7 +109,7 @@ def _nearest_control(sample: Sample, rivals: list[Sample]) -> Sample | None:
 
 
 def transpose_costs(sample: Sample, axis: str) -> list[float]:
-    """For each timer run; none if the strategy does not transpose for this direction."""
+    """Returns each timer run's seconds in this direction's transposes, or [] if it has none."""
     if axis not in sample.local_axes:
         return []
     costs = [_cost(record, axis) for record in sample.profiled]
@@ -111,7 +117,7 @@ def transpose_costs(sample: Sample, axis: str) -> list[float]:
 
 
 def directions_served(phase: str) -> list[str]:
-    """By its name: x for x-in, and both x and y for x-to-y."""
+    """Returns the directions in a phase's name: x for x-in, and both x and y for x-to-y."""
     match = SERVED.match(phase)
     return [letter for letter in match.groups() if letter] if match else []
 
@@ -139,7 +145,10 @@ def _gains(sample: Sample, control: Sample | None) -> Iterator[Gain]:
 
 
 def _all_copies_are_charged(sample: Sample, control: Sample) -> bool:
-    """A copy whose name gives no direction would be free, and flatter the strategy."""
+    """Whether each transpose phase that the control lacks names a direction.
+
+    A phase that named none would be charged to no direction, which would flatter the strategy.
+    """
     common = {phase.name for phase in control.phases}
     copies = [phase.name for phase in sample.phases if phase.kind == "transpose"]
     return all(name in common or directions_served(name) for name in copies)

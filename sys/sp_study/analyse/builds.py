@@ -26,7 +26,7 @@ class Contender(NamedTuple):
 
 
 def with_build_names(samples: list[Sample]) -> list[Sample]:
-    """A study's name for it, or else what sets it apart: its commit, compilers and flags."""
+    """Names each sample's build as its study does, or else by its commit, compilers and flags."""
     nameless = {s.levels[SOURCE]: s.records[0] for s in samples if _is_nameless(s.records[0])}
     described = dict(zip(nameless, _descriptions([*nameless.values()]), strict=True))
     names = {
@@ -61,7 +61,7 @@ def _same_cases(samples: list[Sample]) -> Iterator[list[Sample]]:
 
 
 def _flags(record: Record) -> list[str]:
-    """Without the bracketed groups, which are each for one instruction set's kernels."""
+    """Returns the build's flags, except the bracketed ones for single instruction sets."""
     text = " ".join(str(record.build.get(key) or "") for key in FLAGS)
     return list(dict.fromkeys(re.sub(r"\[\w+: [^]]*\]", "", text).split()))
 

@@ -10,20 +10,23 @@ from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.series import Curve
 from sp_study.records.record import Place, Record
 
-# No grid fits the first level.
+# L1 is left out, since no grid fits in it.
 LEVELS = ("L2", "L3", "L4")
 
 
 class Cache(NamedTuple):
     name: str
     bytes: float
-    # How many of them the ranks of one host or GPU use together.
+    # The number of such caches in use on one host or GPU, and the number of ranks that share them.
     copies: int
     ranks: int
 
 
 class Crossing(NamedTuple):
-    """In points of the grid. Strategies differ in their arrays, and so cross at different sizes."""
+    """The range of grid sizes, in points, at which the curves' arrays outgrow one cache.
+
+    It is a range because the strategies need different amounts of memory.
+    """
 
     name: str
     bytes: float
@@ -41,7 +44,10 @@ def crossings(curves: list[Curve]) -> list[Crossing]:
 
 
 def _crossings(smallest_first: list[Sample]) -> Iterator[tuple[Cache, float]]:
-    """Halos and padding weigh more on a small grid, so the bytes of a point are interpolated."""
+    """Yields each cache with the number of grid points at which the arrays fill it.
+
+    The bytes per point are interpolated, since halos and padding add more on a small grid.
+    """
     known = [(s.experiment.problem.points, s.records[0]) for s in smallest_first]
     sizes = sorted((r.memory_bytes, points) for points, r in known if r.memory_bytes)
     if not sizes:

@@ -21,9 +21,9 @@ WITHIN = "within the threshold"
 MANY = "chance may explain it among so many hosts"
 TOO_FEW = f"needs {FEWEST_FOR_INTERVAL} repetitions"
 
-# Two studies may differ in these, and one study may not.
+# These factors may differ between the two studies. Within one, only named builds may differ.
 OF_THE_STUDY = (*factors.BUILD, factors.BLAS, factors.LAUNCHER, factors.OPENMP)
-# A case without a twin is set against the only one that differs in no more than these.
+# A case with no exact match is paired with one that differs only in these, if there is just one.
 MAY_HAVE_CHANGED = (*factors.CHOSEN_BY_DEFAULT, *factors.in_role(factors.CONDITION))
 
 # Each sample of one study, with its runs on each host.
@@ -33,7 +33,7 @@ Side = dict[Sample, list[HostResult]]
 class Change(NamedTuple):
     old: Sample
     new: Sample
-    host: str  # empty if it is about all the runs of the case
+    host: str  # empty if the change covers all hosts
     speed_up: Comparison | None
     verdict: str
     reason: str
@@ -44,7 +44,7 @@ class Changes:
     shared: list[Change]
     only_old: list[Sample]
     only_new: list[Sample]
-    # Planned in the new study, and without a timed run.
+    # The cases that the new study plans, but that have no timed run.
     failed: list[str]
 
     @property
@@ -55,7 +55,7 @@ class Changes:
 
 
 def find_changes(old_path: Path, new_path: Path, threshold: float) -> Changes:
-    """The threshold is in percent."""
+    """Pairs the cases of the two studies and judges each pair. The threshold is in percent."""
     old, failed = _side(old_path), untimed_cases(new_path)
     new = {} if failed and not find_records([new_path]).records else _side(new_path)
     pairs = _pairs(old, new)
@@ -127,7 +127,11 @@ def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
 def _hosts_of_both(
     old: list[HostResult], new: list[HostResult]
 ) -> list[tuple[str, Sample, Sample]]:
-    """One slow host hides among the others. A row of too few runs would say nothing."""
+    """Returns the name and the old and new samples of each host that ran the case in both studies.
+
+    Hosts are compared singly because the pooled median would hide one slow host. A host with too
+    few runs for an interval is left out, and so is the only host of a case.
+    """
     later = {
         host_result.unit: host_result.sample
         for host_result in new
@@ -138,7 +142,10 @@ def _hosts_of_both(
 
 
 def _is_clear(change: Change, level: float) -> bool:
-    """Among many hosts some intervals part by chance, but seldom by more than their width."""
+    """Whether one host's change is too large to be chance, given that many hosts are compared.
+
+    It is if the gap between the intervals is wider than either, or if a rank test passes `level`.
+    """
     fast, slow = sorted([change.old, change.new], key=lambda sample: sample.time.median)
     widest = max(sample.time.high / sample.time.low for sample in (fast, slow))
     return slow.time.low / fast.time.high > widest or chance_of(slow.times, fast.times) <= level
@@ -172,6 +179,6 @@ def _judge(old: Sample, new: Sample, threshold: float) -> tuple[Comparison | Non
         return ratio, UNDECIDED, "only one side ran with timers"
     if not ratio.interval:
         return ratio, UNDECIDED, TOO_FEW
-    # A proven slowdown is judged by its size, and an unproven one by the most that it could be.
+    # The threshold applies to a proven slowdown's estimate, and to an undecided one's worst case.
     least = {SLOWER: ratio.value, UNDECIDED: ratio.interval.low}.get(judged, 0)
     return ratio, WITHIN if threshold and least * (1 + threshold / 100) > 1 else judged, ""

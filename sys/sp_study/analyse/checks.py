@@ -61,7 +61,7 @@ MARKS = {
 
 
 def checked(samples: list[Sample]) -> list[Sample]:
-    """The same samples, with their marks and the reasons why some may not be ranked."""
+    """Returns the samples with their marks and, for those that may not be ranked, the reason."""
     marks, rejections = {s: _marks(s) for s in samples}, {s: _own_fault(s) for s in samples}
     covering = grouped(filter(_tile_covers_grid, samples), lambda sample: sample.but_for(TILE))
     for sample in (sample for same in covering.values() if len(same) > 1 for sample in same):
@@ -86,13 +86,16 @@ def _own_fault(sample: Sample) -> str | None:
 
 
 def norms_differ(one: Sample, other: Sample) -> bool:
-    """For two accepted samples of a problem that has no reference."""
+    """Whether the norms of two accepted samples differ, on a problem without a reference."""
     checkable = all(r.norms for r in one.records + other.records) and _rests_on_norms(one)
     return checkable and not _all_agree(one, other.records[0])
 
 
 def _rests_on_norms(sample: Sample) -> bool:
-    """Whether to judge by others' norms. Single precision is too coarse, and checks itself."""
+    """Whether the sample can be checked only against the norms of other cases.
+
+    This excludes single precision, whose norms are too coarse and which has its own check.
+    """
     verified = all(record.verification == "successful" for record in sample.records)
     return not verified and not sample.experiment.is_single
 
@@ -128,7 +131,10 @@ def _is_unoptimised(record: Record) -> bool:
 
 
 def _tile_covers_grid(sample: Sample) -> bool:
-    """A CPU's tile counts numbers. On a GPU each tile is a kernel of its own, whatever the grid."""
+    """Whether a CPU case's tile is so large that any larger one would do the same work.
+
+    A tile's side counts numbers, not points. On a GPU every tile size has a different kernel.
+    """
     experiment = sample.experiment
     longest_line = COMPONENTS * (max(experiment.problem.grid) - 2)
     return not experiment.platform.is_gpu and sample.tile >= max(longest_line, 1)
@@ -140,7 +146,7 @@ def _shares_a_gpu(record: Record) -> bool:
 
 
 def _shares_cores(record: Record) -> bool:
-    """If a record does not say that cores were shared, its threads are counted against its CPUs."""
+    """Whether the record says that threads shared cores, or a host had more threads than CPUs."""
     hosts = grouped(record.placement, lambda place: place.host).values()
     return record.backend == "cpu" and (
         record.threads_share_cores
@@ -157,7 +163,10 @@ def _cores(place: Place) -> set[int]:
 
 
 def _cross_check(samples: list[Sample]) -> Iterator[tuple[Sample, str, str | None]]:
-    """Each sample's mark and rejection. Without a majority for some norms, nobody is right."""
+    """Compares the samples' norms, and yields each sample with its mark and its rejection.
+
+    Samples that disagree with the majority are rejected. If there is no majority, all are.
+    """
     checkable = [sample for sample in samples if all(r.norms for r in sample.records)]
     camps: list[list[Sample]] = []
     rejections = {}
@@ -180,8 +189,12 @@ def _cross_check(samples: list[Sample]) -> Iterator[tuple[Sample, str, str | Non
 
 
 def _votes(samples: list[Sample]) -> dict[Sample, Fraction]:
-    """A fault in a strategy shows in all its tiles, so its cases share one vote. Mixes repeat the
-    faults of their parts. So they share one vote too, or have none if those parts ran alone."""
+    """Returns each sample's weight in the vote on which norms are right.
+
+    A fault in a strategy shows in all its cases, so they share one vote. Mixes repeat the faults of
+    their routes, so all mixes share one vote too. A mix has no vote if each of its routes also ran
+    as a strategy.
+    """
     names = {sample.name for sample in samples}
     mixes = {sample for sample in samples if "," in sample.name and sample.routes}
     voters = {

@@ -10,7 +10,7 @@ FIRST_STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blas"]
 
 
 def place_in_order(sample: Sample) -> tuple[bool, int, bool, str, int, str]:
-    """Independent of the times, so that a row keeps its place from one problem to the next."""
+    """Returns a sort key that ignores the times, so that rows keep one order for all problems."""
     name, known = sample.name, FIRST_STRATEGIES
     place = known.index(name) if name in known else len(known)
     return sample.is_imported, place, "," in name, name, sample.tile, sample.label

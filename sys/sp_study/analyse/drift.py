@@ -1,4 +1,4 @@
-"""Whether the times of one case follow their dates, which repetitions should not."""
+"""Whether a case's times drift, that is, rise or fall with the dates of its runs."""
 
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,13 +10,13 @@ from sp_study.analyse.stats import FEWEST_FOR_INTERVAL
 from sp_study.records.record import Record
 
 FALSE_ALARMS = 0.01
-# Between the medians of the first and the last third of the runs.
+# A drift needs this ratio between the medians of the first and the last third of the runs.
 LEAST_CHANGE = 1.05
 PLAUSIBLE_YEARS = range(2000, 2200)
 
 
 def dated_times(records: list[Record]) -> list[tuple[datetime, float]]:
-    """In order of date. A record without a readable date is left out."""
+    """Returns each run's date and time, oldest first. Runs without a readable date are left out."""
     runs = []
     for record in records:
         with suppress(ValueError, OverflowError):

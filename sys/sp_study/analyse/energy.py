@@ -16,14 +16,14 @@ class Energy(NamedTuple):
 
 
 def joules_of(record: Record) -> list[float | None]:
-    """One for each repetition. A counter that did not move has measured nothing."""
+    """Returns each repetition's joules, or None if they are missing or the counter stood still."""
     if record.joules is None or len(record.joules) != len(record.seconds):
         return [None] * len(record.seconds)
     return [joules or None for joules in record.joules]
 
 
 def energies(sample: Sample) -> list[Energy]:
-    """One for each scope, from the runs that give the case its time."""
+    """Returns the energy of the case's timed runs, separately for each scope of measurement."""
     measured = (record for record in sample.timed if any(joules_of(record)))
     return [
         Energy(sample, scope, estimate([j for record in same for j in joules_of(record) if j]))
@@ -32,6 +32,6 @@ def energies(sample: Sample) -> list[Energy]:
 
 
 def mop_per_joule(sample: Sample, joules: float | None) -> float | None:
-    """By NPB's count of operations, as Mop/s is."""
+    """Uses NPB's nominal count of operations, as Mop/s does."""
     operations = sample.experiment.problem.million_operations
     return operations / joules if joules and operations > 0 else None

@@ -1,4 +1,4 @@
-"""Everything that a set of folders shows, good and bad."""
+"""Gathers the samples in a set of folders, with the failed runs and the warnings."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Each host, and each GPU in it, against the others on the same case."""
+"""Compares each host, and each GPU in it, with the others that ran the same case."""
 
 import re
 from collections.abc import Hashable
@@ -16,13 +16,13 @@ from sp_study.records.record import Place, Record
 from sp_study.text_tables import listed, significant
 
 SLOW, FINE, NOT_COMPARED = "slow", "fine", "not compared"
-# Hosts that each ran a study are machines of their own, and may each have compiled.
+# Comparisons ignore these, since a host that ran its own study has its own name and binary.
 OF_THE_HOST = (MACHINE, BINARY)
 WORST_FIRST = [WRONG, SLOW, UNDECIDED, FINE, NOT_COMPARED]
 
 
 class Unit(NamedTuple):
-    """What a run occupied. One time cannot tell its hosts or GPUs apart."""
+    """The hosts and GPUs of one run. They are judged together, since the run has only one time."""
 
     hosts: tuple[str, ...]
     gpus: tuple[str, ...]
@@ -56,11 +56,11 @@ class HostResult:
 
 
 def judge_hosts(samples: list[Sample], threshold: float) -> list[list[HostResult]]:
-    """The hosts' results in each case. The threshold is in percent."""
+    """Returns, for each case, every unit's result with its verdict. The threshold is in percent."""
     cases = list(grouped(_split(samples), _case).values())
     contests = [[s for s in case if not s.sample.rejection] for case in cases]
     contests = [rivals for rivals in contests if len(rivals) > 1]
-    # Every comparison is one more chance of a false alarm, so they share the allowance.
+    # The allowed rate of false alarms is divided among all comparisons (Bonferroni's correction).
     level = FALSE_ALARMS / max(sum(map(len, contests)), 1)
     for rivals in contests:
         _judge(rivals, 1 + threshold / 100, level)
@@ -77,11 +77,14 @@ def worst(host_results: list[HostResult]) -> HostResult:
 
 def by_unit(cases: list[list[HostResult]]) -> list[list[HostResult]]:
     units = grouped((host_result for case in cases for host_result in case), lambda s: s.unit)
-    return [units[unit] for unit in sorted(units, key=_as_people_count)]
+    return [units[unit] for unit in sorted(units, key=_natural_order)]
 
 
 def far_ahead(host_results: list[HostResult], threshold: float) -> bool:
-    """Whether the others are slow beside this unit, on every case. Most hosts may be at fault."""
+    """Whether the typical time is slow against this unit's on every case.
+
+    If so, most of the other hosts may be at fault.
+    """
     limit = 1 + threshold / 100
     return all(
         s.typical and s.sample.time.has_interval and limit * s.sample.time.high < s.typical
@@ -89,13 +92,16 @@ def far_ahead(host_results: list[HostResult], threshold: float) -> bool:
     )
 
 
-def _as_people_count(unit: Unit) -> tuple[str, Unit]:
-    """n2 comes before n10."""
+def _natural_order(unit: Unit) -> tuple[str, Unit]:
+    """Returns a sort key that puts n2 before n10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), " ".join(unit.hosts)), unit
 
 
 def set_apart_by(host_result: HostResult, cases: list[list[HostResult]]) -> list[str]:
-    """Names what differs from another unit's nearest case. A fault such as lost cores may show."""
+    """Names the factors in which this case differs from the most similar case of another unit.
+
+    The difference may reveal a fault, such as a host that has lost cores.
+    """
 
     def gap(other: HostResult) -> list[str]:
         unlike = differences([host_result.sample, other.sample])
@@ -150,7 +156,10 @@ def _unit(record: Record) -> Unit:
 
 
 def _split(samples: list[Sample]) -> list[HostResult]:
-    """Checks each unit's runs apart, so that one's wrong result does not count against the rest."""
+    """Splits the samples by unit.
+
+    Each part is checked by itself, so that one unit's wrong result does not reject the others.
+    """
     parts = [
         replace(sample, records=tuple(records))
         for sample in samples
@@ -169,7 +178,10 @@ def _case(host_result: HostResult) -> Hashable:
 
 
 def _judge_whole_units(contests: list[list[HostResult]], limit: float) -> None:
-    """Few runs may prove nothing on any one case, and much on all of a unit's cases together."""
+    """Calls a unit's undecided cases slow if all its cases together show that it is slow.
+
+    With few runs, no single case may be enough to show that.
+    """
     rivals_of = {host_result: rivals for rivals in contests for host_result in rivals}
     units = grouped((s for s in rivals_of if s.ratio), lambda host_result: host_result.unit)
     for host_results in units.values():
@@ -201,7 +213,7 @@ def _usual_times(rivals: list[HostResult]) -> list[float]:
 
 
 def _judge(rivals: list[HostResult], limit: float, level: float) -> None:
-    # A host that ran twice, with a binary of another day, is not its own rival.
+    # A unit may have results from several binaries. They are not compared with each other.
     units = list(grouped(rivals, lambda host_result: host_result.unit).values())
     if len(units) < 2:
         return

@@ -1,4 +1,4 @@
-"""Which resident layout is the faster, when each has its fastest case."""
+"""Which resident layout is faster, judged by the fastest case of each."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,10 @@ class LayoutContest(NamedTuple):
 
 
 def layout_contest(fastest_first: list[Sample]) -> LayoutContest | None:
-    """Both ran under the same conditions, or a layout could win by its build or its launcher."""
+    """Returns the fastest pair of cases that differ in layout but ran under the same conditions.
+
+    Otherwise a layout could win because of its build or its launcher.
+    """
     entrants = [sample for sample in fastest_first if sample.layout]
     contests = (
         LayoutContest(leader, rival)

@@ -20,12 +20,15 @@ class Mix:
 
     @property
     def name(self) -> str:
-        """As --transpose takes it."""
+        """The name in the form that --transpose takes."""
         return self.routes[0] if len(set(self.routes)) == 1 else ",".join(self.routes)
 
 
 def best_mixes(gains: list[Gain], rivals: list[Sample]) -> list[Mix]:
-    """One for each control. A strategy whose directions share copies lends to no mix."""
+    """Returns the best mix for each control.
+
+    Tuned cases are left out, and so are strategies whose directions share copies.
+    """
     separable = [gain for gain in gains if gain.sample.routes and not gain.sample.levels[TUNE]]
     mixes = []
     for evidence in grouped(separable, lambda gain: gain.control).values():
@@ -43,7 +46,7 @@ def _best(evidence: list[Gain], tile: int, rivals: list[Sample]) -> Mix:
         here = [gain for gain in evidence if gain.axis == axis]
         usable = [g for g in here if _route(g) not in tiled or g.sample.tile == tile]
         offers = grouped(usable, _route)
-        # Several cases may have tried a route. Their best would be the luckiest.
+        # Several cases may have tried a route. Their median counts, since the best may be luck.
         nets = {CONTROL: 0.0} | {m: median(g.net.value for g in gs) for m, gs in offers.items()}
         route = max(nets, key=nets.__getitem__)
         routes.append(route)

@@ -5,7 +5,7 @@ from math import ceil, floor, inf, log10
 from sp_study.analyse.bootstrap import Comparison
 from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED, Estimate, order_of_bound, verdict
 
-# Beyond this the difference is too small to be worth a figure, and the count is infinite.
+# A larger estimate is given as infinite, since the difference is then too small to matter.
 MOST_MORE_RUNS = 1000
 
 
@@ -17,7 +17,7 @@ def runs_to_part(one: Estimate, other: Estimate) -> float:
     reach = (fast.high - fast.median) + (slow.median - slow.low)
     runs = min(fast.n, slow.n)
     more = _more_runs(runs, reach, slow.median - fast.median)
-    # An interval cannot shrink until it leaves out a further run at each end.
+    # A median's interval shrinks only once there are enough runs to drop one more from each end.
     while more < inf and order_of_bound(runs + int(more)) == order_of_bound(runs):
         more += 1
     return more
@@ -30,13 +30,16 @@ def runs_to_leave_zero(net: Comparison, runs: int) -> float:
 
 
 def _more_runs(runs: int, reach: float, gap: float) -> float:
-    """An interval's reach shrinks with the square root of the runs, and must fall below the gap."""
+    """Estimates how many more runs would make `reach` smaller than `gap`.
+
+    `reach` is how far the intervals extend into the gap. It falls with the square root of the runs.
+    """
     if runs < FEWEST_FOR_INTERVAL:
         return FEWEST_FOR_INTERVAL - runs
     if reach >= gap * (1 + MOST_MORE_RUNS / runs) ** 0.5:
         return inf
     more = max(ceil(runs * (reach / gap) ** 2) - runs, 1)
-    # The estimate is worth one digit.
+    # The estimate is rough, so it is rounded up to one significant digit.
     unit: int = 10 ** floor(log10(more))
     return ceil(more / unit) * unit
 

@@ -32,7 +32,10 @@ def _place(sample: Sample) -> tuple[object, ...]:
 
 
 def _completed(levels: Levels, log: Record, own: Sequence[Levels]) -> Levels:
-    """A log names little of its hardware and rounds dt. If one of ours fits, it fills that in."""
+    """Completes an imported log's platform and problem from our own runs, if just one matches.
+
+    A log says little about its hardware, and rounds dt.
+    """
     platforms = {
         tuple(other[factor] for factor in PLATFORM)
         for other in own
@@ -54,7 +57,7 @@ def _prints_as(problem: Problem, log: Record) -> bool:
 
 
 def _labelled(rivals: list[Sample], several_named: bool) -> Iterator[Sample]:
-    """A label names the method always, and the rest where it tells samples apart."""
+    """Labels each sample with its method, and any other factors that tell the samples apart."""
     methods = grouped(rivals, lambda s: ", ".join(words_for(s.levels, in_role(METHOD))))
     for method, twins in methods.items():
         apart = differences(twins, in_role(DETAIL, CONDITION))

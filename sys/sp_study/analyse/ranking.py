@@ -101,7 +101,7 @@ def have_several_machines(rankings: list[Ranking]) -> bool:
 
 
 def _fallback(used: Sample, name: str | None, wanted: list[Sample]) -> str:
-    """Why the baseline is not the one that was asked for."""
+    """Says why the baseline is not the one that was asked for, or returns "" if it is."""
     if name is None or used in wanted:
         return ""
     here = used.experiment.platform.machine

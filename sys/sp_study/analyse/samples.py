@@ -1,4 +1,4 @@
-"""The runs of one case, and what sets cases apart."""
+"""A sample holds the runs of one case. An experiment is what samples must share to be ranked."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -46,12 +46,12 @@ class Platform(NamedTuple):
 
 
 class Experiment(NamedTuple):
-    """The levels that must be equal for two times to be ranked, in the form that titles need."""
+    """What two runs must share for their times to be ranked together."""
 
     platform: Platform
     problem: Problem
     ranks: int
-    # Zero where a log does not say, or the ranks differ.
+    # Zero if an imported log does not give the count, or if the ranks have different counts.
     threads: int
     uneven_threads: tuple[int, ...] = ()
     precision: str = "double"
@@ -78,7 +78,7 @@ class Experiment(NamedTuple):
 
     @property
     def workers(self) -> str:
-        """Describes the ranks and threads. Every title has this, so it carries the warnings."""
+        """Describes the ranks and threads, after any warnings, since every title includes this."""
         return self.qualified(self._counts())
 
     def _counts(self) -> str:
@@ -133,7 +133,7 @@ class Sample:
     rejection: str | None = None
 
     def but_for(self, *ignored: Factor) -> Hashable:
-        """Equal for two samples if they are equal but for these factors."""
+        """Returns a key that is equal for samples that differ only in the ignored factors."""
         return factors.but_for(self.levels, *ignored)
 
     @cached_property
@@ -160,7 +160,7 @@ class Sample:
 
     @property
     def layout(self) -> str | None:
-        """None for a strategy with a layout of its own, and for another program."""
+        """The resident layout, or None for another program or a strategy that has its own."""
         layout = factors.LAYOUT.value(self.records[0])
         return None if layout is None else str(layout)
 
@@ -170,7 +170,7 @@ class Sample:
 
     @property
     def routes(self) -> tuple[str, ...]:
-        """The transposes of x, y and z, if the strategy is a mix or can join one."""
+        """The routes of x, y and z. Empty unless the strategy is a mix or can be part of one."""
         return self.records[0].routes or ()
 
     @property
@@ -179,13 +179,16 @@ class Sample:
 
     @property
     def names(self) -> list[str]:
-        """What --baseline and --case may call it. Its label leaves out the default layout."""
+        """The names by which --baseline and --case can select it.
+
+        The name with the layout is listed too, since a label leaves out the default layout.
+        """
         in_layout = self.layout and f"{self.name}, {self.layout}"
         return list(filter(None, [self.name, self.label, in_layout, self.records[0].build_name]))
 
     @property
     def build_place(self) -> tuple[int, str]:
-        """Sorts a study's builds as its file lists them."""
+        """A sort key that puts builds in the order of the study file."""
         study = self.records[0].study
         return (study and study.build_index) or 0, self.build_name
 
@@ -199,7 +202,7 @@ class Sample:
 
     @property
     def local_axes(self) -> list[str]:
-        """The directions that the strategy governs; an exchange has the others."""
+        """The directions that the strategy solves. An exchange solves those cut between ranks."""
         record = self.records[0]
         return [a for a in AXES if a in (record.local_axes or (AXES if record.ranks == 1 else "x"))]
 
@@ -209,7 +212,10 @@ class Sample:
 
     @cached_property
     def timed(self) -> list[Record]:
-        """Timers slow a run with many phases more than one with few, so plain runs count."""
+        """The runs that give the case its time: those without timers, if there are any.
+
+        Timers would bias a comparison, since they cost more in a strategy with more phases.
+        """
         return [record for record in self.records if not record.with_timers] or [*self.records]
 
     @cached_property

@@ -10,14 +10,17 @@ from sp_study.analyse.series import Curve, position
 class Scaled(NamedTuple):
     sample: Sample
     workers: int
-    # A worker's interior points, over those at the curve's first point.
+    # The interior points per worker, relative to the curve's first point.
     load: float
     speed_up: Comparison
     efficiency: Comparison
 
 
 def scaling_of(curve: Curve, axis: str) -> list[Scaled]:
-    """A speed-up is in interior points a second: the boundary of a grid is not solved for."""
+    """Returns each sample's speed-up and efficiency against the curve's first.
+
+    Both compare interior points a second, since a grid's boundary is not solved for.
+    """
     first = curve.samples[0]
     points = []
     for sample in curve.samples:

@@ -57,7 +57,7 @@ class Sweep:
 
 @dataclass(frozen=True)
 class DirectionSweep:
-    """The curves of one figure, by the direction whose transposes they are about."""
+    """The curves of one figure that has separate panels for each direction's transposes."""
 
     title: str
     panels: dict[str, list[Curve]]
@@ -73,7 +73,10 @@ class DirectionSweep:
 
 
 def layout_of(sample: Sample) -> str | None:
-    """None for a case with a layout of its own. Old records do not say which they had."""
+    """Returns the resident layout, or None for another program or a strategy that has its own.
+
+    A record that does not name its layout had the default one.
+    """
     if sample.is_imported or OWN_SOLVER in sample.marks:
         return None
     layout: str | None = sample.records[0].case.get(LAYOUT.key, LAYOUT.default)
@@ -81,7 +84,11 @@ def layout_of(sample: Sample) -> str | None:
 
 
 def by_layout(curves: list[Curve]) -> dict[str, list[Curve]]:
-    """Each layout's curves, with those that have none. One layout alone is not named."""
+    """Groups the curves by layout.
+
+    A curve without a layout is in every group. Unless there are several layouts, the result is one
+    group with an empty name.
+    """
     found = set(filter(None, (layout_of(curve.samples[-1]) for curve in curves)))
     layouts = sorted(found, key=lambda name: (name != LAYOUT.default, name))
     return {layout: in_layout(curves, layout) for layout in (layouts if len(found) > 1 else [""])}
@@ -118,7 +125,11 @@ def scaling_sweeps(samples: list[Sample], each_tile: bool = False) -> Iterator[S
 def _scaling_sweeps(
     samples: list[Sample], axis: str, kept: str | None, each_tile: bool
 ) -> Iterator[Sweep]:
-    """Strong scaling keeps the problem. Weak keeps the steps, and a worker's `kept` points."""
+    """Yields the sweeps over `axis`, which is "ranks" or "threads".
+
+    If `kept` is None the problem stays the same, which is strong scaling. Otherwise it names the
+    count of points that stays the same per worker, as do the steps, which is weak scaling.
+    """
 
     def constant(sample: Sample) -> tuple[object, str]:
         platform, problem, ranks, threads, _, _ = experiment = sample.experiment
@@ -138,7 +149,7 @@ def _scaling_sweeps(
 
 
 def time_for_a_point(sample: Sample) -> float:
-    """For one interior point and step, since cases at one place may differ in both."""
+    """Returns the seconds per interior point and step, so that unequal problems can be compared."""
     problem = sample.experiment.problem
     return sample.time.median / problem.steps / problem.interior_points
 
@@ -149,7 +160,10 @@ def _curves(
     each_tile: bool,
     cost: Callable[[Sample], float] = time_for_a_point,
 ) -> list[Curve]:
-    """At each x a curve has its case of least cost: of any tile, unless each has a curve."""
+    """Groups the samples into curves along `axis`, keeping the case of least cost at each x.
+
+    A curve may mix tile sizes, unless `each_tile` is set.
+    """
 
     free = [*in_role(EXPERIMENT), *BETWEEN_RANKS, RANK_GRID, BINARY, HOSTS, GPUS]
     free += [] if each_tile else [TILE]
@@ -176,14 +190,20 @@ def _curves(
 
 
 def _spread_was_chosen(samples: list[Sample], axis: str) -> bool:
-    """More workers may simply take more hosts, and then one curve holds them all."""
+    """Whether the study varied the number of hosts or GPUs on purpose.
+
+    If that number only grows with the workers, the runs belong on one curve.
+    """
     places = grouped(samples, lambda sample: 0 if axis == "points" else position(sample, axis))
     own = ([sample for sample in same if not sample.is_imported] for same in places.values())
     return any(differences(same, [HOSTS, GPUS]) for same in own)
 
 
 def _by_ways(alike: list[Sample], between_ranks: list[Factor]) -> list[list[Sample]]:
-    """A single rank exchanges nothing, so it starts the curve of every exchange."""
+    """Splits the samples into curves by how their ranks communicate.
+
+    A run on one rank exchanges nothing, so it starts every one of these curves.
+    """
     alone = [sample for sample in alike if sample.experiment.ranks == 1]
     together = (sample for sample in alike if sample.experiment.ranks > 1)
     ways = grouped(together, lambda s: str([s.levels[factor] for factor in between_ranks]))
@@ -191,7 +211,10 @@ def _by_ways(alike: list[Sample], between_ranks: list[Factor]) -> list[list[Samp
 
 
 def _method(members: list[Sample]) -> str:
-    """The tile is that of all the members, so that the panels of a figure agree on the label."""
+    """Returns the words for a curve's method.
+
+    The tile is described from all the members, drawn or not, so that all panels use one label.
+    """
     levels = members[-1].levels
     words = (_tile(members) if f is TILE else f.words(levels[f]) for f in in_role(METHOD))
     return ", ".join(filter(None, words))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import combine_pvalues, mannwhitneyu
 
 FALSE_ALARMS = 0.01
-# The exact test's cost grows with the square of both sizes.
+# The exact rank test is limited to these sizes, since its cost grows with the square of each.
 MOST_EXACT_RUNS, MOST_USUAL_RUNS = 20, 200
 
 

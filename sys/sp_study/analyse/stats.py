@@ -1,4 +1,4 @@
-"""The median with a distribution-free interval, and what two of them allow one to say."""
+"""The median with a distribution-free 95% interval, and the verdict from two such intervals."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What the records of two sets of runs say differed, and might explain a change in time."""
+"""Differences in the machine's state between two sets of runs, which may explain a slowdown."""
 
 from collections.abc import Callable, Iterator
 from math import isclose
@@ -10,7 +10,7 @@ from sp_study.text_tables import listed, significant
 
 
 class Gauge(NamedTuple):
-    """A number that always varies a little, and the relative and absolute change worth a word."""
+    """A reading that always varies a little. A change is reported if it exceeds both tolerances."""
 
     read: Callable[[Record], float | None]
     unit: str
@@ -75,7 +75,7 @@ def profile(records: list[Record]) -> Profile:
 
 
 def symptoms(subject: Profile, usual: Profile) -> Iterator[tuple[str, str]]:
-    """Each difference's name, and its two values in words."""
+    """Yields the name of each difference, and its two values as text."""
     for name, gauge in GAUGES.items():
         mine, theirs = subject.gauges[name], usual.gauges[name]
         if mine is None or theirs is None:

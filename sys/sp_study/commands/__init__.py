@@ -67,7 +67,7 @@ def run(options: Namespace) -> bool:
 
 
 def submit(options: Namespace) -> bool:
-    # A repeat waits for its jobs, since it ends with the report.
+    # The script that repeats the study gets --wait, since it goes on to write the report.
     study, request = _study(options, "submit", f"--scheduler={options.scheduler}", "--wait")
     with locked(options.out):
         folder, builds = prepare(study, options.out, options.scheduler)
@@ -93,7 +93,7 @@ def status(options: Namespace) -> bool:
 
 
 def report(options: Namespace) -> bool:
-    # The libraries of a report take time to load, which the other commands need not spend.
+    # These are imported late, so that the other commands need not load the slow plotting libraries.
     from sp_study.write.figures.figure_options import FigureOptions
     from sp_study.write.report import write_report
 
@@ -106,7 +106,10 @@ def report(options: Namespace) -> bool:
 
 
 def _verdict_file(options: Namespace) -> Path | None:
-    """Earlier verdicts go at once, so that no gate reads them after this command has failed."""
+    """Returns the path given to --json, after deleting any earlier verdicts there.
+
+    Otherwise a script could read stale verdicts after this command has failed.
+    """
     if not options.json:
         return None
     path: Path = options.json.resolve()

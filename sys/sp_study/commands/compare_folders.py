@@ -75,7 +75,7 @@ def _totals(changes: Changes, threshold: float) -> str:
 
 
 def _circumstances(pairs: list[tuple[Sample, Sample]]) -> Iterator[str]:
-    """What was compared, and what changed besides the build."""
+    """Yields sentences on which builds were compared, and on what else differed between them."""
     unlike = (factor for pair in pairs for factor in differences(pair) if factor not in BUILD)
     for what in sorted(plural_nouns(unlike)):
         yield f"The two sides have different {what}, so a speed-up is not the build's alone."

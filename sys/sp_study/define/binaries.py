@@ -36,7 +36,7 @@ def build_folder(build: str | None) -> Path:
 
 
 def binary_key(build: str | None, npb_class: str) -> str:
-    """What a study's checksums are listed under: "A", or "build-gcc/A"."""
+    """Returns the key of a binary's checksum in the manifest, such as "A" or "build-gcc/A"."""
     return str(build_folder(build) / npb_class)
 
 
@@ -61,7 +61,7 @@ class Source:
     bindir: str | None
     clone: Path | None
     variables: list[str]
-    # Of the simulated cluster, without which such a build cannot even list its strategies.
+    # The platform file of a simulated cluster. A simulated build needs it even to list strategies.
     platform: str | None
 
 
@@ -97,14 +97,17 @@ def _refuse_unread_variables(build: str, variables: list[str], clone: Path) -> N
 
 
 class Binaries:
-    """Those of one build. Copies each class in on first use."""
+    """The binaries of one build. Each class is copied into the study's folder on first use."""
 
     def __init__(self, folder: Path, source: Source, measured: set[str]) -> None:
-        """No copy is replaced if its checksum is among those that have been measured."""
+        """`measured` has the checksums of the binaries that have records.
+
+        Those are never replaced.
+        """
         self.build = source.name
         self.platform = source.platform
         self.checksums: dict[str, str] = {}
-        # Of each class that has given a plan.
+        # The commit of each class's binary, known once it has given a plan.
         self.commits: dict[str, str] = {}
         self._chosen: dict[Problem, str] = {}
         self._root = folder.absolute()
@@ -113,7 +116,7 @@ class Binaries:
         self._measured = measured
 
     def resume(self, checksums: dict[str, str], chosen: dict[Problem, str]) -> None:
-        """Keep to the earlier copies and choices, whatever has been installed since."""
+        """Keeps to the study's earlier binaries and their problems, whatever is installed now."""
         keys = {name: binary_key(self.build, name) for name in CLASSES}
         self.checksums = {name: checksums[key] for name, key in keys.items() if key in checksums}
         self._chosen = chosen
@@ -136,7 +139,10 @@ class Binaries:
         return [line.split()[0] for line in listing.splitlines() if line.strip()]
 
     def plan(self, npb_class: str, options: list[str], threads: int | None = None) -> Plan:
-        """The default exchange depends on the threads."""
+        """Returns the record of a dry run.
+
+        `threads` is needed since it decides the default exchange.
+        """
         with tempfile.TemporaryDirectory() as scratch:
             self._ask(
                 npb_class, [*options, "--dry-run", "--json", "plan.json"], Path(scratch), threads

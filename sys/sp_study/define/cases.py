@@ -18,13 +18,13 @@ from sp_study.problems import CLASSES, Grid, Problem, class_that_holds
 
 MOST_CASES = 2000
 MOST_CASES_ON_ALL_NODES = 50_000
-# The names of released folders have these in this order.
+# A case's name has these settings in this order, so that existing study folders still match.
 RELEASED_NAME_ORDER = ("tile", "exchange", "variant", "isa", "messages", "device")
 
 
 @dataclass(frozen=True)
 class Case:
-    """None stands for a setting that has no effect here or is left to the benchmark."""
+    """One case of a study. A setting is None if it has no effect or is left to the benchmark."""
 
     binary: str
     problem: Problem
@@ -35,13 +35,13 @@ class Case:
     rank_grid: str | None
     # The key and value of each swept factor that it sets.
     settings: tuple[tuple[str, Any], ...] = ()
-    # How it is launched. Older folders lack these, and their cases are the same ones.
+    # How it is launched. Equality ignores these, since older study folders do not store them.
     mpi: str | None = field(default=None, compare=False)
     ranks_per_node: int | None = field(default=None, compare=False)
     simulated_platform: str | None = field(default=None, compare=False)
     build: str | None = None
     node: str | None = None
-    # Of the rank that needs most, on its GPU if it has one.
+    # The memory of the rank that needs the most. For a GPU case, this is memory on the GPU.
     memory_bytes: float = field(default=0, compare=False)
     # What a rank on a GPU needs of the host's memory.
     staging_bytes: float = field(default=0, compare=False)
@@ -97,13 +97,16 @@ class Case:
             "ranks": self.rank_grid,
         }
         words = [word for k, v in settings.items() if v is not None for word in (f"--{k}", str(v))]
-        # Open MPI 4 takes the word after --tune for a file of its own.
+        # --tune goes last, since Open MPI 4 takes the word after it for the name of a file.
         levels = sorted(self.levels.items(), key=lambda item: item[0] is TUNE)
         return words + [word for factor, value in levels for word in factor.arguments(value)]
 
     @property
     def job(self) -> str:
-        """Cases that need the same resources share a batch job, which interleaves them."""
+        """The name of its batch job.
+
+        Cases that need the same resources share one, and take turns.
+        """
         job = f"{self.backend}-ranks{self.ranks}-threads{self.threads or 1}"
         job += "" if self.device is None else "-all-gpus"
         return f"{job}-on-{self.node}" if self.node else job
@@ -119,7 +122,10 @@ class Case:
         }
 
     def gpus_per_node(self, site: Site) -> int:
-        """What its job asks for. A GPU can be chosen by its number only from all of them."""
+        """Returns the GPUs that its job asks for on each node.
+
+        A case that chooses a device by number needs all of the node's GPUs.
+        """
         gpus = (site.gpus_per_node or 1) if self.on_gpu else 0
         return min(gpus, self.shape["ranks_per_node"]) if self.device is None else gpus
 
@@ -129,7 +135,7 @@ class Case:
 
 
 def _settings(values: dict[str, Any]) -> tuple[tuple[str, Any], ...]:
-    """A switch that is off is no setting."""
+    """Returns the key and value of each swept factor, leaving out those that are None or False."""
     pairs = ((factor.key, values.get(factor.key)) for factor in SWEPT)
     return tuple((key, value) for key, value in pairs if value is not None and value is not False)
 
@@ -195,7 +201,10 @@ def _refuse_above_limit(count: int, limit: int = MOST_CASES) -> None:
 
 
 def _for_this_site(matrix: Matrix, binaries: Binaries, cluster: Site | None) -> Matrix:
-    """The login node's GPUs and cores say nothing about those that a job will get."""
+    """Resolves the back end "auto" and the default thread count.
+
+    For batch jobs it goes by [site], since the login node's GPUs and cores are not those of a job.
+    """
     automatic = "cpu"
     if "auto" in matrix.backends and (not cluster or cluster.gpus_per_node):
         if not binaries.checksums:
@@ -211,7 +220,10 @@ def _for_this_site(matrix: Matrix, binaries: Binaries, cluster: Site | None) -> 
 
 
 def _spread(case: Case, site: Site, in_batch_jobs: bool) -> Case:
-    """A job must ask for GPUs, so it counts on one a node unless the site has more."""
+    """Sets the case's ranks per node.
+
+    A batch job assumes one GPU a node unless [site] says more.
+    """
     gpus = (site.gpus_per_node or int(in_batch_jobs)) if case.on_gpu else 0
     if in_batch_jobs and case.device is not None and case.device >= gpus:
         raise StudyError(f"device {case.device} needs gpus_per_node above {case.device} in [site]")
@@ -273,7 +285,10 @@ def _problems(matrix: Matrix, backend: str) -> list[Problem]:
 
 
 def _problem_on(grid: Grid) -> Problem:
-    """The class that holds the grid has a time step that is short enough for it."""
+    """Returns a problem on the grid, with the steps and dt of the smallest class that holds it.
+
+    That class's time step is short enough for the grid.
+    """
     return CLASSES[class_that_holds(grid)]._replace(grid=grid)
 
 
@@ -290,7 +305,7 @@ def _rank_grids(count: int) -> list[tuple[int, int]]:
 
 def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
     for name in matrix.strategies:
-        # The benchmark judges a mix, and says how to build it with a BLAS.
+        # Mixes and blas are left for the benchmark to check. It explains how to build with a BLAS.
         if name not in [*offered, "all", "blas"] and "," not in name:
             raise StudyError(unknown("strategy", name, [*offered, "all", 'a mix "X,Y,Z"']))
     return [each for name in matrix.strategies for each in (offered if name == "all" else [name])]
@@ -299,12 +314,12 @@ def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
 def _settle(case: Case, binaries: Binaries) -> Case:
     """Have the benchmark check the case, and drop the settings that do not affect it."""
     given = case.levels
-    # Older studies and binaries have this layout without the option, or a word in a case's name.
+    # The default layout is left unset: older binaries lack the option, and older cases the word.
     if given.get(LAYOUT) == LAYOUT.default:
         del given[LAYOUT]
-    if TUNE in given:  # the benchmark then chooses for itself, and may be told no tile or variant
+    if TUNE in given:  # --tune chooses the tile and the variant, so neither may be given
         given = {factor: value for factor, value in given.items() if factor not in (TILE, VARIANT)}
-    # It may refuse a setting that has no effect, so most wait for a first plan.
+    # The benchmark may refuse a setting that has no effect, so a first plan has only pinned ones.
     first = case.having({factor: value for factor, value in given.items() if factor.is_pinned})
     plan = _plan(first, binaries)
     if LAYOUT in given and LAYOUT.key not in plan:
@@ -319,7 +334,7 @@ def _settle(case: Case, binaries: Binaries) -> Case:
         levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
     if TUNE in levels and len(plan["tuning"]["candidates"]) == 1:
         return _settle(case.having(case.levels | {TUNE: False}), binaries)
-    if VARIANT in levels:  # one that does not apply to the problem gives way to another
+    if VARIANT in levels:  # the benchmark replaces a variant that does not apply to the problem
         levels[VARIANT] = plan["case"][VARIANT.key]
     case = case.having(levels)
     mpi = plan.get("machine", {}).get("mpi")  # a plan of version 1.0 has no machine
@@ -333,7 +348,7 @@ def _settle(case: Case, binaries: Binaries) -> Case:
 
 
 def _plan(case: Case, binaries: Binaries) -> Plan:
-    # A count gives the benchmark's own choices. Versions before 1.2 take only a grid.
+    # Given a count, the benchmark chooses the rank grid. Versions before 1.2 need the grid itself.
     automatic = [str(case.ranks), *(f"{py}x{pz}" for py, pz in _rank_grids(case.ranks))]
     refusals = []
     for rank_grid in [case.rank_grid] if case.rank_grid or case.ranks == 1 else automatic:

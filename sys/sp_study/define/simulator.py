@@ -8,7 +8,7 @@ from sp_study.files import checkout
 
 
 def platform_of(site: Site) -> str | None:
-    """The platform file of a simulated study, as a path that holds in any folder."""
+    """Returns the absolute path of a simulated study's platform file, or else None."""
     if not site.simulate:
         return None
     if site.launcher or site.every_node:

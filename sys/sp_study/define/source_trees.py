@@ -1,4 +1,4 @@
-"""What a checkout adds to its commit when it builds a binary: edits, and make's variables."""
+"""What a binary was built from besides its commit: uncommitted edits, and make's variables."""
 
 import os
 import subprocess
@@ -11,29 +11,29 @@ from sp_study.errors import StudyError
 from sp_study.files import MEBIBYTE, read_json, write_json
 
 DIFF_LIMIT_MIB = 4
-# A diff is published, so it leaves out what neither the binary nor the tools are made from.
+# Reports publish the diff, so it covers only the sources of the binary and of the tools.
 CODE = ["Makefile", "pyproject.toml", "sp", "common", "sys", "verify", "config"]
 NOT_CODE = [":!config/studies", ":!config/jobs", ":!verify/tests"]
 SOURCE_ENDINGS = (".c", ".h", ".cu", ".cuh", ".inc", ".mk", ".py", ".sh")
-# Git ignores it, and make reads it.
+# Git ignores this file but make reads it, so it is added to the diff.
 MAKE_SETTINGS = "config/make.def"
-# The only part of the environment that is kept: docs/building.md explains each.
+# Only these environment variables are stored. docs/building.md explains each.
 MAKE_VARIABLES = (
     *("CC", "CFLAGS", "C_INC", "CLINK", "CLINKFLAGS", "C_LIB", "CPPFLAGS", "LDFLAGS", "LDLIBS"),
     *("MPI", "MPICC", "CMPI_INC", "CMPI_LIB", "SMPICC", "PRECISION", "TRANSPOSE"),
     *("CUDA", "NVCC", "NVCCFLAGS", "CUDA_ARCH", "HIP", "HIPCC", "HIPCCFLAGS", "HIP_ARCH"),
     *("BLAS", "BLAS_INC", "BLAS_LIB", "NCCL", "NCCL_INC", "NCCL_LIB"),
 )
-# Whatever the user's git is set to print, this is what `git apply` reads.
+# These options give a patch that `git apply` reads, whatever the user's git configuration.
 PATCH = ["-p", "--binary", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=3"]
 PREFIXES = ["--src-prefix=a/", "--dst-prefix=b/"]
 
 
 class TreeState(BaseModel):
-    # Against the commit. None if git could not tell, or if it is past the limit.
+    # The edits since the commit. None if git could not list them, or if they exceed the limit.
     diff: str | None
     environment: dict[str, str]
-    # As they were given to make.
+    # The variables on make's command line.
     variables: list[str]
 
 
@@ -51,7 +51,7 @@ def keep_state(state: TreeState, binary: Path) -> None:
 
 
 def kept_state(binary: Path) -> TreeState | None:
-    """Only a binary that a study built has one."""
+    """Returns the state stored beside the binary, or None if no study built it."""
     try:
         return TreeState.model_validate(read_json(_state_file(binary)))
     except (StudyError, ValidationError):
@@ -59,7 +59,7 @@ def kept_state(binary: Path) -> TreeState | None:
 
 
 def _state_file(binary: Path) -> Path:
-    """Named by the binary's content, so that it is never taken for another's."""
+    """The file is named after the binary's checksum, so it cannot be taken for another binary's."""
     return binary.with_name(f"{checksum(binary)}.tree")
 
 

@@ -81,7 +81,7 @@ class Build(Table):
     name: Annotated[Line, Field(max_length=40)]
     bindir: Line | None = None
     make: values.MakeVariables | None = None
-    # Which of a folder's binaries to take; for make, the same as PRECISION.
+    # With bindir, this chooses among the folder's binaries. With make, it sets PRECISION.
     precision: Literal["double", "single"] | None = None
 
     @model_validator(mode="after")
@@ -121,7 +121,7 @@ class Study(Table):
     name: Line
     repetitions: Annotated[int, Field(ge=1, le=MOST_REPETITIONS)] = 6
     timer_runs: Annotated[int, Field(ge=0, le=MOST_REPETITIONS)] = 1
-    # Of one run. That of [site] is of a batch job.
+    # The limit for one run. The time_limit in [site] is for a whole batch job.
     time_limit: values.Seconds | None = None
     matrix: Axis[Matrix]
     build: Several[Build] = []
@@ -138,7 +138,7 @@ class Study(Table):
 
     @property
     def needed_make_variables(self) -> list[str]:
-        """For the optional parts that its matrices and its site name."""
+        """The make variables that turn on the optional parts which the study uses."""
         needs = {
             "BLAS=1": any("blas" in name.split(",") for m in self.matrix for name in m.strategies),
             "HIP=1": any("hip" in m.backends for m in self.matrix),
@@ -205,7 +205,7 @@ def parse_study(text: str, path: Path) -> Study:
 
 
 def _anchored(launcher: str, folder: Path) -> str:
-    """Runs start in an empty folder, where a relative path leads nowhere."""
+    """Makes a relative path to the launcher absolute, since runs start in an empty folder."""
     program, *words = shlex.split(launcher)
     if "/" not in program or Path(program).is_absolute():
         return launcher

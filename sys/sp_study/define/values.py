@@ -55,7 +55,10 @@ def _parse_ranks(value: object) -> tuple[int, ...]:
 
 
 def _clock_seconds(value: object) -> int:
-    """Zero unless it has the full form: "1:30" is 90 seconds to Slurm and 90 minutes to LSF."""
+    """Returns the seconds in "HH:MM:SS" or "D-HH:MM:SS", or 0 for any other form.
+
+    Shorter forms are ambiguous: "1:30" is 90 seconds to Slurm and 90 minutes to LSF.
+    """
     text = value.isoformat() if isinstance(value, datetime.time) else str(value)
     match = re.fullmatch(r"(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)", text.strip())
     days, hours, minutes, seconds = map(int, match.groups("0")) if match else (0, 0, 0, 0)
@@ -77,13 +80,13 @@ def _parse_seconds(value: object) -> int:
 
 
 def memory_bytes(text: str) -> float | None:
-    """In powers of 1024 however the unit is spelt, as schedulers take it."""
+    """Parses a size such as "64G" or "64GB", or returns None. As for schedulers, K is 1024."""
     size = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([KMGT])(?:I?B)?", text.strip().upper())
     return float(size[1]) * 1024.0 ** ("KMGT".index(size[2]) + 1) if size else None
 
 
 def _parse_memory(value: object) -> int | str:
-    """In MiB. A bare number is refused, since each scheduler has another unit for it."""
+    """Returns MiB or "auto". A bare number is refused, since schedulers differ in its unit."""
     if _lower_case(value) == "auto":
         return "auto"
     if size := memory_bytes(str(value)):

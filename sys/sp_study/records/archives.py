@@ -31,7 +31,7 @@ def json_files_in(archive: Path) -> Iterator[tuple[str, str]]:
 
 
 def _is_visible_json(name: PurePosixPath) -> bool:
-    """macOS adds a hidden twin of each file."""
+    """Hidden files are skipped, since macOS's tar adds a "._" file of metadata for each file."""
     return name.suffix == ".json" and not name.name.startswith(".")
 
 

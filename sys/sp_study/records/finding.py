@@ -33,7 +33,7 @@ def _identity(content: dict[str, Any]) -> str:
 
 @dataclass
 class Found:
-    """The records, the packed files that were read, and a sentence for what was passed over."""
+    """The records that were found, the packs that were read, and messages on what was skipped."""
 
     records: list[Entry] = field(default_factory=list)
     packs: list[Path] = field(default_factory=list)
@@ -46,7 +46,10 @@ class Found:
         return [*self.skipped, *self.unread_packs.values()]
 
     def add(self, name: str, content: dict[str, Any]) -> str | None:
-        """A copy would count as one more repetition: it is left out, and its original named."""
+        """Adds the record and returns None or, if it is a copy, returns the name of the original.
+
+        A copy is left out, since it would count as one more repetition.
+        """
         record, identity = parse_record(content), _identity(content)
         if identity in self._first_names:
             return self._first_names[identity]
@@ -55,7 +58,11 @@ class Found:
         return None
 
     def lacking(self, lines: list[bytes]) -> list[bytes]:
-        """Those lines of a pack that hold anything but these records, or their earlier wording."""
+        """Returns the lines of a pack that match none of these records.
+
+        A line matches by its content, or by its name and times, since a record may have been
+        relabelled.
+        """
         runs = {(entry.name, str(entry.content["seconds"])) for entry in self.records}
 
         def is_here(line: bytes) -> bool:
@@ -150,7 +157,10 @@ def packed(entries: Iterable[Entry]) -> str:
 
 
 def files_under(places: Iterable[Path], pattern: str) -> dict[Path, str]:
-    """Each file once, with a name that begins at its place and so can be published."""
+    """Maps each matching file to a name that starts at the place in which it was found.
+
+    The name can be published, since it reveals none of the folders above.
+    """
     files: dict[Path, str] = {}
     for place in (place.resolve() for place in places):
         if not place.exists():

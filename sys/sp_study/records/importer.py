@@ -19,7 +19,7 @@ OTHER_DEVICES = re.compile("OCL|OpenCL|ACC")
 
 
 class Origin(NamedTuple):
-    """What the user knows about the logs and they do not say."""
+    """The facts that the user gives on the command line, since the logs may lack them."""
 
     label: str | None
     machine: str | None
@@ -28,7 +28,10 @@ class Origin(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """Its id comes from the report alone, so importing again only corrects the labels."""
+    """A record made from one report.
+
+    Its id depends on the report alone, so importing it again replaces the record.
+    """
 
     record: dict[str, Any]
     run_id: str
@@ -51,7 +54,7 @@ def import_logs(logs: list[Path], out: Path, origin: Origin) -> bool:
                 readings.append(_read(parse_report(text), log, origin, network))
             except StudyError as error:
                 refusals.append(f"{log}{f', report {number}' if len(texts) > 1 else ''}: {error}")
-    # Logs that are imported apart may come from different machines.
+    # Each import gets its own default name, since separate imports may be of different machines.
     unnamed = f"unnamed machine {fingerprint(sorted(each.run_id for each in readings))[:6]}"
     records = [reading.record for reading in readings]
     for record in records:
@@ -79,7 +82,7 @@ def _read(report: Report, log: Path, origin: Origin, network: str | None) -> Rea
     if not network and any(map(SIMGRID_COMPILER.search, record["build"].values())):
         raise StudyError("a simulated run on an unknown network; start it with sys/simulate.sh")
     threads = workers(report, "cpu", given_threads=None).threads if has_threads(report) else 1
-    # Version 1.0 knew one label for each count, and lost some norms.
+    # Version 1.0 read fewer labels and missed some norms, so it may have given the run other ids.
     labels = {"ranks": "Total processes", "threads": "Total threads"}
     texts = {key: report.summary.get(label, "1") for key, label in labels.items()}
     counts = {key: int(text) for key, text in texts.items() if re.fullmatch(r"\d{1,9}", text)}
@@ -119,7 +122,10 @@ def _save(readings: list[Reading], out: Path) -> None:
 
 
 def _remove_if_outdated(path: Path) -> None:
-    """Removes a record without notes. Version 1.0 imported it, and its run would count twice."""
+    """Removes the record if version 1.0 imported it, so that its run does not count twice.
+
+    Such a record has no "notes" key.
+    """
     with suppress(StudyError):
         if "notes" not in read_json(path):
             path.unlink()

@@ -26,7 +26,10 @@ def title_in(line: str) -> str | None:
 
 
 def split_reports(log: str) -> list[str]:
-    """Without tags, boxes, empty lines and runs of blanks. A log without one is returned whole."""
+    """Returns each report in the log, without rank tags, boxes, empty lines or repeated blanks.
+
+    A log that holds no report is returned whole.
+    """
     reports = [report for lines in _lines_by_rank(log) for report in _reports(lines)]
     return ["\n".join(report) + "\n" for report in reports] or [log]
 
@@ -56,7 +59,7 @@ def _unboxed(line: str) -> list[str]:
 
 
 def _reports(lines: list[str]) -> list[list[str]]:
-    """A loop that appends to one log leaves several reports in it."""
+    """Splits the lines into reports, since a script may append several runs to one log."""
     reports: list[list[str]] = [[]]
     begun = completed = False
     for line in lines:

@@ -8,7 +8,7 @@ from sp_study.records.npb_log import Report
 
 UNKNOWN = 0
 COUNT = r"[1-9]\d{0,8}"
-# Labels of the summary, then lines of the header; the first that a report has counts.
+# Each count is looked for under these labels of the summary, in order, and then in the header.
 STARTED = [r"(?:total |number of |num |mpi )*(?:process(?:e|or)s|n?procs|ranks)"]
 STARTED_IN_HEADER = r"Total number of processes: ?(\S+)"
 ACTIVE = [r"active (?:process(?:e|or)s|procs|ranks)"]
@@ -70,7 +70,7 @@ def _processes(text: str) -> int:
 
 
 def _threads(report: Report, ranks: int) -> tuple[int, str | None]:
-    """The count for each rank, and any doubt about it."""
+    """Returns the threads per rank, and a note if that count is in doubt."""
     stated = _stated(report, THREADS, THREADS_IN_HEADER)
     if stated is None and _has_one_thread(report):
         return 1, None

@@ -29,14 +29,17 @@ VERDICTS = {
     "NOT PERFORMED": "not-performed",
 }
 USUAL_LABELS = {"class_npb": "Class", "Mops total": "Mop/s total"}
-# The last line that we need, or one that follows it. A report that has one was not cut short.
+# Matches the last line that we need or a later one, which shows that a report is not cut short.
 END_OF_SUMMARY = re.compile(r"(?im)^\W{0,9}(?:verification|(?:npb )?version|compile date) *[=:]")
 END_OF_OPTIONS = re.compile(r"LINKFLAGS|^RAND\b|^Please send|^-{9}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Report:
-    """What precedes the summary, what begins with it, and the latter's `label = value` lines."""
+    """One report.
+
+    `tail` starts at its "Benchmark Completed" line, and `head` is what precedes it.
+    """
 
     head: str
     tail: str
@@ -50,7 +53,10 @@ class Report:
 
     @property
     def results(self) -> dict[str, str]:
-        """The summary up to the build's facts. Later lines may be a script's, on its next run."""
+        """The summary up to the facts of the build.
+
+        Later lines are left out, since a job script may have printed them for its next run.
+        """
         end = "Compile date" if "Compile date" in self.summary else "Verification"
         results = dict(takewhile(lambda item: item[0] != end, self.summary.items()))
         if threads := self.summary.get("Threads requested"):  # the last line of a box
@@ -80,7 +86,7 @@ class Report:
 
     @property
     def is_interleaved(self) -> bool:
-        """Copies that print at once, without tags, double the lines."""
+        """Whether several copies of the program printed at once, which repeats the lines."""
         return (self.head + self.tail).count("\nTime in seconds") > 1
 
     @property
@@ -98,7 +104,7 @@ class Report:
 
     @property
     def dt_rounding(self) -> float | None:
-        """How far the time step may be from the printed one. A class's is known exactly."""
+        """How far the true time step may be from the printed one, or None for an NPB class."""
         return _rounding(self._dt) if self.need("Class") == "U" else None
 
     @property
@@ -109,7 +115,10 @@ class Report:
 
     @cached_property
     def _norm_lines(self) -> dict[str, set[tuple[int, float | None]]]:
-        """Other ranks' lines may lie between them, and copies of the program repeat them."""
+        """The component number and value of each residual and error norm.
+
+        Other ranks' lines may lie between them, and copies of the program may repeat them.
+        """
         both = self.head.partition("RMS-norms of residual")[2]
         residual, _, error = both.partition("RMS-norms of solution error")
         return {
@@ -130,7 +139,11 @@ class Report:
 
     @property
     def verification(self) -> str:
-        """NPB also says UNSUCCESSFUL where it has no reference to compare with."""
+        """The result of the verification, in a record's words.
+
+        For class U, NPB says UNSUCCESSFUL merely because it has no reference. That is
+        "not-performed".
+        """
         stated = VERDICTS[self.need("Verification", "(?i)" + "|".join(VERDICTS)).upper()]
         broken = any(value is None for lines in self._norm_lines.values() for _, value in lines)
         if broken or "FAILURE" in self.head or "verification failed" in self.head.lower():
@@ -139,7 +152,7 @@ class Report:
 
     @property
     def seconds(self) -> float:
-        """The printed time has two decimals; the rate beside it often pins down more digits."""
+        """The run's time. It is printed with two decimals, so the Mop/s often give more digits."""
         rate = self.need("Mop/s total", r"-?\d*[.,]?\d+|\*+")
         # Java prints in the user's locale. Commas between thousands would fail the check below.
         point = "," if "," in rate else r"\."

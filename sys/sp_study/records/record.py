@@ -96,7 +96,7 @@ class Record(BaseModel):
     # The options that can change the time, with the values that ran.
     case: dict[str, Any]
     tuning: Tuning | None = None
-    # For x, y and z, if the strategy takes one route for each.
+    # The routes of x, y and z, if the strategy takes one route for each direction.
     routes: tuple[str, str, str] | None
     # These are in `case` too, and are here to have their types checked.
     transpose: str | None
@@ -111,7 +111,7 @@ class Record(BaseModel):
     verification: Literal["successful", "unsuccessful", "not-performed"]
     norms: Norms | None
     single_check: SingleCheck | None = None
-    # The largest rank's arrays.
+    # The size of the arrays on the rank that has the most.
     memory_bytes: Amount | None = None
     phases: list[Phase] = []
     copy_gb_per_s: Amount | None = None
@@ -133,7 +133,7 @@ class Record(BaseModel):
     threads_share_cores: bool | None = None
     cpu_quota: Amount | None = None
     contended: bool | None = None
-    # From another program's log.
+    # Only a record imported from another program's log has these three.
     notes: list[str] = []
     timers: bool = False
     dt_rounding: Amount | None = None
@@ -166,7 +166,7 @@ class Record(BaseModel):
 
     @property
     def build_name(self) -> str:
-        """That of a study's [[build]], if it has one."""
+        """The name of the study's [[build]] that made the binary, or "" if there is none."""
         return (self.study and self.study.build) or ""
 
     @property
@@ -179,7 +179,7 @@ class Record(BaseModel):
 
     @property
     def gpus(self) -> list[str]:
-        """By their identities, since a scheduler may give every job's GPU the number 0."""
+        """The GPUs in use, by UUID if known, since a scheduler may number every job's GPU 0."""
         used = (
             p for p in self.placement if self.backend != "cpu" and (p.gpu_id or p.gpu is not None)
         )
@@ -195,7 +195,7 @@ class Record(BaseModel):
 
     @property
     def machine_name(self) -> str:
-        """Each simulated cluster is a machine of its own, so its times meet no others."""
+        """The machine's name. Each simulated cluster gets its own, so that it is ranked apart."""
         name = (self.study and self.study.machine) or self.machine.host
         return f"{name}, simulating {self.simulated_network}" if self.simulated else name
 

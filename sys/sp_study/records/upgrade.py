@@ -8,7 +8,7 @@ RELEASED_ROUTES = {"none", "naive", "tiled", "blas"}
 
 
 def upgraded(content: Content) -> Content:
-    """It judges nothing: a damaged record stays damaged, for the caller to refuse."""
+    """Adds the keys that older records lack. It does not validate, which is left to the caller."""
     build, case, phases = (content.get(key) for key in ("build", "case", "phases"))
     added: Content = {}
     parts = str(content.get("transpose")).split(",")
@@ -32,7 +32,7 @@ def upgraded(content: Content) -> Content:
 
 
 def _released_case(content: Content) -> Content:
-    """The options that had keys of their own before there was a `case`. Those keys still rule."""
+    """Returns the options that older records kept outside `case`. They override those in `case`."""
     has_ranks, is_own = content.get("ranks") != 1, not content.get("program")
     machine, rank_grid = content.get("machine"), content.get("rank_grid")
     case = {

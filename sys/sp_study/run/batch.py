@@ -93,7 +93,7 @@ def work(folder: StudyFolder, job: str, launchers: list[str]) -> bool:
     runs = [run for run in folder.runs() if run.case.job == job]
     pending = [run for run in runs if not run.has_record]
     try:
-        # Only now are the variables known: the scheduler and the modules set their own.
+        # The variables are checked only now, since the scheduler and the modules set their own.
         refuse_other_variables(runs if pending else [])
     except StudyError as error:
         for run in pending:

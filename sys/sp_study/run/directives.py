@@ -12,11 +12,11 @@ PREFIXES = {"slurm": "#SBATCH ", "pbs": "#PBS ", "lsf": "#BSUB "}
 
 
 def _resource(names: str) -> str:
-    """PBS's `-l a=1,b=2`, with a resource's value as the group."""
+    """Returns a pattern that captures the value of one of these resources in PBS's `-l a=1,b=2`."""
     return rf"""(?:(?<!\S)-l\s*|,\s*)["']?(?:{names})\s*=\s*["']?([^\s,"']*)"""
 
 
-# PBS takes these either for the whole job or inside a select, and never beside one or a place.
+# PBS takes these inside a select, or for the whole job if there is no select or place.
 CHUNK_RESOURCES = "ncpus|ngpus|mem|vmem|mpiprocs|ompthreads|host|vnode|arch|naccelerators"
 SLURM_GPUS = (
     r"(?<!\S)(?:-G|--gpus\b|--ntasks-per-gpu\b"
@@ -25,7 +25,7 @@ SLURM_GPUS = (
 SLURM_GRES = r"""(?<!\S)--gres[=\s]+["']?"""
 SLURM_MEMORY = r"(?<!\S)--mem(?:-per-[cg]pu)?[=\s]"
 
-# Each pattern finds one setting, of which a later line would not replace an earlier one:
+# If the user gives one of these settings, the template's line is removed, since it could still win.
 # PBS keeps a resource's first value, and Slurm ignores --hint beside --threads-per-core.
 SETTINGS = {
     "slurm": [
@@ -61,7 +61,10 @@ def users_directives(site: Site, case: Case, scheduler: str) -> list[str]:
 
 
 def _for_slurm(site: Site, case: Case) -> list[str]:
-    """Variables that ask for memory or GPUs become lines, so that they replace ours alike."""
+    """Returns the user's directives, plus lines for SBATCH_ variables that ask for memory or GPUs.
+
+    As lines, those variables replace the template's request just as a directive does.
+    """
     directives = list(site.directives)
     if not site.memory and not _has(SLURM_MEMORY, directives):
         directives += directives_from_variables(["mem", "mem-per-cpu", "mem-per-gpu"])
@@ -107,12 +110,15 @@ def uses_select(site: Site) -> bool:
 
 
 def uses_nodes(site: Site) -> bool:
-    """The older request, as in -l nodes=2:ppn=16, which says what ncpus and its like would."""
+    """Whether a directive uses PBS's older form, -l nodes=2:ppn=16, in place of ncpus and such."""
     return _has(_resource("nodes"), site.directives)
 
 
 def refuse_job_wide_beside_select(script: str) -> None:
-    """Names the last such resource, since the user's lines come after the template's."""
+    """Refuses a script that has a job-wide resource beside select or place, as PBS would.
+
+    The message names the last such resource, since the user's lines follow the template's.
+    """
     lines = re.findall(r"^#PBS(.*)", script, re.MULTILINE)
     job_wide = re.findall(_resource(f"({CHUNK_RESOURCES})"), " ".join(lines))
     if job_wide and _has(_resource("select|place"), lines):
@@ -155,7 +161,10 @@ def _only_value(name: str, directives: list[str]) -> str | None:
 
 
 def _note_too_little(select: str, case: Case, site: Site) -> None:
-    """Unless told otherwise, PBS gives a chunk one rank, one CPU and no GPU."""
+    """Warns if the user's select asks for less than the case needs.
+
+    Unless told otherwise, PBS gives a chunk one rank, one CPU and no GPU.
+    """
     ranks = case.shape["ranks_per_node"]
     needs = {
         "mpiprocs": (ranks, 1),

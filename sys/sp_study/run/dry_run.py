@@ -12,7 +12,10 @@ from sp_study.text_tables import counted, format_table
 
 
 def list_cases(study: Study, path: Path) -> str:
-    """Only the binaries know the cases, so they are built or copied, into a scratch folder."""
+    """Returns a table of the cases and their remaining runs.
+
+    Only the binaries know the cases, so they are built or copied into a scratch folder.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         copies = binaries_folder(Path(scratch))
         if binaries_folder(path).is_dir():

@@ -1,4 +1,4 @@
-"""A study's folder. What is done is read from the files in it, and kept nowhere else."""
+"""A study's folder. Its files are the only account of which runs are done."""
 
 import fcntl
 import random
@@ -112,7 +112,7 @@ class StudyFolder:
     manifest: Manifest
 
     def runs(self) -> list[Run]:
-        """Round after round of all the cases, in an order that changes but can be repeated."""
+        """Returns every run, in rounds of all the cases. Each round has its own fixed shuffle."""
         cases = self.manifest.cases
         return [
             Run(case, timers, self.path / "runs" / case.name / name)
@@ -121,7 +121,10 @@ class StudyFolder:
         ]
 
     def _rounds(self) -> list[tuple[bool, str]]:
-        """Each kind is spread evenly over the study, so that both meet the same drift."""
+        """Returns, for each round, whether it has timers and its name.
+
+        Rounds with and without timers are interleaved evenly, so that drift affects both alike.
+        """
         kinds = [
             (False, "run", self.manifest.repetitions),
             (True, "timers", self.manifest.timer_runs),
@@ -134,12 +137,15 @@ class StudyFolder:
         return [(timers, name) for _, timers, name in sorted(placed)]
 
     def pending(self) -> list[Run]:
-        """A wrong result is never run again, since a later pass would hide it."""
+        """Returns the runs without a record.
+
+        A wrong one is not rerun, since a pass would hide it.
+        """
         return [run for run in self.runs() if not run.has_record]
 
     def silent_nodes(self) -> list[str]:
         heard: set[str] = set()
-        for run in self.runs():  # one record of each node is read, and not all
+        for run in self.runs():  # reads only one record of each node
             if run.case.node and run.case.node not in heard and run.has_record:
                 heard.add(run.case.node)
         return [node for node in self.manifest.nodes if node not in heard]
@@ -159,7 +165,7 @@ def _record_in(file: Path) -> Record | None:
 
 
 def stamps_in(path: Path) -> list[tuple[str, Stamp]]:
-    """Each record's case and stamp, which tell of a study even without its manifest."""
+    """Returns each record's case name and stamp, which identify a study without its manifest."""
     records = ((file.parent.name, _record_in(file)) for file in sorted(path.glob("runs/*/*.json")))
     return [(case, record.study) for case, record in records if record and record.study]
 
@@ -189,13 +195,16 @@ def binaries_folder(path: Path) -> Path:
 
 
 def scratch_folder(path: Path) -> Path:
-    """Inside the study, since every node of a job must see it. Reports skip dotted names."""
+    """It lies in the study's folder, which every node can see. The dot hides it from reports."""
     return private_folder(path / ".work")
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[int]:
-    """Yields the lock's descriptor: a benchmark that outlives a kill goes on holding it."""
+    """Locks the study's folder, and yields the lock's file descriptor.
+
+    The benchmark inherits it, so the folder stays locked if the benchmark outlives sp-study.
+    """
     with (scratch_folder(path) / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""The variables that a job is not submitted with, since they would override the study."""
+"""The environment variables that are withheld from a job, since they would override the study."""
 
 import os
 import re
@@ -8,7 +8,8 @@ from sp_study.define.study_file import Site
 from sp_study.errors import note
 
 JOB_IDS = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
-# What a job or step sets to describe itself. A new job replaces only some, and srun obeys the rest.
+# A job or step describes itself in these. A job submitted from inside it would inherit some, and
+# srun would obey them.
 OF_ENCLOSING_JOB = re.compile(
     r"SLURM_(JOB|STEP|ARRAY_|HET_|PACK_|SRUN_|PTY_|PMI|TOPOLOGY_|TRES_|GPU|SHARDS_|MEM_|CPUS_"
     r"|CPU_BIND|CPU_FREQ|NTASKS|TASKS_|DIST|ARBITRARY_|NODE|LAUNCH_)\w*"
@@ -17,9 +18,9 @@ OF_ENCLOSING_JOB = re.compile(
     r"|SRUN_CPUS_PER_TASK|SBATCH_MEM_BIND_\w+|PMIX_(?!MCA_|INSTALL_PREFIX)\w+"
     r"|PMI_(RANK|SIZE|FD|PORT|ID|JOBID)|(CUDA|ROCR|HIP)_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL"
 )
-# These hide the job's id, or submit no job.
+# With these, bsub hides the job's id or submits no job.
 OF_BSUB = ("BSUB_QUIET", "BSUB_QUIET2", "BSUB_STDERR", "BSUB_CHK_RESREQ")
-# A study needs each job once, its id at once, and each run in its own folder and environment.
+# These would make a job an array, make sbatch wait, or change a run's folder or environment.
 OF_SBATCH = (
     "SBATCH_ARRAY_INX",
     "SBATCH_WAIT",
@@ -52,7 +53,7 @@ SPELLINGS = {
     "switches": "REQ_SWITCH",
     "time": "TIMELIMIT",
 }
-# Each set holds ways to say one thing, so an option overrules the variables of them all.
+# The names in a set control the same thing, so an option for one overrules the variables of all.
 ALTERNATIVES = [
     {"GRES", "GPUS", "GPUS_PER_NODE", "GPUS_PER_TASK", "GPUS_PER_SOCKET"},
     {"MEM_PER_NODE", "MEM_PER_CPU", "MEM_PER_GPU"},
@@ -100,7 +101,10 @@ def _of_enclosing_job() -> set[str]:
 
 
 def _said_by_study(script: str, site: Site) -> set[str]:
-    """The template's own defaults give way to the user's variables."""
+    """Returns the Slurm settings that the study makes, spelt as in the variables' names.
+
+    The template's defaults, such as the job's name, are left out so that the user's variables win.
+    """
     keys = {"minutes": "TIMELIMIT", "exclusive": "EXCLUSIVE", "export_environment": "EXPORT"}
     said = _settings_in(re.findall(r"^#SBATCH(.*)", script, re.MULTILINE))
     said -= {"JOB_NAME", "OUTPUT", "OPEN_MODE", "TIMELIMIT"}

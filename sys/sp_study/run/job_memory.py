@@ -10,16 +10,16 @@ from sp_study.errors import note
 from sp_study.files import MEBIBYTE
 
 MARGIN = 1.1
-# Beside the planned arrays: Python, and each rank's MPI library and GPU runtime.
+# Memory needed besides the arrays: for Python, and for each rank's MPI library and GPU runtime.
 WORKER_MIB = 256
 CPU_RANK_MIB = 256
 GPU_RANK_MIB = 1024
-# A site's default is seldom less.
+# Few sites give a job less than this by default.
 USUAL_MIB_PER_CORE = 1024
 
 
 def memory_mib(cases: list[Case], site: Site) -> int | None:
-    """For the job of these cases; None leaves it to the site's default."""
+    """Returns the MiB per node that these cases' job asks for, or None for the site's default."""
     if site.memory != "auto":
         return site.memory
     largest = max(cases, key=_need)
@@ -28,7 +28,10 @@ def memory_mib(cases: list[Case], site: Site) -> int | None:
 
 
 def note_too_little_memory(cases: list[Case], site: Site, script: str) -> None:
-    """Judged from the script, since a user's directive or template may ask in our place."""
+    """Warns if the job may get less memory than its largest case needs.
+
+    It reads the request from the script, since a user's directive or template may replace ours.
+    """
     case = max(cases, key=_need)
     directives = " ".join(re.findall(r"^#(?:SBATCH|PBS|BSUB)(.*)", script, re.MULTILINE))
     needs = f"{case.name} needs {ceil(_need(case) / MEBIBYTE):,} MiB of memory on a node"
@@ -37,7 +40,7 @@ def note_too_little_memory(cases: list[Case], site: Site, script: str) -> None:
         if _need(case) > asked:
             note(f"{needs}, and its job asks for {asked / MEBIBYTE:,.0f} MiB; ask for more")
     elif re.search(r"\bmem(-per-[cg]pu)?[= ]|\s-M[\s\d]", directives):
-        return  # all of a node, or in a unit that only the site knows
+        return  # it asks for a whole node's memory, or in a unit that only the site knows
     elif site.memory:
         note(f"{case.job}: memory has no effect, since your select or template leaves it out")
     elif _need(case) > cores * USUAL_MIB_PER_CORE * MEBIBYTE:

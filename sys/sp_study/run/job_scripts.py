@@ -25,7 +25,7 @@ from sp_study.run.job_memory import memory_mib, note_too_little_memory
 
 
 def write_script(folder: StudyFolder, case: Case, site: Site, scheduler: str) -> Path:
-    """The script for the job that the case belongs to."""
+    """Writes the script of the job that the case belongs to, and returns its path."""
     name = f"{scheduler}.sh.j2"
     directives = users_directives(site, case, scheduler)
     cases = [other for other in folder.manifest.cases if other.job == case.job]

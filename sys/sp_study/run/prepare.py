@@ -24,9 +24,10 @@ ADVICE = "use a new --out folder"
 def prepare(
     study: Study, path: Path, scheduler: str | None, copies: Path | None = None
 ) -> tuple[StudyFolder, list[Binaries]]:
-    """The caller saves the manifest, once it knows that the study will go ahead.
+    """Returns the study's folder with a new manifest, and the binaries of each build.
 
-    This writes only the copies of the binaries, by default into the study's folder.
+    This writes only the copies of the binaries, by default into the study's folder. The caller
+    saves the manifest once it knows that the study will go ahead.
     """
     if scheduler and study.site.simulate:
         raise StudyError("a simulation needs no cluster; use `sp-study run`")
@@ -86,7 +87,7 @@ def _nodes(site: Site, scheduler: str | None, earlier: StudyFolder | None) -> li
         return site.every_node
     if scheduler != "slurm":
         raise StudyError("only Slurm is asked for a partition's nodes; list them in every_node")
-    # A node that has left the partition keeps its results, or stays named for lacking them.
+    # A node that has left the partition stays in the study, so that it is still reported on.
     known = earlier.manifest.nodes if earlier else []
     return list(dict.fromkeys([*known, *nodes_of_partition(site.partition)]))
 
@@ -100,7 +101,10 @@ def _refuse_other_builds(earlier: StudyFolder, recipes: dict[str, list[str]]) ->
 
 
 def _cluster_name(earlier: StudyFolder | None) -> str:
-    """Jobs land on any node, and a cluster may have several login nodes."""
+    """Returns the earlier name, or else one made from this host's.
+
+    A host's name would not do, since jobs run on any node and there may be several login nodes.
+    """
     return (earlier and earlier.manifest.machine) or f"cluster of {socket.gethostname()}"
 
 

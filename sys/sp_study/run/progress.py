@@ -12,12 +12,12 @@ from sp_study.define.cases import Case
 from sp_study.errors import printable
 from sp_study.run.folder import Run
 
-# A monitor is a thread that would wake during the timed runs.
+# This turns off tqdm's monitor thread, which would wake during the timed runs.
 tqdm.monitor_interval = 0
 
 
 class Forecast:
-    """The seconds that the remaining runs will take, from those that have ended."""
+    """Estimates how long the remaining runs will take, from those that have ended."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
         self._left = Counter(map(_on_any_node, cases))
@@ -27,7 +27,10 @@ class Forecast:
         self._largest: dict[str, tuple[float, float]] = {}
 
     def add(self, case: Case, wall_seconds: float, timed_seconds: float | None) -> None:
-        """A run that failed has no timed seconds, and tells nothing of other cases."""
+        """Counts a run that has ended.
+
+        A failed one has no timed seconds, and predicts only its case.
+        """
         case = _on_any_node(case)
         self._left[case] -= 1
         self._wall[case].append(wall_seconds)
@@ -40,7 +43,7 @@ class Forecast:
         self._largest[case.backend] = max(self._largest.get(case.backend, measured), measured)
 
     def seconds_left(self) -> float | None:
-        """A case that has not run yet goes at the pace of the largest one that has."""
+        """A case that has not yet run is estimated from the speed of the largest one that has."""
         if not self._largest:
             return None
         overhead, any_backend = median(self._overheads), max(self._largest.values())
@@ -65,7 +68,10 @@ def _work(case: Case) -> float:
 
 
 class Progress:
-    """Writes only between runs. The bar fills by time, since runs differ greatly in length."""
+    """Shows the progress, writing only between runs.
+
+    The bar follows the time and not the count of runs, since runs differ greatly in length.
+    """
 
     def __init__(self, runs: list[Run]) -> None:
         self._total, self._done, self._spent = len(runs), 0, 0.0

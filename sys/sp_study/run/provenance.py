@@ -21,7 +21,7 @@ SCRIPT = "repeat.sh"
 PLATFORM = "platform.xml"
 CAVEAT = "# Note: "
 COMMIT = re.compile("[0-9a-f]{7,40}")
-# The keys whose values hold at one site only. Strings and comments match too, to be passed over.
+# Matches the keys with site-specific values. It matches strings and comments too, to skip them.
 SITE_KEY = re.compile(
     r"""(?P<assignment>(?<![\w-])(?P<quote>["']?)"""
     r"(?P<key>bindir|templates|simulate|account)(?P=quote)[ \t]*=[ \t]*)"
@@ -29,7 +29,7 @@ SITE_KEY = re.compile(
     re.DOTALL,
 )
 
-# The text of each, by its name.
+# The text of each file, by the file's name.
 Files = dict[str, str]
 
 
@@ -47,7 +47,10 @@ class Request:
 def keep_provenance(
     folder: StudyFolder, study: Study, builds: list[Binaries], request: Request
 ) -> None:
-    """The same files get the same name, so a study that merely goes on adds none."""
+    """Stores the files that repeat the study, in a folder named after their content.
+
+    Continuing an unchanged study therefore adds no folder.
+    """
     files = _Recipe(folder, study, request).files(builds)
     name = fingerprint(files)[:8]
     for file, text in files.items():
@@ -78,7 +81,7 @@ class _Binary:
 
 @dataclass
 class _Recipe:
-    """Gathers the script's lines, with the files that they need and what they cannot promise."""
+    """Puts together repeat.sh, the files that it needs, and notes on what it cannot reproduce."""
 
     folder: StudyFolder
     study: Study
@@ -136,7 +139,10 @@ class _Recipe:
         ]
 
     def _prepare_clone(self, made: list[_Binary]) -> list[str]:
-        """For the binaries that the study builds itself, which can have one tree only."""
+        """Returns lines that restore the source tree for the binaries that the study builds itself.
+
+        They all share one tree, so a binary that came from another gets a caveat.
+        """
         if not made:
             return []
         first = made[0]

@@ -56,7 +56,7 @@ def execute(
 def probe(
     folder: StudyFolder, case: Case, launcher: list[str], options: list[str]
 ) -> dict[str, Any]:
-    """The record of a launch that is no part of the study."""
+    """Launches the case in a scratch folder and returns its record, which is not stored."""
     with tempfile.TemporaryDirectory(dir=scratch_folder(folder.path)) as name:
         scratch = Path(name)
         run = Run(case, timers=False, stem=scratch / "probe")
@@ -71,7 +71,10 @@ def _written_record(scratch: Path, ending: Ending) -> Path:
 
 
 def _command(run: Run, launcher: list[str], options: list[str]) -> list[str]:
-    """For a scratch folder. A relative path keeps the user's folders out of published logs."""
+    """Returns the command for a run that starts in a scratch folder.
+
+    The binary's path is relative, which keeps the user's folders out of published logs.
+    """
     binary = binary_path(binaries_folder(Path("../..")), run.case.binary_key)
     ours = ["--json", RECORD, "--timers"] if run.timers else ["--json", RECORD]
     # The case's options come last, since Open MPI 4 takes the word after --tune for a file.
@@ -99,7 +102,7 @@ def _measure(
             record = parse_record(content)
             if mismatch := records.mismatch(content, case.backend, case.ranks, case.threads):
                 raise StudyError(mismatch)
-            # A wrong result explains the status, and must stay where it is never run again.
+            # A wrong run also exits with an error. Its record is kept, so that it is not rerun.
             if not ending.is_clean and not record.has_failed:
                 raise StudyError(f"{ending.cause} after the record: {ending.complaint}")
         except StudyError:
@@ -112,14 +115,14 @@ def _measure(
 def _launch(
     folder: StudyFolder, command: list[str], run: Run, scratch: Path, inherited: tuple[int, ...]
 ) -> Ending:
-    """The log keeps the output of earlier attempts too."""
+    """Runs the command, and appends its output to the log, after that of any earlier attempts."""
     limit = folder.manifest.seconds_per_run
     run.stem.parent.mkdir(parents=True, exist_ok=True)
     with run.log_file.open("a+", encoding="utf-8", errors="replace") as log:
         print("$", logs.command_line(command, run.openmp), file=log, flush=True)
         start = log.tell()
         try:
-            # In our own session, so that a scheduler's kill and Ctrl-Z reach it too.
+            # It stays in our session, so that a scheduler's kill and Ctrl-Z reach it too.
             with running(
                 command, run.openmp, scratch, log, SECONDS_TO_STOP, inherited=inherited
             ) as process:

@@ -49,7 +49,7 @@ class Scheduler:
     job_id: str
     # A command that begins a line with the job's id until the job has ended.
     query: Callable[[Job], list[str]]
-    # What that command says if it fails only for want of anything to list.
+    # A pattern for that command's error message when it merely has no job to list.
     no_jobs: str | None = None
     # Whether the rest of that line is the reason for which the job waits.
     lists_reason: bool = False
@@ -92,7 +92,10 @@ SCHEDULERS = {
 
 
 def submit_script(name: str, script: Path, withheld: set[str]) -> Job:
-    """On standard input, which all three read; the job's output lands beside the script."""
+    """Submits the script on standard input, which all three schedulers read.
+
+    The command runs in the script's folder, so that the job's output lands there.
+    """
     scheduler = SCHEDULERS[name]
     answer = _call(scheduler.submit, script.read_bytes(), script.parent, hidden=withheld)
     match = re.search(scheduler.job_id, answer, re.MULTILINE)
@@ -116,7 +119,7 @@ def queued_jobs(manifest: Manifest) -> dict[str, Queued]:
 
 
 def nodes_of_partition(partition: str | None) -> list[str]:
-    """Of Slurm's default partition if none is named, and of each if commas part several."""
+    """Returns the nodes of a comma-separated list of Slurm partitions, or of the default one."""
     nodes: dict[str, list[str]] = {}
     for node, name, _ in _sinfo("%P"):
         nodes.setdefault(name.removesuffix("*"), []).append(node)
@@ -145,7 +148,7 @@ def _sinfo(field: str) -> list[list[str]]:
 
 
 def _live_jobs(scheduler: str, query: tuple[str, ...], server: str | None) -> dict[str, str]:
-    # A job that is known to be on the local cluster is not on the user's default one.
+    # If the job's cluster is known, SLURM_CLUSTERS must not send the query to another one.
     hidden = [] if server is None else ["SLURM_CLUSTERS"]
     listing = _call(list(query), harmless=SCHEDULERS[scheduler].no_jobs, hidden=hidden)
     reason = r"(?: (?!None$)(.*))?" if SCHEDULERS[scheduler].lists_reason else "()"
@@ -171,6 +174,6 @@ def _call(
     message = (answer.stderr + answer.stdout).decode(errors="replace").strip()
     if answer.returncode != 0 and not (harmless and re.search(harmless, message)):
         raise StudyError(f"{command[0]} failed: {message}")
-    # A site's wrapper of bsub may print the job's id among the errors.
+    # A site's wrapper of bsub may print the job's id on standard error.
     output = answer.stdout + b"\n" + answer.stderr if script else answer.stdout
     return output.decode(errors="replace")

@@ -28,7 +28,7 @@ class Status:
 
 
 def _statuses(folder: StudyFolder, queued: dict[str, Queued]) -> list[Status]:
-    """One for each case or, where they run on every node, for each node."""
+    """Returns a status for each case or, with every_node, for each node."""
     groups: dict[str, list[Run]] = {case.node or case.name: [] for case in folder.manifest.cases}
     for run in folder.runs():
         groups[run.case.node or run.case.name].append(run)
@@ -91,7 +91,10 @@ def print_status(folder: StudyFolder) -> bool:
 
 
 def _faults_of_nodes(folder: StudyFolder) -> list[str]:
-    """A node's name need not be its host's, but two nodes cannot be one host."""
+    """Reports nodes that gave no result, and nodes whose runs were all on the same host.
+
+    A node's name may differ from its host name, so the two are not compared.
+    """
     nodes_by_host: dict[str, set[str]] = {}
     for run in folder.runs():
         if record := run.record():

@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 
 
 def answers(groups: list[list[Ranking]], samples: list[Sample]) -> list[Answer]:
-    """One for each machine and count of workers, the fullest comparisons first."""
+    """Returns an answer for each machine and count of workers, those with the most cases first."""
     contests = [[ranking for ranking in sizes if len(ranking.samples) > 1] for sizes in groups]
     contests = sorted(filter(None, contests), key=lambda g: -sum(len(r.samples) for r in g))
     if not contests:
@@ -71,7 +71,10 @@ def _winner(ranking: Ranking) -> Sample | None:
 
 
 def _with_tied_tiles(sample: Sample, ranking: Ranking, contenders: list[Sample]) -> str:
-    """Its label, with every tile that is not proven slower, unless tiles are the contenders."""
+    """Returns the sample's label with each tile that is not proven slower, as in "tile 16 or 32".
+
+    Tiles that are contenders themselves are not added.
+    """
     others = (s for s in ranking.samples if s not in contenders)
     tiles = [s for s in others if s.but_for(TILE) == sample.but_for(TILE)]
     tied = [sample, *(s for s in tiles if verdict(sample.time, s.time) != FASTER)]

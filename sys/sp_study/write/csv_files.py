@@ -21,7 +21,7 @@ from sp_study.write.report_folder import ReportFolder
 
 Row = dict[str, object]
 
-# The released columns of a case, before and after those of each file.
+# The columns that describe a case. Each file's own columns go between these two lists.
 FIRST_COLUMNS = [
     *("machine", "backend", "cpu", "gpu", "class", "nx", "ny", "nz", "steps", "dt", "ranks"),
     *("threads", "program", "strategy", "tile", "exchange", "rank_grid", "isa", "build"),
@@ -52,7 +52,7 @@ def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFold
 def case_cells(sample: Sample) -> Row:
     experiment, record = sample.experiment, sample.records[0]
     problem = experiment.problem
-    # A log's experiment may have been filled in, so those come from the sample.
+    # The levels come from the sample, since pooling may have completed those of an imported log.
     cells = {f.column: sample.levels[f] for f in FACTORS if f.column} | _options(sample.records)
     return cells | {
         "class": problem.npb_class,
@@ -69,7 +69,7 @@ def case_cells(sample: Sample) -> Row:
 
 
 def _options(records: Sequence[Record]) -> Row:
-    """An option has its value even at its default, unless tuned runs chose different ones."""
+    """Returns each option's value, even at its default, or None if tuned runs chose differently."""
     values = {f.column: {f.value(r) for r in records} for f in FACTORS if f.column and not f.read}
     return {column: same.pop() if len(same) == 1 else None for column, same in values.items()}
 
@@ -85,7 +85,7 @@ def _energy_cells(sample: Sample, joules: float | None, scope: str | None) -> Ro
 
 
 def _median_energy_cells(sample: Sample) -> Row:
-    """Runs of several scopes have no median."""
+    """Returns the cells for the median energy. It is left empty if the runs differ in scope."""
     measured = energies(sample)
     if len(measured) == 1:
         return _energy_cells(sample, measured[0].joules.median, measured[0].scope)
@@ -217,7 +217,7 @@ def interval_cells(column: str, comparison: Comparison | None) -> Row:
 
 
 def _as_text(value: object) -> object:
-    """A spreadsheet would end a row at a carriage return, and run some cells as formulas."""
+    """Makes text safe for a spreadsheet, which could split it into rows or run it as a formula."""
     if not isinstance(value, str):
         return value
     text = value.replace("\r", " ")

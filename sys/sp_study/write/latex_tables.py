@@ -12,9 +12,9 @@ from sp_study.write.tables import INTERVAL, Table
 
 # In points: a column of the article class on A4 paper, less a margin for LETTER_POINTS' guesses.
 COLUMN, GAP = 219, 4
-# What a row's cells may have together, to fit the text of that class on one column.
+# The most letters in a row of a one-column article, and the fewest that a column is wrapped to.
 LETTERS_IN_A_ROW, NARROWEST = 75, 14
-# Of Computer Modern at 8 points, rounded up. Any other letter counts as a capital.
+# The widths of letters in 8-point Computer Modern, rounded up. Any other counts as a capital.
 LETTER_POINTS = {
     **dict.fromkeys(" .,:;ijlf()", 2.85),
     **dict.fromkeys("rstcez", 3.8),
@@ -23,9 +23,9 @@ LETTER_POINTS = {
     **dict.fromkeys("MW", 8.8),
 }
 CAPITAL, SPELLED_BY_NUMBER = 7.1, 42
-# A longer word of a name may be broken, in a cell and in a note.
+# A word with more letters than this may be broken: the first in a cell, the second in a note.
 LONGEST_WORD, LONGEST_IN_PROSE = 9, 20
-# What a column holds below a caption.
+# The lines that fit in a column below a caption, and the letters that fit in a line.
 MOST_LINES, LETTERS_IN_A_LINE = 44, 48
 STYLE = rf"\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{GAP / 2}pt}}"
 SHORT_HEADINGS = {"direction": ""}
@@ -38,7 +38,10 @@ Grid = list[list[list[str]]]
 
 
 def in_text(table: Table) -> str:
-    """Each part has a line for each row where there is room, and is stacked in a narrow column."""
+    """Returns the table as minipages.
+
+    LaTeX takes the wide form if it fits, or else the narrow one.
+    """
     return "\n".join(
         line
         for part in _parts(table)
@@ -81,7 +84,7 @@ def _prose(text: str) -> str:
 
 
 def _parts(table: Table) -> Iterator[Table]:
-    """A table cannot break across columns, so a long one is continued. The notes end the last."""
+    """Splits a long table into parts that each fit a column. The notes go under the last part."""
     alike = grouped(table.rows, lambda row: _name(table, row)).values()
     rows = [row for same in alike for row in same]
     _, grid, names = _narrowed(table._replace(rows=rows))
@@ -120,7 +123,10 @@ def _narrow_tabular(table: Table) -> str:
 
 
 def _narrowed(table: Table) -> tuple[Table, Grid, list[list[str]]]:
-    """The numbers need the whole width, so each name has a line above its rows."""
+    """Returns the narrow form of a table, its wrapped cells, and the name to put above each row.
+
+    The names get lines of their own, since the numbers need the whole width.
+    """
     table = _stacked(table)
     count = sum(heading in NAMING for heading in table.header)
     names = [_name(table, row) for row in table.rows]
@@ -134,7 +140,7 @@ def _narrowed(table: Table) -> tuple[Table, Grid, list[list[str]]]:
 
 
 def _stacked(table: Table) -> Table:
-    """Each interval goes under its value."""
+    """Moves each interval into the cell of its value, as a second line."""
     header = [SHORT_HEADINGS.get(heading, heading) for heading in table.header]
     kept = [n for n, heading in enumerate(header) if heading != INTERVAL]
 
@@ -188,7 +194,7 @@ def _points(line: str) -> float:
 
 
 def _tabular(table: Table, grid: Grid, names: list[list[str]]) -> tuple[str, str]:
-    """The alignment of its columns, and its body."""
+    """Returns the column specification and the body of a tabular."""
     sides = "".join("r" if n in table.right_aligned else "l" for n in range(len(grid[0])))
     header, *rows = (" & ".join(map(_cell, row, sides)) + r" \\" for row in grid)
     span = rf"\multicolumn{{{len(sides)}}}{{@{{}}l@{{}}}}"

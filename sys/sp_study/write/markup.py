@@ -1,4 +1,4 @@
-"""Text that stays text in Markdown and in LaTeX."""
+"""Escapes text for Markdown and for LaTeX."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ def latex(text: str) -> str:
 
 
 def _latex_character(character: str) -> str:
-    """One character that pdflatex lacks would stop the whole paper, so it is given by number."""
+    """Escapes a character. One that pdflatex lacks would be an error, so it becomes (U+XXXX)."""
     decomposed = unicodedata.normalize("NFD", character)
     accented = character < "\u0180" and ACCENTED_LETTER.fullmatch(decomposed)
     if character.isascii() or accented or character in OTHER_LETTERS:

@@ -10,7 +10,7 @@ from sp_study.records.finding import PROVENANCE_KEY, Entry, Found, files_under
 from sp_study.run.provenance import CAVEAT, FOLDER, SCRIPT, Files
 from sp_study.write.report_folder import REPEAT, ReportFolder
 
-# A pack may come from anyone, and its names become paths.
+# Names are checked against these, since a pack may come from anyone and its names become paths.
 NAME = re.compile("[0-9a-f]{8}")
 FILE_NAME = re.compile(r"[^/\x00-\x1f\x85\u2028\u2029]{1,200}\.(toml|sh|txt|diff|xml)")
 
@@ -49,7 +49,7 @@ class Provenance:
 
 
 def find_provenance(places: list[Path], found: Found) -> list[Provenance]:
-    """From the studies' folders, or else from the packs. The earliest comes first."""
+    """Reads each provenance from its study's folder, or else from a pack. The oldest is first."""
     folders = {
         path.parent.name: path.parent for path in files_under(places, f"{FOLDER}/*/{SCRIPT}")
     }
@@ -74,7 +74,7 @@ def write_provenance(provenances: list[Provenance], folder: ReportFolder) -> Non
 
 
 def attach_to_records(provenances: list[Provenance]) -> None:
-    """The first record of each carries the files into the pack, which then needs no others."""
+    """Adds each provenance's files to its first record, so that the pack is self-contained."""
     for provenance in provenances:
         for entry in provenance.entries[1:]:
             entry.content.pop(PROVENANCE_KEY, None)

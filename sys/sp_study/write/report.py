@@ -58,7 +58,7 @@ def write_report(
 
 
 def _show(text: str) -> None:
-    """A reader that leaves early, as `head` does, still wants the files."""
+    """Prints the text. A closed pipe, as after `head`, must not stop the files being written."""
     try:
         print(printable(text), flush=True)
     except BrokenPipeError:

@@ -9,7 +9,7 @@ from sp_study.records.finding import Found, lines_of, packed
 from sp_study.text_tables import counted
 
 PACK = "records.jsonl"
-# Not the name that a study's folder uses, since a report may be written into that folder.
+# This differs from a study's "provenance", since a report may be written into a study's folder.
 REPEAT = "repeat"
 
 
@@ -29,7 +29,7 @@ class ReportFolder:
         self._save_list()
 
     def write(self, name: str, content: str | bytes) -> None:
-        """The name is listed first, so that an interrupted report leaves no strays."""
+        """Lists the file before writing it, so that an interruption leaves no unlisted file."""
         if name not in self._listed:
             self._listed.append(name)
             self._save_list()
@@ -37,7 +37,10 @@ class ReportFolder:
         write_bytes(self.path / name, encoded)
 
     def write_records(self, found: Found) -> None:
-        """A pack may be the last copy of what it holds, so nothing is ever dropped from one."""
+        """Writes the pack of records.
+
+        It keeps those already in it, which may be the last copies.
+        """
         pack = self.path / PACK
         if pack.resolve() in found.packs or (pack.exists() and PACK not in self._listed):
             note(f"{pack} is an input or your own file, and is left as it was")

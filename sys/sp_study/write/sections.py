@@ -35,7 +35,7 @@ class Results(NamedTuple):
 class Sections:
     wrong: list[str]
     answers: list[Answer]
-    # Sentences under headings.
+    # The sentences of each kind of warning, by their heading.
     caveats: dict[str, list[str]]
     # Why a baseline is not the one that was asked for. The tables' notes say so too.
     fallbacks: list[str]

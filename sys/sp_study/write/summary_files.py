@@ -33,7 +33,7 @@ def write_summaries(sections: Sections, out: ReportFolder, paper: bool) -> list[
 
 
 def _named(tables: list[Table]) -> dict[str, Table]:
-    """After their titles, without the machine. Tables that then have one name are numbered."""
+    """Names each table after its title, without the machine. Repeated names get a number."""
     named: dict[str, Table] = {}
     for table in tables:
         words = re.findall("[a-z0-9]+", table.title.partition(";")[0].lower())

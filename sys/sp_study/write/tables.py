@@ -36,7 +36,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
     right_aligned: range
     notes: list[str]
-    # The marks of its cases, both as sentences and for each row. A form shows one of the two.
+    # Its cases' marks, as sentences and as a cell for each row. Each output uses one of the two.
     caveats: Sequence[str] = ()
     marks: Sequence[str] = ()
 
@@ -52,7 +52,7 @@ def milliseconds_a_step(sample: Sample, seconds: float) -> float:
 
 
 def step_ms(sample: Sample, seconds: float) -> str:
-    """Equal medians may differ by rounding noise, which is worth no digits."""
+    """Formats a run's seconds as milliseconds a step. Floating-point noise is shown as zero."""
     return significant(round(milliseconds_a_step(sample, seconds), 9) or 0, 3)
 
 
@@ -69,7 +69,7 @@ def times_as_fast(sample: Sample, other: Sample) -> str:
 
 
 def problem_names(rankings: list[Ranking]) -> dict[Ranking, str]:
-    """Short, unless one grid ran with several counts or lengths of steps."""
+    """Returns each problem's short name, or its full title if another problem has that name."""
     grids = grouped(rankings, lambda ranking: ranking.experiment.problem.name)
     return {
         ranking: name if len(same) == 1 else ranking.experiment.problem.title
@@ -148,7 +148,7 @@ def marks_in_use(rankings: list[Ranking]) -> dict[str, str]:
 
 
 def caveat_sentences(samples: list[Sample], without: tuple[str, ...] = ()) -> list[str]:
-    """The marks in words, for where there is no column of notes."""
+    """Returns the samples' marks as sentences, for outputs that have no column of notes."""
     used = dict.fromkeys(mark for s in samples for mark in s.marks if mark not in without)
     meanings = {mark: MARKS.get(mark, mark) for mark in used}
     if {NORMS_AGREE, UNCHECKED} <= used.keys():

@@ -32,7 +32,10 @@ def whole_text(sections: Sections) -> str:
 
 
 def one_screen(sections: Sections, screen: os.terminal_size) -> str:
-    """Answers give way to warnings. These come last, so that they never scroll out of sight."""
+    """Returns as much of the answers as fits on the screen beside the warnings.
+
+    The warnings come last, so that they do not scroll out of sight.
+    """
     width = max(min(screen.columns, COLUMNS), 40)
     warnings = _warnings(sections, width)
     room = screen.lines - LINES_AFTER - (len(warnings) + 1 if warnings else 0)

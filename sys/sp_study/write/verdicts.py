@@ -29,7 +29,10 @@ LEGEND = f"Each cell has the best net gain, as a share of the time of {CONTROL}"
 
 
 class Verdicts:
-    """Of one machine and count of workers. The rankings come smallest problem first."""
+    """The break-even verdicts of one machine and count of workers.
+
+    `sizes` holds the rankings, from the smallest problem to the largest.
+    """
 
     def __init__(self, sizes: list[Ranking]) -> None:
         self.sizes, self.names = sizes, problem_names(sizes)
@@ -146,7 +149,10 @@ def _layout(gain: Gain) -> str:
 
 
 def _deciding(gains: list[Gain]) -> Gain:
-    """A direction pays if any of its transposes does, and does not if none of them can."""
+    """Returns the gain that decides a direction's verdict.
+
+    The direction pays if any of its transposes pays, and does not pay only if all are shown not to.
+    """
     order = [DOES_NOT_PAY, UNDECIDED, PAYS]
     return max(gains, key=lambda gain: (order.index(gain.verdict), gain.net.value))
 
@@ -174,7 +180,7 @@ def _what_would_decide(verdicts: list[list[Gain]], noun: str) -> Iterator[str]:
 
 
 def _totals(ranking: Ranking) -> list[list[Gain]]:
-    """The gains of each strategy whose directions cannot be had singly, with its best tile."""
+    """Returns the gains of each strategy whose directions share copies, at its best tile."""
     cases = grouped((g for g in ranking.gains if not is_separable(g)), lambda gain: gain.sample)
     best_first = sorted(cases, key=lambda sample: -sum(gain.net.value for gain in cases[sample]))
     return [cases[sample] for sample in best_tiles(best_first)]

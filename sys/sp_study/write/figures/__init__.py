@@ -24,7 +24,7 @@ class Saved(NamedTuple):
 
 
 class Shown(NamedTuple):
-    """One kind of figure, as the page has it."""
+    """All figures of one kind, joined as panels of one image for the web page."""
 
     title: str
     caption: str
@@ -74,7 +74,7 @@ def draw_figures(
 
 
 def _free_stem(out: ReportFolder, wanted: str) -> str:
-    """Two machines can have the same case, and a file of the user's can have the name."""
+    """Returns the wanted file stem, numbered if another figure or a user's file has it."""
     stem, number = wanted, 1
     while any((out.path / f"{stem}.{end}").exists() for end in ("png", "pdf", "txt", "tex")):
         number += 1

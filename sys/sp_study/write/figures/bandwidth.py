@@ -62,7 +62,7 @@ def _draw_kernels(axes: Axes, sample: Sample, colour: str) -> None:
 
 
 def _draw_shares(samples: list[Sample], words: Words, figure_options: FigureOptions) -> Sheet:
-    """A table in colours, for where a panel for each case would not fit."""
+    """Draws the shares as a heat map, for when a panel for each case would not fit."""
     shares = [{p.name: p.of_copy for p in sample.phases if p.of_copy} for sample in samples]
     kinds = grouped((p for s in samples for p in s.phases if p.of_copy), lambda phase: phase.kind)
     names = list(dict.fromkeys(phase.name for same in kinds.values() for phase in same))

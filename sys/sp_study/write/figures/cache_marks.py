@@ -23,7 +23,7 @@ def cache_notes(curves: list[Curve]) -> list[Caveat]:
 
 
 def mark_caches(column: list[Axes], curves: list[Curve]) -> None:
-    """They are named at the top of the first panel."""
+    """Draws the caches' bands on each panel of the column, and names them on the first."""
     left, right = column[0].get_xlim()
     places: dict[tuple[float, str], list[Crossing]] = {}
     for cache in crossings(curves):
@@ -53,5 +53,5 @@ def mark_caches(column: list[Axes], curves: list[Curve]) -> None:
 
 
 def room_for_names(low: float, high: float, curves: list[Curve]) -> float:
-    """The top of an axis that leaves the caches' names clear of the curves."""
+    """Returns a top for the y axis that leaves room for the caches' names above the curves."""
     return high + 0.25 * (high - low) * bool(crossings(curves))

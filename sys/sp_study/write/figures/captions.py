@@ -34,11 +34,14 @@ class Captions:
     @property
     def caveats(self) -> list[str]:
         platform = [platform_note(self._samples)] if self._is_one_platform else []
-        host_result = dict.fromkeys(note for sheet in self.sheets for note in sheet.words.caveats)
-        return [*platform, *caveat_sentences(self._samples), *host_result]
+        notes = dict.fromkeys(note for sheet in self.sheets for note in sheet.words.caveats)
+        return [*platform, *caveat_sentences(self._samples), *notes]
 
     def of(self, panels: list[Sheet]) -> str:
-        """A note that holds for only some of the panels names them."""
+        """Returns the panels' joint caption.
+
+        A note that applies to only some gives their letters.
+        """
         said = [
             (panel_letter(n), text) for n, sheet in enumerate(panels) for text in self._said(sheet)
         ]

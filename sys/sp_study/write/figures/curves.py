@@ -31,7 +31,7 @@ Column = tuple[list[Curve], list[Axes]]
 
 
 def draw_throughput(sweep: Sweep, figure_options: FigureOptions) -> Sheet:
-    """In points and steps, since NPB's operation count is off for grids that are not cubes."""
+    """Plots point-steps a second, since NPB's operation count is wrong for non-cubic grids."""
     title = f"Throughput against problem size: {sweep.title}"
     words = Words(title, THROUGHPUT, [*cache_notes(sweep.curves)])
     sheet, curve_styles, columns = _sheet(

@@ -61,9 +61,9 @@ def draw_break_even(sweep: DirectionSweep, figure_options: FigureOptions) -> She
 
 
 def _view(points: list[Point]) -> tuple[float, float, bool]:
-    """The limits, with room on both sides of zero, and whether they cut an error bar.
+    """Returns the y limits, with room on both sides of zero, and whether they cut an error bar.
 
-    One slow run must not flatten the curves.
+    Long error bars are cut so that one slow run does not flatten the curves.
     """
     values = [0, *(point.y for point in points)]
     ends = [0, *(end for point in points for end in (point.low, point.high))]
@@ -105,7 +105,7 @@ def _plot(
     unit: str,
     point: Callable[[Sample, str], Point],
 ) -> tuple[Sheet, list[tuple[list[Curve], list[Axes]]]]:
-    """The sheet, and each column's curves and panels."""
+    """Draws the curves, and returns the sheet with each column's curves and panels."""
     layouts = by_layout(sweep.curves)
     curve_styles = CurveStyles([curve for own in layouts.values() for curve in own])
     sharing = map(Caveat, sharing_notes(sweep.samples))

@@ -16,7 +16,7 @@ class FigureOptions:
     most: int = 0
     cases: list[str] = field(default_factory=list)
     paper: bool = False
-    # A panel of the page has the form of a paper's figure, and a heading that starts with this.
+    # The label, such as "(a)", of a panel on the web page. Such a panel is drawn at a paper's size.
     panel: str = ""
 
     @property
@@ -34,7 +34,7 @@ class FigureOptions:
         return named(samples, self.cases) if self.cases else samples
 
     def rows(self, fastest_first: list[Sample], most: int) -> tuple[list[Sample], list[str]]:
-        """The cases of one ranking to draw, in their fixed order, and what was left out."""
+        """Returns a ranking's cases to draw, in their fixed order, and notes on those left out."""
         chosen = self.chosen(fastest_first)
         samples = chosen if self.cases else best_tiles(chosen)
         notes: list[str] = [BEST_TILE] if len(samples) < len(chosen) else []
@@ -44,6 +44,9 @@ class FigureOptions:
 
 
 def each_strategy_first(samples: list[Sample]) -> list[Sample]:
-    """Where room is short, second cases of a strategy and layout give way, and so do mixes."""
+    """Sorts the samples so that cutting the list short keeps one of each strategy and layout.
+
+    Among those, and among the rest, mixes come last.
+    """
     firsts = {(s.name, s.levels[LAYOUT]): s for s in reversed(samples)}.values()
     return sorted(samples, key=lambda s: (s not in firsts, "," in s.name))

@@ -1,4 +1,4 @@
-"""The kinds of figure. Each has a file that draws it, and a row here that says of what."""
+"""The kinds of figure. Each row of KINDS says which function draws it, and from which data."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -28,13 +28,13 @@ from sp_study.write.figures.roofline import draw_roofline, drawn_roofs
 from sp_study.write.figures.sheet import Sheet
 from sp_study.write.figures.times import draw_times
 
-# What a figure's file is named after, and what it is drawn from.
+# For each figure, the name that goes into its file's name, and the data that it is drawn from.
 Subjects = list[tuple[str, object]]
 
 
 @dataclass(frozen=True)
 class Material:
-    """What there is to draw. Of the rankings, the fullest come first, and then the largest."""
+    """The data for the figures. Rankings with more cases come first, and then larger problems."""
 
     rankings: list[Ranking]
     hosts: list[list[HostResult]]

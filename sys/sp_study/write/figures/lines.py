@@ -35,7 +35,7 @@ def point_at(x: float, comparison: Comparison, factor: float = 1) -> Point:
 
 
 def join_row(row: list[Axes]) -> None:
-    """Panels side by side have one scale, which the first of them shows."""
+    """Gives the panels of a row one y axis, which only the first one labels."""
     for axes in row[1:]:
         axes.sharey(row[0])
         axes.tick_params(labelleft=False)
@@ -76,7 +76,7 @@ class CurveStyles:
 
 
 def log_ticks(axis: Axis) -> None:
-    """With plain numbers: a logarithmic axis would label its ticks in TeX, which is off here."""
+    """Labels a logarithmic axis with plain numbers. The default labels need TeX, which is off."""
     low, high = axis.get_view_interval()
     fine = (1, 2, 5) if high > 8 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
     axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else fine))
@@ -87,7 +87,7 @@ def log_ticks(axis: Axis) -> None:
 def grid_axis(
     axes: Axes, problems: Iterable[Problem], figure_options: FigureOptions, columns: int = 1
 ) -> None:
-    """The grids that ran, placed by their points."""
+    """Marks the x axis with the grids that ran, each placed at its number of points."""
     sizes = grouped(sorted(set(problems)), lambda problem: problem.points)
     names = {points: _grid_names(same) for points, same in sizes.items()}
     marked_axis(axes, names, figure_options, columns)
@@ -109,7 +109,7 @@ def _grid_names(problems: list[Problem]) -> str:
 def marked_axis(
     axes: Axes, names: dict[int, str], figure_options: FigureOptions, columns: int = 1
 ) -> None:
-    """A logarithmic axis with a tick at each place, and as many of the names as have room."""
+    """Makes the x axis logarithmic, with a tick at each place and as many names as fit."""
     places = sorted(names)
     axes.set_xscale("log")
     # Room for the curves that are moved sideways.

@@ -21,7 +21,7 @@ from sp_study.write.figures.style import INK, KINDS, colours, fill, ink_on, kind
 from sp_study.write.figures.words import CUT_SHORT, Words
 
 MOST_BARS = 16
-# One slow run must not squeeze the bars.
+# The axis ends by this multiple of the longest bar, so that one slow run cannot squeeze the bars.
 MOST_OVERHANG = 1.15
 THICKNESS = 0.46
 LABEL_SIZE = 7
@@ -74,7 +74,7 @@ def _stack(axes: Axes, row: int, sample: Sample, colour: str) -> None:
     spreads = []
     for number, (left, phase) in enumerate(_stacked(sample)):
         axes.barh(row, phase.seconds, THICKNESS, left, **fill(phase.kind, colour))
-        # Neighbours take turns on two levels, so that long lines do not run together.
+        # The lines of neighbouring phases alternate between two heights, so that they do not merge.
         level = row + THICKNESS / 2 + 0.06 * (1 + number % 2)
         spreads.append((level, left + phase.time.low, left + phase.time.high))
     levels, lows, highs = zip(*spreads, strict=True)
@@ -82,7 +82,11 @@ def _stack(axes: Axes, row: int, sample: Sample, colour: str) -> None:
 
 
 def _name_phases(axes: Axes, row: int, sample: Sample, colour: str, letter: float) -> None:
-    """`letter` is the width of one, in seconds. A solve too short for it is named from above."""
+    """Labels the phases of one bar.
+
+    `letter` is a letter's width on the axis, in seconds. If a solve is too short to hold its label,
+    the label goes above it.
+    """
     free_from = 0.0
     for left, phase in _stacked(sample):
         middle, served = left + phase.seconds / 2, "".join(directions_served(phase.name))

@@ -31,7 +31,10 @@ def picture_of(sheet: Sheet) -> Picture:
 
 
 def side_by_side(pictures: list[Picture]) -> bytes:
-    """Without their small print, which the page says once, and with one key if that serves all."""
+    """Joins the pictures into one PNG, with a single key if they all have the same.
+
+    Their small print is left out, since the web page gives it once.
+    """
     if len({picture.key_labels for picture in pictures}) == 1:
         return _png(_tiled([_tiled([p.plots for p in pictures], COLUMNS), pictures[0].key], 1, 0))
     return _png(_tiled([_tiled([p.plots, p.key], 1, 0) for p in pictures], COLUMNS))

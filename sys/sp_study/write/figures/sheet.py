@@ -86,7 +86,10 @@ def new_sheet(
     columns: int = 1,
     share_x: bool = True,
 ) -> Sheet:
-    """The small print travels with a figure, unless a paper's caption takes it."""
+    """Returns an empty figure with its title, key and small print.
+
+    A figure for a paper has neither title nor small print, since its caption holds them.
+    """
     notes = " ".join([platform_note(samples), *words.notes, *caveat_sentences(samples)])
     lines = [] if figure_options.paper else textwrap.wrap(notes, 135)
     small_print = 0.125 * len(lines) + 0.08 if lines else 0
@@ -121,7 +124,7 @@ def platform_note(samples: list[Sample]) -> str:
 
 
 def _key_shape(figure_options: FigureOptions, key: Sequence[Artist]) -> tuple[int, float]:
-    """Its columns, and its height in inches. Long labels are wrapped to fit."""
+    """Returns the key's number of columns and height in inches. It also wraps long labels."""
     if not key:
         return 0, 0
     handle = 6
@@ -174,6 +177,6 @@ def label_rows(axes: Axes, names: list[str], remarks: list[str]) -> None:
 
 
 def rows_height(figure_options: FigureOptions, names: list[str], least: float) -> float:
-    """Inches for the rows and the axis below them."""
+    """Returns the height in inches of the rows and the axis below them."""
     lines = max(name.count("\n") + 1 for name in names)
     return 0.55 + len(names) * max(least, (1.2 * lines + 0.4) * figure_options.font_size / 72)

@@ -80,7 +80,7 @@ def line_styles(samples: list[Sample]) -> list[dict[str, Any]]:
 
 
 def fill(kind: str, base: str) -> dict[str, Any]:
-    """The colour says which strategy and the pattern which kind, in print too."""
+    """Returns a bar's style. Its colour shows the strategy, and its hatching the kind of phase."""
     if kind == "compute":
         return {"facecolor": base, "edgecolor": "white", "linewidth": 0.8}
     pale = tuple(0.8 + 0.2 * channel for channel in to_rgb(base))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Caveat(str):
-    """A note that holds wherever it applies, so that a report needs to say it only once."""
+    """A note that reads the same for every figure that has it, so a report gives it only once."""
 
 
 class Words(NamedTuple):
