@@ -27,7 +27,7 @@ bool list_open(ListInput *input, const char *path) {
 
 static void skip_blanks(ListInput *input) {
   for (; isspace((unsigned char)*input->next); input->next++) {
-    input->line += *input->next == '\n' || (*input->next == '\r' && input->next[1] != '\n');
+    if (*input->next == '\n' || (*input->next == '\r' && input->next[1] != '\n')) input->line++;
   }
 }
 

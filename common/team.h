@@ -44,6 +44,8 @@ static inline double team_sum(double own) {
   return sum;
 }
 
+static inline bool team_any(bool own) { return team_sum(own ? 1 : 0) > 0; }
+
 typedef struct {
   int rank;  // at the other end
   bool is_sent;

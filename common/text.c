@@ -7,7 +7,9 @@
 
 static size_t digits_at(const char *text) { return strspn(text, "0123456789"); }
 
-static const char *after_sign(const char *text) { return text + (*text == '+' || *text == '-'); }
+static const char *after_sign(const char *text) {
+  return *text == '+' || *text == '-' ? text + 1 : text;
+}
 
 bool parse_integer(const char *text, long *value) {
   const char *digits = after_sign(text);
@@ -18,11 +20,11 @@ bool parse_integer(const char *text, long *value) {
 
 bool parse_real(const char *text, double *value) {
   const char *whole = after_sign(text), *end = whole + digits_at(whole);
-  bool has_point = *end == '.';
-  if (has_point) end += 1 + digits_at(end + 1);
-  if (end - whole == has_point) return false;
+  if (*end == '.') end += 1 + digits_at(end + 1);
+  const bool has_digits = digits_at(whole) || (*whole == '.' && digits_at(whole + 1));
+  if (!has_digits) return false;
   long exponent = 0;
-  if (*end && !parse_integer(end + (strchr("eEdD", *end) != NULL), &exponent)) return false;
+  if (*end && !parse_integer(strchr("eEdD", *end) ? end + 1 : end, &exponent)) return false;
   char plain[128];
   int length = snprintf(plain, sizeof plain, "%.*se%ld", (int)(end - text), text, exponent);
   *value = strtod(plain, NULL);

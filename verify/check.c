@@ -18,8 +18,8 @@ static bool is_first(const Decomposition *part) { return !part->place[Y] && !par
 static Box piece_of(const Decomposition *part) {
   Box piece = part->own;
   for (int axis = 0; axis < AXES; axis++) {
-    piece.lo[axis] -= !has_neighbour(part, axis, -1);
-    piece.hi[axis] += !has_neighbour(part, axis, +1);
+    if (!has_neighbour(part, axis, -1)) piece.lo[axis]--;
+    if (!has_neighbour(part, axis, +1)) piece.hi[axis]++;
   }
   return piece;
 }
@@ -38,8 +38,7 @@ double check_bytes(const Problem *problem, const Solver *solver) {
 // weight times the time step, which is proportional to dt times the square of the side.
 double check_tolerance(const Problem *problem) {
   const double side = max_int(max_int(problem->grid[X], problem->grid[Y]), problem->grid[Z]);
-  const double limits[] = {1e-10, 2e-5 * (5 + fmin(problem->dt * side * side, 500))};
-  return limits[IS_SINGLE];
+  return IS_SINGLE ? 2e-5 * (5 + fmin(problem->dt * side * side, 500)) : 1e-10;
 }
 
 #define FOR_VALUES(at, m, box)                                                \

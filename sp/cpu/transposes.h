@@ -88,8 +88,8 @@ INLINE void store_heads(number *to, ptrdiff_t stride, real parts[HEAD]) {
 #define PLACE(m, point) (COMPONENTS * (point) + (m))
 #define POINT_IN(m, lane) \
   (((lane) + COMPONENTS * LANES - (m)) * 13 % LANES)  // 5 * 13 is 1 modulo 16
-#define FROM_VECTOR(m, n, lane) ((lane) + LANES * (PLACE(m, POINT_IN(m, lane)) / LANES == (n)))
-#define FROM_COMPONENT(n, m, lane) ((lane) + LANES * (((n)*LANES + (lane)) % COMPONENTS == (m)))
+#define FROM_VECTOR(m, n, lane) ((lane) + (PLACE(m, POINT_IN(m, lane)) / LANES == (n) ? LANES : 0))
+#define FROM_COMPONENT(n, m, lane) ((lane) + (((n)*LANES + (lane)) % COMPONENTS == (m) ? LANES : 0))
 #define IN_ORDER(m, unused, lane) (PLACE(m, lane) % LANES)
 #define IN_PLACE(m, unused, lane) POINT_IN(m, lane)
 #define BLEND_FIVE(v, index, a)                                                        \

@@ -35,11 +35,13 @@ struct BlockLinks {
   }
 
   __device__ __forceinline__ void put(int slot, Pair pair) const {
-    mailbox(slot, 0)[0] = pair.first, mailbox(slot, 0)[1] = pair.second;
+    mailbox(slot, 0)[0] = pair.first;
+    mailbox(slot, 0)[1] = pair.second;
   }
 
   __device__ __forceinline__ void put(int slot, Block block) const {
-    put(slot, block.column[0]), put(slot + 1, block.column[1]);
+    put(slot, block.column[0]);
+    put(slot + 1, block.column[1]);
   }
 
   template <int WAVES, typename... Blocks>

@@ -38,7 +38,8 @@ INLINE Ends<WAVES> condense_chunk(const BlockLinks &links, const Band &band, Pie
                     diagonal_entry(diagonal_weight(&band, first + k), here),
                     entry_above(after, matrix), false, rhs);
     sweep.extend_head();
-    before = here, here = after;
+    before = here;
+    here = after;
   }
   return {sweep.head, sweep.tail()};
 }

@@ -83,9 +83,11 @@ struct ChunkSolver {
                                           entry_above(after, matrix), row >= piece.hi, rhs);
       if (k < INNER_ROWS) {
         sweep.extend_head();
-        pivots[k] = pivot, held_wave[k] = rhs[0];
+        pivots[k] = pivot;
+        held_wave[k] = rhs[0];
       }
-      before = here, here = after;
+      before = here;
+      here = after;
     }
   }
 
@@ -116,7 +118,8 @@ struct ChunkSolver {
   __device__ __forceinline__ void reduce(Block earlier, Block later, Block loop) {
     links.each_reach([&](int reach, bool is_last) INLINED {
       Block feedback = close_loop(loop);
-      earlier = block_times(feedback, earlier), later = block_times(feedback, later);
+      earlier = block_times(feedback, earlier);
+      later = block_times(feedback, later);
       links.post(tail, earlier, later);
       UNROLL
       for (int wave = 0; wave < WAVES; wave++) {
@@ -139,12 +142,14 @@ struct ChunkSolver {
       y[k] = advance(pivots[k], previous, HOLDS_WAVE ? held_wave[k] : staged(wave, k));
     }
     real next = tail[wave].first, second = tail[wave].second;
-    staged(wave, INNER_ROWS) = next, staged(wave, INNER_ROWS + 1) = second;
+    staged(wave, INNER_ROWS) = next;
+    staged(wave, INNER_ROWS + 1) = second;
     UNROLL
     for (int k = INNER_ROWS - 1; k >= 0; k--) {
       const real x = backward(pivots[k].upper, y[k], next, second);
       staged(wave, k) = x;
-      second = next, next = x;
+      second = next;
+      next = x;
     }
   }
 

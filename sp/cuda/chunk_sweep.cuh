@@ -33,7 +33,8 @@ struct ChunkSweep {
   __device__ __forceinline__ Pivot eliminate(real below, real diagonal, real above, bool is_padding,
                                              const real (&rhs)[WAVES]) {
     const Pivot pivot = factor_row(two_back, one_back, below, diagonal, above, is_padding);
-    two_back = one_back, one_back = pivot.upper;
+    two_back = one_back;
+    one_back = pivot.upper;
     UNROLL
     for (int c = 0; c < 2; c++) advance(pivot, symbols[c], 0);
     UNROLL

@@ -123,9 +123,11 @@ struct Tile {
       UNROLL
       for (int run = 0; run < COMPONENTS; run++) {
         if (run < own_runs) visit(turn * COMPONENTS + run, *(number *)address, *place);
-        address += end.run_stride, place += end.run_pitch;
+        address += end.run_stride;
+        place += end.run_pitch;
       }
-      first += LINES_AT_ONCE * end.line_stride, first_place += LINES_AT_ONCE * end.line_pitch;
+      first += LINES_AT_ONCE * end.line_stride;
+      first_place += LINES_AT_ONCE * end.line_pitch;
     }
   }
 };

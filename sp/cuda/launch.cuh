@@ -49,18 +49,21 @@ HOST_INLINE bool drop_pairs(Field &field) {
 }
 
 HOST_INLINE bool drop_pairs(PointJob &job) {
-  return drop_pairs(job.state) + drop_pairs(job.forcing) + drop_pairs(job.rhs) +
-             drop_pairs(job.out) >
-         0;
+  bool was_paired = drop_pairs(job.state);
+  was_paired |= drop_pairs(job.forcing);
+  was_paired |= drop_pairs(job.rhs);
+  was_paired |= drop_pairs(job.out);
+  return was_paired;
 }
 
 HOST_INLINE bool drop_pairs(CopyJob &job) {
-  int paired = 0;
+  bool was_paired = false;
   UNROLL
   for (int n = 0; n < MOST_MOVES; n++) {
-    paired += drop_pairs(job.moves[n].from) + drop_pairs(job.moves[n].to);
+    was_paired |= drop_pairs(job.moves[n].from);
+    was_paired |= drop_pairs(job.moves[n].to);
   }
-  return paired > 0;
+  return was_paired;
 }
 
 HOST_INLINE bool drop_pairs(InterfaceJob &) { return false; }

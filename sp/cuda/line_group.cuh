@@ -108,7 +108,10 @@ INLINE Field as_bricks(number *data, Layout layout, bool is_paired) {
   layout.stride[X] = COMPONENTS * BRICK_POINTS;
   UNROLL
   for (int a = 0; a < AXES; a++) layout.within[a] = 1 << a;
-  if (is_paired) layout.stride[Y] &= -PAIR_PITCH, layout.stride[Z] &= -PAIR_PITCH;
+  if (is_paired) {
+    layout.stride[Y] &= -PAIR_PITCH;
+    layout.stride[Z] &= -PAIR_PITCH;
+  }
   return as_turned_bricks(data, layout, is_paired);
 }
 
@@ -174,7 +177,8 @@ INLINE void stage_lines(const LineGroup<AXIS, Shape> &group, const Pass &pass, n
   group.each_batch([&](unsigned first) INLINED {
     Five u[Shape::ROUNDS], w[Shape::ROUNDS];  // all loads are in flight before the first is needed
     group.each_point(first, [&](int n, auto p) INLINED {
-      u[n] = load_five(&pass.state, p.site), w[n] = load_five(&pass.rhs, p.site);
+      u[n] = load_five(&pass.state, p.site);
+      w[n] = load_five(&pass.rhs, p.site);
     });
     group.each_point(first, [&](int n, auto p) INLINED {
       stage_point<Shape>(shared + p.place, pass, u[n], w[n]);

@@ -46,7 +46,8 @@ INLINE void each_row(const LineJob *job, Site line, int direction, Visit visit) 
     if (!is_on_line(job, row + direction)) after = boundary_column();
     raw = load_raw_row(job, line, left > 1 ? row + direction : row, direction);
     visit(row, waves, before, here, after);
-    before = here, here = after;
+    before = here;
+    here = after;
   }
 }
 
@@ -66,7 +67,8 @@ INLINE void eliminate_line(const LineJob *job, Site line, int direction, Factors
                factors.at(row - lo, n, 0) = eliminated.upper[n].next;
                factors.at(row - lo, n, 1) = eliminated.upper[n].second;
              }
-             two_back = one_back, one_back = eliminated;
+             two_back = one_back;
+             one_back = eliminated;
            });
 }
 
@@ -109,7 +111,10 @@ INLINE End substitute_line(const LineJob *job, Site line, int direction, Factors
     Five earlier_state = load_old_state(job, line, earlier);
     Five x = backward_rows(&eliminated, &next, &second);
     store_solution(job, line, row, x, state);
-    second = next, next = x, eliminated = earlier_row, state = earlier_state;
+    second = next;
+    next = x;
+    eliminated = earlier_row;
+    state = earlier_state;
   }
   return {second, next};
 }

@@ -42,7 +42,8 @@ __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(CondenseJob job) {
            [&](int row, Five waves, Column before, Column here, Column after) INLINED {
              SpikedRow eliminated = two_back;
              condense_row(&job, row, waves, &eliminated, &one_back, before, here, after);
-             two_back = one_back, one_back = eliminated;
+             two_back = one_back;
+             one_back = eliminated;
            });
   store_relation(&job, line, &two_back, &one_back);
 }

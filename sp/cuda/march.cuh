@@ -132,7 +132,8 @@ INLINE void stage_by_marching(const LineGroup<X, ClassShape> &group, const Pass 
     } else if (row < GROUP_ROWS) {
       stage<ClassShape>(place, five_zeros(), boundary_column());
     }
-    behind = own, own = ahead;
+    behind = own;
+    own = ahead;
     // The next brick's loads are issued in this iteration, where the compiler cannot move them down
     // to their uses. So they are all in flight together, and a brick waits for memory only once.
     if (brick + 1 < MARCH_BRICKS) load_around(brick + 1);

@@ -62,9 +62,14 @@ static void send_and_receive(Solver *solver, int axis, Transfer transfer, Way wa
     packed[peer] = components * box_points(block_for(solver, axis, peer));
     pieces[peer] = components * box_points(box_share(pencil(solver, axis), axis, peers, peer));
   }
-  Runs runs[] = {{transfer.packed_array, packed}, {transfer.pencil_array, pieces}};
+  const Runs in_blocks = {transfer.packed_array, packed},
+             in_pencil = {transfer.pencil_array, pieces};
   Swap *swaps = allocate_or_fail((size_t)peers, sizeof *swaps);
-  list_all_to_all(solver, axis, runs[way == BACK], runs[way == TO_PENCILS], swaps);
+  if (way == TO_PENCILS) {
+    list_all_to_all(solver, axis, in_blocks, in_pencil, swaps);
+  } else {
+    list_all_to_all(solver, axis, in_pencil, in_blocks, swaps);
+  }
   swaps_start(solver, phase.text, swaps, peers);
   swaps_finish(solver, phase.text, swaps, peers);
   free(swaps);

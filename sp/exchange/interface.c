@@ -44,7 +44,7 @@ static Field turned_field(Solver *solver, int array, Box box, int components, in
 
 static Field own_field(Solver *solver, Batch batch, Channel channel) {
   const int axis = batch.axis;
-  Box face = box_with(batch.box, axis, 0, has_neighbour(&solver->part, axis, channel.side));
+  Box face = box_with(batch.box, axis, 0, has_neighbour(&solver->part, axis, channel.side) ? 1 : 0);
   return turned_field(solver, channel.own_array, face, channel.components, axis);
 }
 
@@ -71,8 +71,13 @@ static void list_swaps(const Solver *solver, Batch batch, Channel channel, Way w
     own[peer] = place == absent ? 0 : components * box_points(lines_of(solver, batch, peer));
     gathered[peer] = peer == absent ? 0 : components * solved_here;
   }
-  Runs runs[] = {{channel.own_array, own}, {channel.gathered_array, gathered}};
-  list_all_to_all(solver, batch.axis, runs[way == RETURN], runs[way == GATHER], swaps);
+  const Runs own_runs = {channel.own_array, own},
+             gathered_runs = {channel.gathered_array, gathered};
+  if (way == GATHER) {
+    list_all_to_all(solver, batch.axis, own_runs, gathered_runs, swaps);
+  } else {
+    list_all_to_all(solver, batch.axis, gathered_runs, own_runs, swaps);
+  }
 }
 
 // Counts the numbers that list_swaps() would send to other ranks. A dry run plans every rank, and

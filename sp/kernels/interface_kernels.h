@@ -52,7 +52,7 @@ INLINE SpikedRow symbol_row(const CondenseJob *job, int symbol) {
   for (int n = 0; n < MATRICES; n++) {
     UNROLL
     for (int c = 0; c < 2; c++) {
-      start.spike[n][c] = splat(c == symbol && condense_has_symbols(job));
+      start.spike[n][c] = splat(c == symbol && condense_has_symbols(job) ? 1 : 0);
     }
   }
   return start;

@@ -61,7 +61,7 @@ INLINE Five load_beyond(const LineJob *job, Site line, int distance) {
   if (!is_on_line(job, is_before ? job->box.lo[LINE_AXIS] - 1 : job->box.hi[LINE_AXIS])) {
     return value;
   }
-  int nearest = distance == 1 || distance == -1;
+  int nearest = distance == 1 || distance == -1 ? 1 : 0;
   UNROLL
   for (int m = 0; m < COMPONENTS; m++) {
     value.c[m] = load(is_before ? &job->before : &job->after, at_row(line, 0), 2 * m + nearest);

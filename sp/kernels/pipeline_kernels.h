@@ -69,7 +69,8 @@ INLINE End meet(const Row *inner, const Row *outer, const Row *other_inner,
       const Pair own = end_of(inner->upper[n], inner->y.c[m], outer->y.c[m]);
       const Pair alone = end_of(other_inner->upper[n], other_inner->y.c[m], other_outer->y.c[m]);
       const Pair solved = pair_times(feedback, pair_plus(alone, back, own));
-      other.inner.c[m] = solved.first, other.outer.c[m] = solved.second;
+      other.inner.c[m] = solved.first;
+      other.outer.c[m] = solved.second;
     }
   }
   return other;

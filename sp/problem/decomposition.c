@@ -7,7 +7,7 @@
 Box box_share(Box box, int axis, int parts, int part) {
   int each = box_extent(&box, axis) / parts, extra = box_extent(&box, axis) % parts;
   int lo = box.lo[axis] + part * each + min_int(part, extra);
-  return box_with(box, axis, lo, lo + each + (part < extra));
+  return box_with(box, axis, lo, lo + each + (part < extra ? 1 : 0));
 }
 
 Decomposition decomposition_for(const Problem *problem, const int ranks[AXES], int rank) {
@@ -59,7 +59,10 @@ Decomposition decomposition_cheapest(const Problem *problem, int count, GridCost
     if (count % along_y || !fits(problem, ranks)) continue;
     const Decomposition part = decomposition_for(problem, ranks, 0);
     const double own = cost(&part, threads);
-    if (own < least) least = own, cheapest = part;
+    if (own < least) {
+      least = own;
+      cheapest = part;
+    }
   }
   return cheapest;
 }

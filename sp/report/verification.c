@@ -14,7 +14,8 @@ static void print_fortran(double value, int width, int decimals) {
     return;
   }
   snprintf(digits, sizeof digits, "%.*e", decimals - 1, fabs(value));
-  long exponent = strtol(strchr(digits, 'e') + 1, NULL, 10) + (value != 0);
+  long exponent = strtol(strchr(digits, 'e') + 1, NULL, 10);
+  if (value != 0) exponent++;  // Fortran puts the first digit after the point
   snprintf(text, sizeof text, "%s0.%c%.*s%s%+03ld", value < 0 ? "-" : "", digits[0], decimals - 1,
            digits + 2, labs(exponent) > 99 ? "" : "E", exponent);
   printf("%*s", width, text);

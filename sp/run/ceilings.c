@@ -95,7 +95,8 @@ void run_measure_copies(Run *run, Solver *solver) {
   run->copy_bandwidth = best_bandwidth(
       solver, largest ? largest / steps
                       : sizeof(number[2 * COMPONENTS]) * (double)box_points(run->part.whole));
-  for (int n = 0; n < phases->count && run->options.timers; n++) {
+  if (!run->options.timers) return;
+  for (int n = 0; n < phases->count; n++) {
     const double bytes = phases->of[n].bytes;
     double *bandwidth = &run->copy_bandwidths[n];
     if (phases->of[n].kind == EXCHANGE) continue;

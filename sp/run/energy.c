@@ -45,9 +45,12 @@ static Census take_census(const Meter *meter) {
   for (const EnergyZone *zone = meter->zones; zone < meter->zones + meter->zone_count; zone++) {
     const EnergyZone *first = meter->zones;
     while (first->package != zone->package) first++;
-    census.packages += first == zone;
-    census.dies += !zone->is_dram;
-    census.drams += zone->is_dram;
+    if (first == zone) census.packages++;
+    if (zone->is_dram) {
+      census.drams++;
+    } else {
+      census.dies++;
+    }
     const bool is_readable = isfinite(machine_zone_joules(zone) + zone->range_joules);
     census.has_readable |= is_readable;
     census.has_unreadable |= !is_readable;
@@ -73,12 +76,12 @@ Meter *meter_open(const Device *device, EnergyScope *scope) {
   if (reads_node) meter->zone_count = machine_energy_zones(meter->zones);
   meter->reads_gpu = is_first_on_gpu(device);
   const Census own = take_census(meter);
-  const int gpus = team_count(meter->reads_gpu);
+  const int gpus = team_count(meter->reads_gpu ? 1 : 0);
   // Most sites let only root read the packages. A run on GPUs is then measured without them.
-  const bool counts_packages = !gpus || team_count(own.has_readable);
+  const bool counts_packages = !gpus || team_any(own.has_readable);
   const bool lacks_package = reads_node && (own.has_unreadable || !own.has_readable);
   const bool lacks_gpu = meter->reads_gpu && isnan(gpu_joules());
-  meter->is_on = !team_count((counts_packages && lacks_package) || lacks_gpu);
+  meter->is_on = !team_any((counts_packages && lacks_package) || lacks_gpu);
   if (!meter->is_on || !counts_packages) meter->zone_count = 0;
   if (!meter->is_on) return meter;
   scope->least_seconds = meter->least_seconds = gpus ? LEAST_GPU_SECONDS : LEAST_CPU_SECONDS;

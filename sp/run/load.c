@@ -37,7 +37,8 @@ static double idle_seconds(const CpuSet *cpus) {
   while (fgets(line, sizeof line, file) && strncmp(line, "cpu", 3) == 0) {
     if (!isdigit((unsigned char)line[3])) continue;
     const long cpu = strtol(line + 3, &rest, 10);
-    for (int column = 0; column < 5 && cpus_have(cpus, cpu); column++) {
+    if (!cpus_have(cpus, cpu)) continue;
+    for (int column = 0; column < 5; column++) {
       const double value = strtod(rest, &rest);
       if (column >= 3) ticks += value;
     }
@@ -88,7 +89,9 @@ Load load_stop(const CpuSet *cpus, double seconds) {
   own.waited_seconds =
       fmin(own.waited_seconds, cpus_count(cpus) * seconds - idle - own.cpu_seconds);
   Load *all = team_gather_to_first(&own, sizeof own);
-  for (int rank = 0; all && rank < team_size(); rank++) add_load(&team, all[rank]);
+  if (all) {
+    for (int rank = 0; rank < team_size(); rank++) add_load(&team, all[rank]);
+  }
   free(all);
   team.waited_seconds = fmin(team.waited_seconds, seconds);  // the readings lie outside the region
   return team;

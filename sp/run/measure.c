@@ -79,8 +79,10 @@ static int summarise_times(Run *run) {
 
 static void gather_phases(Run *run, const Phases *own) {
   Phases *all = team_gather_to_first(own, sizeof *own);
-  for (int rank = 0; all && rank < team_size(); rank++) {
-    team_phases_add(&run->phases, &all[rank], rank, team_size());
+  if (all) {
+    for (int rank = 0; rank < team_size(); rank++) {
+      team_phases_add(&run->phases, &all[rank], rank, team_size());
+    }
   }
   free(all);
   team_broadcast(&run->phases, sizeof run->phases);

@@ -100,7 +100,8 @@ static _Noreturn void refuse_tile(const char *text, int largest_tile) {
 
 static int read_tile(const char *text, int largest_tile) {
   long value;
-  for (int tile = SMALLEST_TILE; parse_integer(text, &value) && tile <= largest_tile; tile *= 2) {
+  if (!parse_integer(text, &value)) refuse_tile(text, largest_tile);
+  for (int tile = SMALLEST_TILE; tile <= largest_tile; tile *= 2) {
     if (value == tile) return tile;
   }
   refuse_tile(text, largest_tile);

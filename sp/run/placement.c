@@ -80,7 +80,7 @@ static int fair_threads(const Place *neighbours, const Place *own) {
     if (!cpus_have(&own->cpus, cpu)) continue;
     int sharers = 0;
     for (int n = 0; n < own->ranks_on_node; n++) {
-      sharers += cpus_have(&neighbours[n].cpus, cpu);
+      if (cpus_have(&neighbours[n].cpus, cpu)) sharers++;
     }
     share += 1. / sharers;
   }
@@ -102,9 +102,9 @@ static void start_threads(Place *own, bool works_on_cpu) {
   }
   int before = 0, sharers = 0;
   for (int n = 0; n < own->ranks_on_node; n++) {
-    bool shares = cpus_equal(&neighbours[n].cpus, &own->cpus);
-    sharers += shares;
-    before += shares && n < team_rank_on_node();
+    if (!cpus_equal(&neighbours[n].cpus, &own->cpus)) continue;
+    sharers++;
+    if (n < team_rank_on_node()) before++;
   }
   free(neighbours);
   own->threads = threads_start(before, sharers, &own->cpus);
@@ -160,7 +160,8 @@ Placement placement_choose(const Options *options) {
 
 void placement_share_gpu_state(Placement *placement, GpuState state) {
   GpuState *all = team_gather_to_first(&state, sizeof state);
-  for (int rank = 0; all && rank < team_size(); rank++) {
+  if (!all) return;
+  for (int rank = 0; rank < team_size(); rank++) {
     placement->places[rank].gpu_state = all[rank];
   }
   free(all);

@@ -16,7 +16,7 @@ static bool is_same_gpu(const Device *a, const Device *b) {
 int placement_ranks_on_gpu(const Place *neighbours, const Place *own) {
   int ranks = 0;
   for (int n = 0; n < team_size_on_node(); n++) {
-    ranks += is_same_gpu(&neighbours[n].device, &own->device);
+    if (is_same_gpu(&neighbours[n].device, &own->device)) ranks++;
   }
   return ranks;
 }
@@ -44,7 +44,7 @@ bool placement_has_memory(const Placement *placement, MemoryNeed need) {
   const MemoryNeed needed = needed_here(here, need);
   const bool is_short =
       needed.gpu > (double)here->device.free_memory || needed.host > machine_free_memory();
-  return team_sum(is_short) == 0;
+  return !team_any(is_short);
 }
 
 void placement_require_memory(const Placement *placement, MemoryNeed need) {

@@ -20,7 +20,8 @@ int run_ranks(const Run *run) {
 
 const char *run_library(const Run *run) {
   const Backend *backend = &run->placement.backend;
-  for (int axis = X; axis <= Z && backend->kernels; axis++) {
+  if (!backend->kernels) return NULL;
+  for (int axis = X; axis <= Z; axis++) {
     const Route *route = run->method.strategy->routes[axis];
     if (route && route->calls_library && !is_cut(&run->part, axis)) {
       return library_for(backend->uses_host_memory)->version();

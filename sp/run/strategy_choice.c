@@ -52,7 +52,7 @@ const Strategy *strategy_named(const char *text, const char *where) {
   const char *part = text;
   for (int axis = X; axis <= Z; axis++) {
     int length = (int)strcspn(part, ",");
-    if (!part[length] != (axis == Z)) {
+    if (part[length] != (axis == Z ? '\0' : ',')) {
       fail(EXIT_BAD_INPUT,
            "%s: give one name, or one for each of x, y and z as in tiled,none,none, not '%.80s'",
            where, text);

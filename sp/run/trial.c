@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "common/fail.h"
+#include "common/team.h"
 #include "sp/run/run.h"
-#include "sp/run/stopwatch.h"
 
-// Each rank has the whole problem to itself.
 static Check trial(const Run *run, int steps, double dt) {
   const Problem tiny = {.grid = {13, 8, 9}, .steps = steps, .dt = dt};
   Solver *solver = solver_plan(&tiny, decomposition_for(&tiny, (int[]){1, 1, 1}, 0),
@@ -49,5 +48,5 @@ void run_try_strategy(const Run *run) {
 bool run_fails_single_trial(const Run *run) {
   const double limit = 1.5e-5;  // ten times the rounding of these steps
   const Check check = trial(run, SINGLE_TRIAL_STEPS, 0.003);
-  return slowest_rank(check.differs || check.largest > limit) > 0;
+  return team_any(check.differs || check.largest > limit);
 }

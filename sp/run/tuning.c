@@ -36,7 +36,8 @@ Tuning tuning_for(Method method, const Backend *backend, const Decomposition *pa
   int own = 0;
   while (exchange_at(own) != method.exchange) own++;
   add_forms(&tuning, method.strategy, own, backend, part);
-  for (int n = 0; tries_exchanges && exchange_at(n); n++) {
+  if (!tries_exchanges) return tuning;
+  for (int n = 0; exchange_at(n); n++) {
     if (n != own) add_forms(&tuning, method.strategy, n, backend, part);
   }
   return tuning;

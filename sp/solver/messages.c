@@ -32,7 +32,9 @@ static number *for_carrier(const Solver *solver, Stretch stretch) {
 
 // Copies to the host what is sent, or from it what was received. Adjoining stretches go together.
 static void stage(const Solver *solver, const Swap *swaps, int count, bool is_sent) {
-  for (int n = 0; n < count && solver->method.stages_messages;) {
+  if (!solver->method.stages_messages) return;
+  int n = 0;
+  while (n < count) {
     Stretch joined = travelling(solver, &swaps[n], is_sent);
     for (n++; n < count; n++) {
       Stretch next = travelling(solver, &swaps[n], is_sent);

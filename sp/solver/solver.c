@@ -145,6 +145,18 @@ static int add_squares(Solver *solver, int k, Norms *sums) {
   return job.depth;
 }
 
+static Norms root_mean_squares(const Norms *squares_of_ranks, size_t points) {
+  Norms norms;
+  for (int kind = 0; kind < NORM_KINDS; kind++) {
+    for (int m = 0; m < COMPONENTS; m++) {
+      double sum = 0;
+      for (int rank = 0; rank < team_size(); rank++) sum += squares_of_ranks[rank].of[kind][m];
+      norms.of[kind][m] = sqrt(sum / (double)points);
+    }
+  }
+  return norms;
+}
+
 Norms solver_norms(Solver *solver) {
   halo_start(solver);
   halo_finish(solver);
@@ -152,14 +164,8 @@ Norms solver_norms(Solver *solver) {
   for (int k = solver->part.own.lo[Z]; k < solver->part.own.hi[Z];) {
     k += add_squares(solver, k, &own);
   }
-  Norms *all = team_gather_to_first(&own, sizeof own), norms = {0};
-  for (int kind = 0; all && kind < NORM_KINDS; kind++) {
-    for (int m = 0; m < COMPONENTS; m++) {
-      double sum = 0;
-      for (int rank = 0; rank < team_size(); rank++) sum += all[rank].of[kind][m];
-      norms.of[kind][m] = sqrt(sum / (double)box_points(solver->part.whole));
-    }
-  }
+  Norms *all = team_gather_to_first(&own, sizeof own);
+  Norms norms = all ? root_mean_squares(all, box_points(solver->part.whole)) : (Norms){0};
   free(all);
   team_broadcast(&norms, sizeof norms);
   return norms;

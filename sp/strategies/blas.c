@@ -72,7 +72,8 @@ static number *corner(const Solver *solver, const Field *field, int m) {
 static void move_in(const Solver *solver, const LibraryCopy *field) {
   for (int m = 0; m < field->matrices; m++) {
     MatrixJob job = field->there;
-    job.from = corner(solver, &field->resident, m), job.to = corner(solver, &field->copy, m);
+    job.from = corner(solver, &field->resident, m);
+    job.to = corner(solver, &field->copy, m);
     library_for(solver->backend.uses_host_memory)->move(&job);
   }
 }
@@ -112,7 +113,9 @@ static void through_library(Solver *solver, int axis) {
   const size_t read_and_written = 2 * box_points(solver->part.own);
   if (solver_phase(solver, phase_name(axis, "in").text, TRANSPOSE,
                    read_and_written * (COMPONENTS + COEFFICIENT_COMPONENTS))) {
-    move_in(solver, &rhs), move_in(solver, &velocity), move_in(solver, &medium);
+    move_in(solver, &rhs);
+    move_in(solver, &velocity);
+    move_in(solver, &medium);
   }
   structs_solve(solver, (Lines){axis, rhs.copy, velocity.copy, medium.copy});
   if (solver_phase(solver, phase_name(axis, "out").text, TRANSPOSE,

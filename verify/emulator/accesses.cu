@@ -42,7 +42,8 @@ TwoNumbers load_together(const number *from) {
 
 void store_together(number *to, TwoNumbers two) {
   watch({__builtin_return_address(0), (const char *)to, sizeof(TwoNumbers), true, true});
-  to[0] = two.x, to[1] = two.y;
+  to[0] = two.x;
+  to[1] = two.y;
 }
 
 void emulator::refuse_access(const Access &access, const char *complaint) {

@@ -38,7 +38,8 @@ void start_copy(number *to, const number *from, int numbers) {
   if (!block_memory->holds(to) || block_memory->holds(from)) {
     emulator::refuse_access(copy.to, "is a copy that does not go from device to shared memory");
   }
-  emulator::watch(copy.from), emulator::watch(copy.to);
+  emulator::watch(copy.from);
+  emulator::watch(copy.to);
   memcpy(copy.values, from, bytes);
   is_awaited.resize(block_memory->bytes / sizeof(number));
   mark(copy.to, true);

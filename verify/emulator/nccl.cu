@@ -74,7 +74,8 @@ void match(Group &group) {
 void end(Group &group) {
   static long groups;
   if (++groups == emulator::setting("EMULATED_NCCL_LOST_GROUP", 0)) {
-    for (world.error = ncclRemoteError;;) pause();
+    world.error = ncclRemoteError;
+    while (true) pause();
   }
   match(group);
   trade(group, [](Operation &one) {

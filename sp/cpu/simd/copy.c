@@ -90,7 +90,8 @@ static void move_rows(const Move move, Box box, Share share, bool streams) {
     if (streams) {
       Site ahead = site_moved(first, inner, 2);
       const int done = stream_row(&move, first, box_extent(&box, 0), ahead);
-      first.at[0] += done, ahead.at[0] += done;
+      first.at[0] += done;
+      ahead.at[0] += done;
       if (first.at[0] < box.hi[0]) {
         prefetch_rest(&move.from, move.components, ahead, box.hi[0] - first.at[0]);
         prefetch_rest(&move.to, move.components, ahead, box.hi[0] - first.at[0]);
@@ -144,7 +145,10 @@ static void list_runs(const Turn *turn, const Field *field, int axis, int plane,
       address(field, corner, plane / planes) + along + first / each * field->layout.stride[axis];
   for (int n = 0, m = first % each; n < count; n++) {
     runs[n] = start + m * field->layout.component;
-    if (++m == each) m = 0, start += field->layout.stride[axis];
+    if (++m == each) {
+      m = 0;
+      start += field->layout.stride[axis];
+    }
   }
 }
 

@@ -82,7 +82,9 @@ static void first_pass(const FusedJob *job) {
           right_side_and_x(&scratch, part_of_plane(box, share.ribbons[end]));
         }
       }
-      for (Share planes; !is_empty(planes = take(queues_of(queues, threads, n), SLAB_PLANES));) {
+      while (true) {
+        const Share planes = take(queues_of(queues, threads, n), SLAB_PLANES);
+        if (is_empty(planes)) break;
         right_side_and_x(&scratch, planes_of(box, planes));
         if (share.all_are_late) continue;
         solve_y(job, &scratch,

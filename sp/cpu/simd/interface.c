@@ -17,8 +17,10 @@ INLINE void condense_vector(const CondenseJob *job, Site line, Fetchers *fetcher
     SpikedRow eliminated = two_back;
     condense_row(job, row, load_waves(lines, line, row), &eliminated, &one_back, before, here,
                  after);
-    two_back = one_back, one_back = eliminated;
-    before = here, here = after;
+    two_back = one_back;
+    one_back = eliminated;
+    before = here;
+    here = after;
   }
   store_relation(job, line, &two_back, &one_back);
 }

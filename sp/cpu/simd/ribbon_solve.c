@@ -42,7 +42,8 @@ static void eliminate(const ThreadScratch *scratch, const Five *upcoming) {
                     now + n + 1, &rows[n].row.y);
     }
     Column *used = old;
-    old = now, now = used;
+    old = now;
+    now = used;
   }
   const Column beyond = boundary_column(), *here = old + last % LANES;
   LineRow *own = scratch->rows + 2 + last;
@@ -68,9 +69,11 @@ static void substitute(const ThreadScratch *scratch, int lines, Five *solution, 
       for (int row = LANES - 1; row >= 0; row--) {
         const real x = backward(square[row].row.upper[matrix_of_wave(m)], square[row].row.y.c[m],
                                 next, second);
-        second = next, turned[m][row] = next = x;
+        second = next;
+        turned[m][row] = next = x;
       }
-      square[0].row.y.c[m] = next, square[1].row.y.c[m] = second;
+      square[0].row.y.c[m] = next;
+      square[1].row.y.c[m] = second;
       transpose(turned[m]);
     }
     UNROLL

@@ -102,11 +102,13 @@ INLINE void stage_line(const ThreadScratch *scratch, const Constants *constants,
   const Five *next = moved(u, to_y);
   for (int v = 0; v < vectors; v++) {
     prefetch_five(upcoming.state + v);
-    prefetch_five_near(moved(next + v, 2 * to_z)), prefetch_five_near(moved(forcing + v, to_y));
+    prefetch_five_near(moved(next + v, 2 * to_z));
+    prefetch_five_near(moved(forcing + v, to_y));
     add_arm_along_x(&staged[v].waves, u + v, derived + v, &stencil[X]);
   }
   for (int v = 0; v < vectors; v++) {
-    prefetch_five_near(moved(next + v, -to_z)), prefetch_five_near(moved(next + v, -2 * to_z));
+    prefetch_five_near(moved(next + v, -to_z));
+    prefetch_five_near(moved(next + v, -2 * to_z));
     prefetch_five_near(moved(next + v, to_z));
     Flow here = flow_with(u[v], derived[v]);
     Five residual = add_centre(staged[v].waves, &here, constants, scratch->along_x[v] + line.own);
@@ -135,8 +137,12 @@ void IN_ISA(stage_ribbon)(const ThreadScratch *shared, Ribbon ribbon, Upcoming u
     line.staged = staged_line(&scratch, n);
     line.own = along_z + own_dissipation(splat(j + n), constants.stencil[Y].rows);
     stage_line(&scratch, &constants, line, upcoming);
-    line.u += pitch, line.forcing += pitch, upcoming.state += pitch;
-    line.below += derived_pitch, line.derived += derived_pitch, line.above += derived_pitch;
+    line.u += pitch;
+    line.forcing += pitch;
+    upcoming.state += pitch;
+    line.below += derived_pitch;
+    line.derived += derived_pitch;
+    line.above += derived_pitch;
     if (upcoming.foot) upcoming.foot += pitch;
   }
 }

@@ -99,7 +99,7 @@ INLINE void fetch_next(Fetcher *fetcher, const Field *field, int components, boo
   if (++fetcher->vector == 0) {
     fetcher->vector = -fetcher->width;
     fetcher->offset += layout->stride[LINE_AXIS] * (ptrdiff_t)sizeof(number);
-    fetcher->row += !is_dense;
+    if (!is_dense) fetcher->row++;
   }
 }
 

@@ -13,8 +13,12 @@ INLINE void start_at(Field *field, Site line) {
 }
 
 INLINE LineJob job_for_line(LineJob job, Site line) {
-  start_at(&job.rhs, line), start_at(&job.state, line);
-  if (job.has_coefficients) start_at(&job.velocity, line), start_at(&job.medium, line);
+  start_at(&job.rhs, line);
+  start_at(&job.state, line);
+  if (job.has_coefficients) {
+    start_at(&job.velocity, line);
+    start_at(&job.medium, line);
+  }
   return job;
 }
 
@@ -22,7 +26,8 @@ INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kep
   const Five source = load_column_source(job, line, row);
   if (job->updates_state) {
     const Flow flow = flow_of(normal_last(source, job->axis));
-    kept->inverse_density = flow.inverse_density, kept->sound = sound_speed(&flow);
+    kept->inverse_density = flow.inverse_density;
+    kept->sound = sound_speed(&flow);
   }
   return column_from(job, source);
 }
@@ -56,7 +61,10 @@ INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fet
       weight = diagonal_weight(&job->band, hi - 1);
     }
     Column *used = before;
-    before = here, here = after, after = coming, coming = used;
+    before = here;
+    here = after;
+    after = coming;
+    coming = used;
   }
 }
 
@@ -70,7 +78,8 @@ INLINE End substitute(const LineJob *job, Site line, const LineRow *own, End bey
     fetch_coefficients(fetchers, job, line.is_dense);
     Five *const solved = second;
     *solved = backward_rows(&own->row, next, second);
-    second = next, next = solved;
+    second = next;
+    next = solved;
     const Five w = merge_waves(*solved, job->axis);
     const Site site = at_row(line, row);
     if (job->updates_state) {

@@ -59,7 +59,8 @@ template <int AXIS>
 INLINE void fetch_group(const LineGroup<AXIS, ClassShape> &group, const Pass &pass, Inbox inbox) {
   group.each_point(0, [&](int n, auto p) INLINED {
     if (n >= PREFETCHED_ROUNDS) return;
-    inbox.fetch(2 * n, pass.state, p.site), inbox.fetch(2 * n + 1, pass.rhs, p.site);
+    inbox.fetch(2 * n, pass.state, p.site);
+    inbox.fetch(2 * n + 1, pass.rhs, p.site);
   });
 }
 
@@ -70,7 +71,8 @@ INLINE void stage_group(const LineGroup<AXIS, ClassShape> &group, const Pass &pa
   Five u[ClassShape::ROUNDS] = {}, w[ClassShape::ROUNDS] = {};
   group.each_point(0, [&](int n, auto p) INLINED {
     if (n < PREFETCHED_ROUNDS) return;
-    u[n] = load_five(&pass.state, p.site), w[n] = load_five(&pass.rhs, p.site);
+    u[n] = load_five(&pass.state, p.site);
+    w[n] = load_five(&pass.rhs, p.site);
   });
   await_copies();
   group.each_point(0, [&](int n, auto p) INLINED {

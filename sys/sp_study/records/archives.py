@@ -20,7 +20,7 @@ def json_files_in(archive: Path) -> Iterator[tuple[str, str]]:
         with tarfile.open(archive) as members:
             for member in members:
                 is_json = member.isfile() and _is_visible_json(PurePosixPath(member.name))
-                json_bytes += member.size * is_json
+                json_bytes += member.size if is_json else 0
                 _refuse_over(UNPACKED_LIMIT_MIB, member.offset_data + member.size, "when unpacked")
                 _refuse_over(JSON_LIMIT_MIB, json_bytes, "of records")
                 if is_json and (file := members.extractfile(member)):

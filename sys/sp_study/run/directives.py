@@ -27,7 +27,7 @@ SLURM_MEMORY = r"(?<!\S)--mem(?:-per-[cg]pu)?[=\s]"
 
 # If the user gives one of these settings, the template's line is removed, since it could still win.
 # PBS keeps a resource's first value, and Slurm ignores --hint beside --threads-per-core.
-SETTINGS = {
+OVERRIDABLE = {
     "slurm": [
         r"(?<!\S)(?:--(?:threads-per-core|hint|ntasks-per-core|extra-node-info)\b|-B)",
         r"(?<!\S)--ntasks-per-(?:node|gpu)\b",
@@ -131,7 +131,7 @@ def refuse_job_wide_beside_select(script: str) -> None:
 def without_overridden(script: str, directives: list[str], scheduler: str) -> str:
     prefix = PREFIXES[scheduler]
     users = {prefix + directive for directive in directives}
-    taken = [s for s in SETTINGS[scheduler] if _has(s, directives)]
+    taken = [s for s in OVERRIDABLE[scheduler] if _has(s, directives)]
 
     def is_overridden(line: str) -> bool:
         is_templates = line.startswith(prefix) and line not in users

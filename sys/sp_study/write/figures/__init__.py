@@ -69,7 +69,11 @@ def draw_figures(
     on_page = [_show(kind, chosen[kind], saved[kind], captions, figure_options) for kind in chosen]
     advice = f"Drew {most} of {len(turns)} possible figures; --figures {len(turns)} draws them all."
     return Drawn(
-        figures, on_page, captions.caveats, advice * (len(turns) > most), figure_options.paper
+        figures,
+        on_page,
+        captions.caveats,
+        advice if len(turns) > most else "",
+        figure_options.paper,
     )
 
 

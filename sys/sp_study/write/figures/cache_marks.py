@@ -54,4 +54,4 @@ def mark_caches(column: list[Axes], curves: list[Curve]) -> None:
 
 def room_for_names(low: float, high: float, curves: list[Curve]) -> float:
     """Returns a top for the y axis that leaves room for the caches' names above the curves."""
-    return high + 0.25 * (high - low) * bool(crossings(curves))
+    return high + 0.25 * (high - low) if crossings(curves) else high

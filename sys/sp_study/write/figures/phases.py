@@ -91,7 +91,8 @@ def _name_phases(axes: Axes, row: int, sample: Sample, colour: str, letter: floa
     for left, phase in _stacked(sample):
         middle, served = left + phase.seconds / 2, "".join(directions_served(phase.name))
         is_solve = phase.name == f"{served}-solve"
-        names = [served] if is_solve else [phase.name, served * (phase.kind == "transpose")]
+        short_name = served if phase.kind == "transpose" else ""
+        names = [served] if is_solve else [phase.name, short_name]
         fitting = [name for name in names if name and letter * (len(name) + 0.4) < phase.seconds]
         if fitting:
             plain = phase.kind == "compute"
