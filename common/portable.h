@@ -12,13 +12,13 @@
 #error "fast-math changes the arithmetic and hides NaN from the verification; use -O3"
 #endif
 
-// Kernels rely on inlining to fold their constant arguments. Under the sanitizers it only makes
-// the build slow.
+// Kernels rely on inlining to fold their constant arguments. Under the sanitizers or with -O0, it
+// only makes the build slow.
 #if defined(__CUDACC__) || defined(__HIP__)
 #define INLINE static __device__ __forceinline__
 #define HOST_INLINE static __host__ __device__ __forceinline__
 #define UNROLL _Pragma("unroll")
-#elif defined(__SANITIZE_ADDRESS__)
+#elif defined(__SANITIZE_ADDRESS__) || !defined(__OPTIMIZE__)
 #define INLINE static inline
 #define HOST_INLINE INLINE
 #define UNROLL

@@ -6,10 +6,13 @@ setup: ## install what the tests need: Debian packages and a local virtual envir
 	sh sys/install-packages.sh
 	+$(MAKE) --no-print-directory $(VENV)/dev-ready bin/sp-study
 
-PYTEST = $(if $(wildcard $(VENV)/bin/pytest),$(VENV)/bin/pytest,$(PYTHON) -m pytest)
+# The tests call make themselves, which must not inherit pytest's options as its own ARGS.
+PYTEST = env -u ARGS -u MAKEFLAGS -u MAKELEVEL \
+  $(if $(wildcard $(VENV)/bin/pytest),$(VENV)/bin/pytest,$(PYTHON) -m pytest)
 
+# Three workers keep two cores busy, since a test often waits for Slurm or for a launcher.
 test: ## run every test that can run here [ARGS='pytest options']
-	$(PYTEST) --numprocesses=2 --dist=loadfile $(ARGS)
+	$(PYTEST) --numprocesses=3 --dist=loadfile $(ARGS)
 
 # These need only what `make run` and sp-study need, and pytest. Without MPI, the ranks' tests skip.
 test-quick: bin/sp-study ## run the solver, the strategies, a few ranks and one report, in under two minutes

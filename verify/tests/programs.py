@@ -37,7 +37,7 @@ ONLY_BASELINE = [
         for isa in ("avx2", "avx512")
     ),
 ]
-SANITIZED = "CFLAGS=-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+SANITIZED = "CFLAGS=-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 BUILDS = {
     "default": [],
     "product": ["MPI=1"],
@@ -65,8 +65,8 @@ BUILDS = {
         "CFLAGS=-O1 -g1 -fsanitize=thread",
         *ONLY_BASELINE,
     ],
-    "simulated": ["SIMULATED=1", *ONLY_BASELINE],
-    "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CLINKFLAGS=-static"],
+    "simulated": ["SIMULATED=1", "CFLAGS=-Og", *ONLY_BASELINE],
+    "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CFLAGS=-O1", "CLINKFLAGS=-static"],
 }
 # These two differ from "product" and "emulated" in the GPU's objects alone.
 # HIP 5.2 forces all inlining unless it gets this flag, and later versions never do.
@@ -88,6 +88,12 @@ BUILDS["made-up-ranks"] = [
 ]
 BUILDS["nccl"] = [*BUILDS["product"], "NCCL=1"]
 
+# Without these, every process spends longer on its start than most tests do on their steps.
+QUICK_START = {
+    "HWLOC_COMPONENTS": "-pci,-linuxio,-opencl,-gl",  # spares the search for devices
+    "OMPI_MCA_pml": "ob1",  # spares the search for networks
+    "OPENBLAS_NUM_THREADS": "1",  # its own threads would only spin
+}
 SITE_ENVIRONMENT = {
     **{
         name: value
@@ -102,14 +108,13 @@ SITE_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
 }
-# Shared memory alone spares the search for networks, and opens no CUDA-aware transport.
-ENVIRONMENT = SITE_ENVIRONMENT | {
-    "OMPI_MCA_pml": "ob1",
+# Shared memory alone opens no CUDA-aware transport.
+ENVIRONMENT = {
+    **SITE_ENVIRONMENT,
+    **QUICK_START,
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
-    # Under AddressSanitizer, reading the PCI devices' names takes each rank seconds.
-    "HWLOC_COMPONENTS": "-pci,-opencl,-gl",
 }
 
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from programs import ENVIRONMENT, ROOT, binary, make, run
-from stand_ins import guarded_wrapper
+from stand_ins import guarded_wrapper, script
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def tree(tmp_path_factory):
     (folder / "config/make.def").write_text(
         (ROOT / "config/make.def.template").read_text()
         + "FC = gfortran\nFLINK = $(FC)\nNPROCS = 4\nCLINK = $(CC)\nBINDIR = ../bin\n"
-        + "CFLAGS = -O0 -fno-var-tracking -D__SANITIZE_ADDRESS__\nCUDA = 0\nMPI = 0\n"
+        + "CFLAGS = -O0\nCUDA = 0\nMPI = 0\n"
     )
     return folder
 
@@ -195,6 +195,14 @@ def test_help_and_info():
     assert "162 points" in make("info", "CLASS=c").stdout
     for blas in (0, 1):
         assert ("chained blas\n" in make("info", "CUDA=0", f"BLAS={blas}").stdout) == blas
+
+
+def test_pytest_s_options_do_not_reach_the_makes_that_tests_call(tmp_path):
+    (tmp_path / "bin").mkdir()
+    script(tmp_path / "bin/pytest", 'echo "options: $*"; make -n simulate CLASS=S MAKE=true')
+    printed = make("-s", "test", f"VENV={tmp_path}", "ARGS=-k chosen").stdout.splitlines()
+    assert [line.split()[0] for line in printed if "chosen" in line] == ["options:"]
+    assert any("simulate.sh" in line for line in printed)
 
 
 def test_the_binary_needs_no_cuda_library_and_a_bare_one_no_mpi():

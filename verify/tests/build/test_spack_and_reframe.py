@@ -104,7 +104,7 @@ def test_the_recipe_installs_an_archive_that_knows_its_commit(package, archive, 
     assert package.git == ROOT.as_uri()
 
     def make_quickly(*arguments):
-        done = make(*arguments, "CFLAGS=-O0 -D__SANITIZE_ADDRESS__", cwd=archive[0])
+        done = make(*arguments, "CFLAGS=-O0", cwd=archive[0])
         assert done.returncode == 0, done.stdout + done.stderr
 
     chosen = {"classes": ("S", "B"), "precision": "double"}

@@ -56,7 +56,9 @@ def test_paired_bricks_take_three_lines_where_others_take_five():
 
 def test_transposes_and_registers():
     nvcc_or_skip()
-    tiled, naive = (table(f"--grid 34x34x34 --transpose {name}") for name in ("tiled", "naive"))
+    # The kernels of `fused` would take most of nvcc's time, and these strategies launch none.
+    logs = "PTXAS_LOGS=$(patsubst %,$(CUDA_DIR)/C/sp/cuda/%.ptxas,copy lines points)"
+    tiled, naive = (table(f"--grid 34 --transpose {name}", logs) for name in ("tiled", "naive"))
     # Eight doubles a point go in and out of the tile, 16 to a wavefront if no banks conflict.
     assert (tiled["x-in"]["shared"], naive["x-in"]["shared"]) == ("1.00", "0.00")
     assert float(naive["x-in"]["L1 lines"]) > 4 * float(tiled["x-in"]["L1 lines"])

@@ -196,7 +196,7 @@ def test_the_refusal_for_lack_of_memory_is_recognised():
 def test_sigterm_ends_the_running_command_and_keeps_the_results(tmp_path):
     pid_file = tmp_path / "pid"
     peer = script(tmp_path / "peer", f"echo $$ > draft; mv draft '{pid_file}'; exec sleep 900")
-    process = start(tmp_path, *ON_CPU, f"PEER_S={peer}")
+    process = start(tmp_path, *ON_CPU, f"PEER_S={peer}", OMP_NUM_THREADS="1")
     wait_for(lambda: pid_file.exists() or process.poll() is not None)
     process.send_signal(signal.SIGTERM)
     output = process.communicate()[0]

@@ -72,8 +72,7 @@ def test_a_step_that_planning_passes_and_is_wrong_is_refused(backend, mix):
 
 
 def build(tree, default):
-    quick = "CFLAGS=-O0 -fno-var-tracking -D__SANITIZE_ADDRESS__"
-    built = make("sp", "CLASS=S", "CUDA=0", "MPI=0", f"TRANSPOSE={default}", quick, cwd=tree)
+    built = make("sp", "CLASS=S", "CUDA=0", "MPI=0", f"TRANSPOSE={default}", "CFLAGS=-O0", cwd=tree)
     assert built.returncode == 0 and "warning:" not in built.stderr, built.stderr
     return tree / "bin/sp.S.x"
 

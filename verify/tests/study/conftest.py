@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from programs import binary
+from programs import QUICK_START, binary
 from study_helpers import AWKWARD, ROOT, Result, succeed
 
 from sp_launch.openmp import PREFIXES
 
-os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+os.environ.update(QUICK_START, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
 
 @pytest.fixture(scope="session")
