@@ -14,13 +14,17 @@ typedef struct {
 
 static const Sizes cpu_sizes = {CPU_TURN_POINTS, 8192}, gpu_sizes = {1 << 18, 1 << 23};
 
+// Planning visits every batch, and a grid that is far too large must still be refused quickly. A
+// CPU reaches this limit only with over a billion points for each thread.
+enum { MOST_BATCHES = 1 << 17 };
+
 // More batches fill the pipeline sooner, but each batch adds the cost of a turn. The square root
 // below is the count at which the sum of the two costs is least.
 static int batches_wanted(const Decomposition *part, int axis, Sizes sizes, int threads) {
   const int most_rows = divide_up(part->whole.hi[axis], part->ranks[axis]);
   const double points = (double)box_points(box_with(part->own, axis, 0, most_rows)) / threads;
   const double for_filling = sqrt(pipeline_depth(part, axis) * points / sizes.turn);
-  return (int)ceil(fmax(for_filling, points / sizes.largest_batch));
+  return (int)ceil(fmin(fmax(for_filling, points / sizes.largest_batch), MOST_BATCHES));
 }
 
 PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads) {

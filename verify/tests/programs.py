@@ -65,8 +65,8 @@ BUILDS = {
         "CFLAGS=-O1 -g1 -fsanitize=thread",
         *ONLY_BASELINE,
     ],
-    "simulated": ["SIMULATED=1", "CFLAGS=-Og", *ONLY_BASELINE],
-    "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CFLAGS=-O1", "CLINKFLAGS=-static"],
+    "simulated": ["SIMULATED=1", *ONLY_BASELINE],
+    "arm": ["CUDA=0", "MPI=0", "CC=aarch64-linux-gnu-gcc", "CLINKFLAGS=-static"],
 }
 # These two differ from "product" and "emulated" in the GPU's objects alone.
 # HIP 5.2 forces all inlining unless it gets this flag, and later versions never do.

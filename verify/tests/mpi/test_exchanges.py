@@ -143,3 +143,9 @@ def test_each_exchange_takes_its_own_grid_of_ranks(options, exchange, rank_grid)
     assert (record["exchange"], record["rank_grid"]) == (exchange, rank_grid)
     alone = run(binary("bare"), *arguments, "--ranks", 6, OMP_NUM_THREADS=1).record
     assert (alone["exchange"], alone["rank_grid"]) == (exchange, rank_grid)
+
+
+@pytest.mark.parametrize("exchange", EXCHANGES)
+def test_planning_a_grid_that_no_machine_holds_visits_a_bounded_number_of_batches(exchange):
+    phases = plan(20_000, "--ranks", "1x2", "--exchange", exchange)["step_phases"]
+    assert max(phase["calls"] for phase in phases) < 10**6

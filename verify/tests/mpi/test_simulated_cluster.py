@@ -1,7 +1,7 @@
 """The real program on a simulated cluster."""
 
 import pytest
-from programs import BUILDS, ROOT, binary, make, mutant_of, run
+from programs import ONLY_BASELINE, ROOT, binary, make, mutant_of, run
 
 CLUSTER = ROOT / "config/cluster.xml"
 
@@ -21,7 +21,7 @@ def changed_cluster(folder, old, new):
 def test_make_simulate_verifies_class_s_on_16_ranks_and_keeps_the_real_binary(tmp_path):
     binary("simulated")  # for its objects, which another worker may be compiling
     (tmp_path / "sp.S.x").write_text("real")
-    made = make("simulate", "CLASS=S", "RANKS=16", f"BINDIR={tmp_path}", *BUILDS["simulated"][1:])
+    made = make("simulate", "CLASS=S", "RANKS=16", f"BINDIR={tmp_path}", *ONLY_BASELINE)
     assert made.returncode == 0, made.stderr
     assert "Verification Successful" in made.stdout
     assert "Total number of processes:     16" in made.stdout
