@@ -78,10 +78,12 @@ static Gas gas_of(Vector u) {
   return g;
 }
 
+static double kronecker(int a, int b) { return a == b ? 1 : 0; }
+
 static Vector flux(Vector u, int d) {
   Gas g = gas_of(u);
   Vector f = {{u.c[1 + d], 0, 0, 0, (c1 * u.c[4] - c2 * g.rho * g.q) * g.v[d]}};
-  for (int a = 0; a < 3; a++) f.c[1 + a] = u.c[1 + a] * g.v[d] + (a == d) * g.p;
+  for (int a = 0; a < 3; a++) f.c[1 + a] = u.c[1 + a] * g.v[d] + kronecker(a, d) * g.p;
   return f;
 }
 
@@ -89,7 +91,7 @@ static Vector diffused(Vector u, int d) {
   Gas g = gas_of(u);
   Vector result = {
       {0, 0, 0, 0, mu * ((1 - kappa) * g.q + g.v[d] * g.v[d] / 6 + kappa * u.c[4] / g.rho)}};
-  for (int a = 0; a < 3; a++) result.c[1 + a] = mu * (1 + (a == d) / 3.) * g.v[a];
+  for (int a = 0; a < 3; a++) result.c[1 + a] = mu * (1 + kronecker(a, d) / 3) * g.v[a];
   for (int k = 0; k < 5; k++) result.c[k] += sigma[d] * u.c[k];
   return result;
 }
@@ -180,7 +182,8 @@ static void build_line(Reference *ref, const Vector *u, int d, int sign) {
   ref->band[0] = ref->band[n - 1] = (Vector){{0, 0, 1, 0, 0}};
   for (int i = 1; i < n - 1; i++) {
     double *entry = ref->band[i].c + 2;
-    for (int j = -2; j <= 2; j++) entry[j] = ref->dt * epsilon * q_row(i, n)[j + 2] + (j == 0);
+    for (int j = -2; j <= 2; j++)
+      entry[j] = ref->dt * epsilon * q_row(i, n)[j + 2] + kronecker(j, 0);
     for (int j = -1; j <= 1; j++) {
       Gas g = gas_of(u[(i + j) * ref->stride[d]]);
       double r =

@@ -90,8 +90,8 @@ void solver_condense(Solver *solver, LineJob lines, Field tail_relation, Field h
   const bool has_head = has_neighbour(&solver->part, lines.axis, -1);
   lines.path = line_path(solver, &lines);
   if (lines.path.kind == SIZED_GROUP) {
-    condense(solver, (CondenseJob){lines, BOTH_ENDS, tail_relation, head_relation},
-             has_tail + has_head);
+    const int ends = has_tail && has_head ? 2 : 1;  // the line is cut, so there is at least one
+    condense(solver, (CondenseJob){lines, BOTH_ENDS, tail_relation, head_relation}, ends);
     return;
   }
   if (has_tail) {

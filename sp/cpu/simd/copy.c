@@ -120,27 +120,27 @@ typedef struct {
   int side;
   int numbers[2];  // that a point adds to a run along each axis: 5 for structs, else 1
   int tiles[2], planes;
-} Turn;
+} Tiling;
 
-static Turn turn_for(Move move, Box box, int side) {
-  Turn turn = {.move = move,
-               .box = box,
-               .side = side,
-               .numbers = {(int)move.to.layout.stride[0], (int)move.from.layout.stride[1]}};
+static Tiling tiling_for(Move move, Box box, int side) {
+  Tiling tiling = {.move = move,
+                   .box = box,
+                   .side = side,
+                   .numbers = {(int)move.to.layout.stride[0], (int)move.from.layout.stride[1]}};
   for (int a = 0; a < 2; a++) {
-    turn.tiles[a] = divide_up(box_extent(&box, a) * turn.numbers[a], side);
+    tiling.tiles[a] = divide_up(box_extent(&box, a) * tiling.numbers[a], side);
   }
-  turn.planes = box_extent(&box, 2) * move.components / (turn.numbers[0] * turn.numbers[1]);
-  return turn;
+  tiling.planes = box_extent(&box, 2) * move.components / (tiling.numbers[0] * tiling.numbers[1]);
+  return tiling;
 }
 
 // Lists the addresses of `count` runs that follow each other along `axis`, from run number `first`
 // on. Each address is `along` numbers past the start of its run.
-static void list_runs(const Turn *turn, const Field *field, int axis, int plane, int first,
+static void list_runs(const Tiling *tiling, const Field *field, int axis, int plane, int first,
                       int count, int along, number **runs) {
-  const int planes = box_extent(&turn->box, 2), each = turn->numbers[axis];
+  const int planes = box_extent(&tiling->box, 2), each = tiling->numbers[axis];
   const Site corner = {
-      {turn->box.lo[0], turn->box.lo[1], turn->box.lo[2] + plane % planes}, LANES, false};
+      {tiling->box.lo[0], tiling->box.lo[1], tiling->box.lo[2] + plane % planes}, LANES, false};
   number *start =
       address(field, corner, plane / planes) + along + first / each * field->layout.stride[axis];
   for (int n = 0, m = first % each; n < count; n++) {
@@ -152,22 +152,22 @@ static void list_runs(const Turn *turn, const Field *field, int axis, int plane,
   }
 }
 
-static void find_tile(const Turn *turn, long serial, Tile *tile) {
-  const int row = (int)(serial % turn->tiles[0]) * turn->side;
-  const int column = (int)(serial / turn->tiles[0] % turn->tiles[1]) * turn->side;
-  const int plane = (int)(serial / turn->tiles[0] / turn->tiles[1]);
-  tile->rows = min_int(turn->side, box_extent(&turn->box, 0) * turn->numbers[0] - row);
-  tile->columns = min_int(turn->side, box_extent(&turn->box, 1) * turn->numbers[1] - column);
-  list_runs(turn, &turn->move.from, 0, plane, row, tile->rows, column, (number **)tile->from);
-  list_runs(turn, &turn->move.to, 1, plane, column, tile->columns, row, tile->to);
+static void find_tile(const Tiling *tiling, long serial, Tile *tile) {
+  const int row = (int)(serial % tiling->tiles[0]) * tiling->side;
+  const int column = (int)(serial / tiling->tiles[0] % tiling->tiles[1]) * tiling->side;
+  const int plane = (int)(serial / tiling->tiles[0] / tiling->tiles[1]);
+  tile->rows = min_int(tiling->side, box_extent(&tiling->box, 0) * tiling->numbers[0] - row);
+  tile->columns = min_int(tiling->side, box_extent(&tiling->box, 1) * tiling->numbers[1] - column);
+  list_runs(tiling, &tiling->move.from, 0, plane, row, tile->rows, column, (number **)tile->from);
+  list_runs(tiling, &tiling->move.to, 1, plane, column, tile->columns, row, tile->to);
   // The last band may have too few rows, so it is padded with the tile's first row.
   for (int n = 0; n < CPU_CACHE_LINE; n++) tile->from[tile->rows + n] = tile->from[0];
 }
 
 // Transposes one band of a tile. A band has as many rows as a cache line has numbers, so each of
 // its columns fills one cache line. `ahead` is the band to prefetch meanwhile.
-INLINE void turn_band(const Tile *tile, int first, int rows, const number *const *ahead,
-                      bool streams) {
+INLINE void transpose_band(const Tile *tile, int first, int rows, const number *const *ahead,
+                           bool streams) {
   const number *const *from = tile->from + first;
   const int columns = tile->columns;
   for (int c = 0; c < columns; c += LANES) {
@@ -196,7 +196,7 @@ INLINE void turn_band(const Tile *tile, int first, int rows, const number *const
   }
 }
 
-static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
+static void transpose_tile(const Tile *tile, const Tile *next, bool streams) {
   const int whole = tile->rows / CPU_CACHE_LINE * CPU_CACHE_LINE;
   for (int first = 0, fetched = 0; first < tile->rows; first += CPU_CACHE_LINE) {
     const int after = first + BANDS_AHEAD * CPU_CACHE_LINE,
@@ -205,27 +205,27 @@ static void turn_tile(const Tile *tile, const Tile *next, bool streams) {
                                      ? tile->from + after
                                      : next->from + (after - end < next->rows ? after - end : 0);
     if (first == whole) {
-      turn_band(tile, first, tile->rows - whole, ahead, false);
+      transpose_band(tile, first, tile->rows - whole, ahead, false);
     } else if (streams) {
       // A short last band is written with ordinary stores, so its cache lines are prefetched.
       for (; whole < tile->rows && fetched * whole < (first + CPU_CACHE_LINE) * tile->columns;
            fetched++) {
         prefetch(tile->to[fetched] + whole);
       }
-      turn_band(tile, first, CPU_CACHE_LINE, ahead, true);
+      transpose_band(tile, first, CPU_CACHE_LINE, ahead, true);
     } else {
-      turn_band(tile, first, CPU_CACHE_LINE, ahead, false);
+      transpose_band(tile, first, CPU_CACHE_LINE, ahead, false);
     }
   }
 }
 
-static void move_tiles(const Turn turn, bool streams) {
-  const Share share = own_share((long)turn.tiles[0] * turn.tiles[1] * turn.planes);
+static void move_tiles(const Tiling tiling, bool streams) {
+  const Share share = own_share((long)tiling.tiles[0] * tiling.tiles[1] * tiling.planes);
   Tile tiles[2];
-  if (!is_empty(share)) find_tile(&turn, share.first, &tiles[share.first % 2]);
+  if (!is_empty(share)) find_tile(&tiling, share.first, &tiles[share.first % 2]);
   for (long n = share.first; n < share.end; n++) {
-    find_tile(&turn, n + 1 < share.end ? n + 1 : n, &tiles[(n + 1) % 2]);
-    turn_tile(&tiles[n % 2], &tiles[(n + 1) % 2], streams);
+    find_tile(&tiling, n + 1 < share.end ? n + 1 : n, &tiles[(n + 1) % 2]);
+    transpose_tile(&tiles[n % 2], &tiles[(n + 1) % 2], streams);
   }
 }
 
@@ -260,7 +260,7 @@ static void copy_tiles(const CopyJob *job) {
       if (!is_turned(move)) {
         move_rows(*move, job->box, own_share(rows), streams);
       } else {
-        move_tiles(turn_for(*move, job->box, job->tile), streams);
+        move_tiles(tiling_for(*move, job->box, job->tile), streams);
       }
     }
     finish_streams();
