@@ -37,8 +37,9 @@ double check_bytes(const Problem *problem, const Solver *solver) {
 // In single precision, the limit must allow for rounding. That grows with the stencil's largest
 // weight times the time step, which is proportional to dt times the square of the side.
 double check_tolerance(const Problem *problem) {
+  if (!IS_SINGLE) return 1e-10;
   const double side = max_int(max_int(problem->grid[X], problem->grid[Y]), problem->grid[Z]);
-  return IS_SINGLE ? 2e-5 * (5 + fmin(problem->dt * side * side, 500)) : 1e-10;
+  return 2e-5 * (5 + fmin(problem->dt * side * side, 500));
 }
 
 #define FOR_VALUES(at, m, box)                                                \

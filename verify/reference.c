@@ -182,8 +182,9 @@ static void build_line(Reference *ref, const Vector *u, int d, int sign) {
   ref->band[0] = ref->band[n - 1] = (Vector){{0, 0, 1, 0, 0}};
   for (int i = 1; i < n - 1; i++) {
     double *entry = ref->band[i].c + 2;
-    for (int j = -2; j <= 2; j++)
+    for (int j = -2; j <= 2; j++) {
       entry[j] = ref->dt * epsilon * q_row(i, n)[j + 2] + kronecker(j, 0);
+    }
     for (int j = -1; j <= 1; j++) {
       Gas g = gas_of(u[(i + j) * ref->stride[d]]);
       double r =
