@@ -39,7 +39,7 @@ void atomic_file_open(AtomicFile *file, const char *path) {
   if (!file->stream) cannot_write(path, strerror(errno));
   mode_t mask = umask(0);
   umask(mask);
-  fchmod(descriptor, 0666 & ~mask);  // mkstemp makes it private
+  fchmod(descriptor, exists ? status.st_mode & 0777 : 0666 & ~mask);  // mkstemp makes it private
 }
 
 void atomic_file_commit(AtomicFile *file) {

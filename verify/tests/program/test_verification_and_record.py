@@ -213,6 +213,15 @@ def test_the_record_never_replaces_the_log(tmp_path):
     assert (done.returncode, log.read_text()) == (3, "earlier")
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o664], ids=oct)
+def test_an_overwritten_record_keeps_its_permissions(tmp_path, mode):
+    path = tmp_path / "run.json"
+    path.touch()
+    path.chmod(mode)
+    run(binary("bare"), "--json", path, record=False)
+    assert json.loads(path.read_text())["class"] == "S" and path.stat().st_mode & 0o777 == mode
+
+
 def test_the_record_goes_through_a_link(tmp_path):
     (tmp_path / "old.json").write_text("old")
     (tmp_path / "link").symlink_to("old.json")
