@@ -69,9 +69,11 @@ static void finish(void) {}  // kernels have finished when they return
 
 static double marks[MARK_SLOTS];
 
-static void mark(int slot, const char *phase) {
+static double mark(int slot, const char *phase) {
   (void)phase;
-  if (slot >= 0) marks[slot] = clock_seconds();
+  if (slot < 0) return 0;
+  marks[slot] = clock_seconds();
+  return marks[slot];
 }
 
 static double seconds_between(int earlier, int later) { return marks[later] - marks[earlier]; }

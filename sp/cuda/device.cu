@@ -2,6 +2,7 @@
 // default stream, so it runs in the order of the calls.
 #include <cstdio>
 
+#include "common/clock.h"
 #include "sp/cuda/kernels.cuh"
 #include "sp/cuda/launch.cuh"
 #include "sp/cuda/plan.h"
@@ -38,12 +39,14 @@ void finish() { CHECK(cudaDeviceSynchronize()); }
 
 cudaEvent_t events[MARK_SLOTS];
 
-void mark(int slot, const char *phase) {
+double mark(int slot, const char *phase) {
   static bool is_in_range;
   if (is_in_range) nvtxRangePop();
   if (slot >= 0) CHECK(cudaEventRecord(events[slot]));
+  const double host_seconds = slot < 0 ? 0 : clock_seconds();
   is_in_range = phase != nullptr;
   if (is_in_range) nvtxRangePushA(phase);
+  return host_seconds;
 }
 
 double seconds_between(int earlier, int later) {

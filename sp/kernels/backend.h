@@ -31,8 +31,8 @@ typedef struct {
   void (*copy)(number *to, const number *from, size_t numbers);  // host or back end, either way
   void (*finish)(void);                                          // waits for all of the above
   // Notes the time in `slot`, unless that is negative. `phase` names the phase that begins here,
-  // and is null if none does.
-  void (*mark)(int slot, const char *phase);
+  // and is null if none does. Returns the host's time of the mark, or 0 for a negative slot.
+  double (*mark)(int slot, const char *phase);
   double (*seconds_between)(int earlier_slot, int later_slot);
 } Runtime;
 

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/fail.h"
 
 const char *phase_kind_name(PhaseKind kind) {
@@ -73,10 +72,10 @@ static void switch_to(Ledger *ledger, Phase *phase) {
   }
   const int slot = begins || ends ? ledger->marks++ : -1;
   if (slot >= 0) ledger->begun_at[slot] = begins ? phase : NULL;
-  // The back end gives only the times between marks, so the host's clock dates the first mark of
-  // each batch. That is accurate, since a GPU has no work queued at that moment.
-  if (slot == 0) ledger->first_mark_seconds = clock_seconds();
-  ledger->runtime->mark(slot, phase ? phase->name : NULL);
+  const double host_seconds = ledger->runtime->mark(slot, phase ? phase->name : NULL);
+  // A GPU gives only the times between marks, so the host's clock dates the first mark of each
+  // batch. That is accurate, since the GPU has no work queued at that moment.
+  if (slot == 0) ledger->first_mark_seconds = host_seconds;
 }
 
 void ledger_enter(Ledger *ledger, const char *name, PhaseKind kind, double bytes) {

@@ -42,6 +42,14 @@ def test_the_spans_add_up_to_the_timers_over_several_batches_of_marks(path):
     assert outcome.out.endswith(f" Trace: {path} holds 400 steps on 1 rank\n")
 
 
+def test_the_spans_lie_where_the_clock_was_read(path, preload):
+    """Each reading takes a second here. A second one for the same mark would shift all spans."""
+    outcome = run(binary("bare"), *TINY, "--steps", 3, "--trace", path, PRETEND_TICK=1, **preload)
+    _, (spans,) = read(path)
+    after_last = 1e6 * outcome.record["seconds"][0] - (spans[-1]["ts"] + spans[-1]["dur"])
+    assert (spans[0]["ts"], after_last) == (1e6, 1e6)
+
+
 def test_a_long_run_keeps_its_first_whole_steps_and_says_so(path):
     arguments = [*TINY, "--steps", 20000, "--repeat", 2, "--trace", path]
     outcome = run(binary("bare"), *arguments, OMP_NUM_THREADS=1)
