@@ -3,13 +3,13 @@
 
 #include "common/portable.h"
 
-// Copies a matrix. If `turns` is set, it transposes: from[r * from_pitch + c] goes to to[c *
-// to_pitch + r]. Otherwise that element goes to to[r * to_pitch + c].
+// Copies a matrix. The element from[r * from_pitch + c] goes to to[c * to_pitch + r] if
+// `transposes` is set, and otherwise to to[r * to_pitch + c].
 typedef struct {
   const number *from;
   number *to;
   int rows, columns, from_pitch, to_pitch;
-  bool turns;
+  bool transposes;
 } MatrixJob;
 
 typedef struct {

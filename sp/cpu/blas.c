@@ -6,7 +6,7 @@
 enum { BLOCK_SIDE = 128, BLOCK_NUMBERS = BLOCK_SIDE * BLOCK_SIDE };
 
 static void move(const MatrixJob *job) {
-  const int width = job->turns
+  const int width = job->transposes
                         ? min_int(job->columns, max_int(BLOCK_SIDE, BLOCK_NUMBERS / job->rows))
                         : job->columns;
   const int height = max_int(BLOCK_NUMBERS / width, 1);
@@ -17,10 +17,10 @@ static void move(const MatrixJob *job) {
     const ptrdiff_t row = (job->rows > job->columns ? block / across : block % down) * height;
     const ptrdiff_t column = (job->rows > job->columns ? block % across : block / down) * width;
     BY_PRECISION(cblas_domatcopy, cblas_somatcopy)
-    (CblasRowMajor, job->turns ? CblasTrans : CblasNoTrans, min_int(height, job->rows - (int)row),
-     min_int(width, job->columns - (int)column), 1, job->from + row * job->from_pitch + column,
-     job->from_pitch,
-     job->to + (job->turns ? column * job->to_pitch + row : row * job->to_pitch + column),
+    (CblasRowMajor, job->transposes ? CblasTrans : CblasNoTrans,
+     min_int(height, job->rows - (int)row), min_int(width, job->columns - (int)column), 1,
+     job->from + row * job->from_pitch + column, job->from_pitch,
+     job->to + (job->transposes ? column * job->to_pitch + row : row * job->to_pitch + column),
      job->to_pitch);
   }
 }

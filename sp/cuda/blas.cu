@@ -25,11 +25,12 @@ cublasHandle_t handle() {
 // which computes to = 1 * op(from) + 0 * to.
 void move(const MatrixJob *job) {
   const number one = 1, zero = 0;
-  check(BY_PRECISION(cublasDgeam, cublasSgeam)(
-            handle(), job->turns ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N,
-            job->turns ? job->rows : job->columns, job->turns ? job->columns : job->rows, &one,
-            job->from, job->from_pitch, &zero, job->to, job->to_pitch, job->to, job->to_pitch),
-        "geam");
+  check(
+      BY_PRECISION(cublasDgeam, cublasSgeam)(
+          handle(), job->transposes ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N,
+          job->transposes ? job->rows : job->columns, job->transposes ? job->columns : job->rows,
+          &one, job->from, job->from_pitch, &zero, job->to, job->to_pitch, job->to, job->to_pitch),
+      "geam");
 }
 
 const char *version() {

@@ -54,10 +54,10 @@ struct Tile {
   // size of a struct does the same.
   static constexpr int ROW = COMPONENTS * SIDE + 1, NUMBERS = SIDE * ROW;
   static constexpr int THREADS = SIDE < 16 ? 64 : 256, LINES_AT_ONCE = THREADS / SIDE;
-  static constexpr int TURNS = SIDE / LINES_AT_ONCE, ROUNDS = COMPONENTS * TURNS;
+  static constexpr int LINES_A_THREAD = SIDE / LINES_AT_ONCE, ROUNDS = COMPONENTS * LINES_A_THREAD;
 
   // Left to itself, nvcc saves a large tile's registers by loading it in two parts.
-  static constexpr int BLOCKS = TURNS > 1 ? 3 : 0;
+  static constexpr int BLOCKS = LINES_A_THREAD > 1 ? 3 : 0;
 
   static bool runs_along_0(const Field &field) {
     return field.layout.stride[0] < field.layout.stride[1];
@@ -116,13 +116,13 @@ struct Tile {
                   (unsigned)line * end.line_stride + (unsigned)corner.at[2] * end.plane_stride;
     number *first_place = tile + (own_line * end.line_pitch + lane * end.lane_pitch);
     UNROLL
-    for (int turn = 0; turn < TURNS; turn++) {
-      const int own_runs = turn * LINES_AT_ONCE < lines ? runs : 0;
+    for (int n = 0; n < LINES_A_THREAD; n++) {
+      const int own_runs = n * LINES_AT_ONCE < lines ? runs : 0;
       char *address = first;
       number *place = first_place;
       UNROLL
       for (int run = 0; run < COMPONENTS; run++) {
-        if (run < own_runs) visit(turn * COMPONENTS + run, *(number *)address, *place);
+        if (run < own_runs) visit(n * COMPONENTS + run, *(number *)address, *place);
         address += end.run_stride;
         place += end.run_pitch;
       }

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr int THREADS = 256, BLOCKS_A_MULTIPROCESSOR = 4, CHAINS = 8, TURNS_A_ROUND = 32;
+constexpr int THREADS = 256, BLOCKS_A_MULTIPROCESSOR = 4, CHAINS = 8, ITERATIONS_A_ROUND = 32;
 
 struct PeakJob {
   long rounds;
@@ -20,8 +20,8 @@ __global__ void __launch_bounds__(THREADS) peak_kernel(PeakJob job) {
   for (int n = 0; n < CHAINS; n++) chains[n] = (number)(threadIdx.x + n);
   for (long round = 0; round < job.rounds; round++) {
     UNROLL
-    for (int turn = 0; turn < TURNS_A_ROUND * CHAINS; turn++) {
-      chains[turn % CHAINS] = chains[turn % CHAINS] * half + half;
+    for (int n = 0; n < ITERATIONS_A_ROUND * CHAINS; n++) {
+      chains[n % CHAINS] = chains[n % CHAINS] * half + half;
     }
   }
   UNROLL
@@ -34,5 +34,5 @@ __global__ void __launch_bounds__(THREADS) peak_kernel(PeakJob job) {
 double cuda_multiply_add(long rounds) {
   const int blocks = cuda_limits().multiprocessors * BLOCKS_A_MULTIPROCESSOR;
   launch(peak_kernel, blocks, THREADS, 0, PeakJob{rounds, (number)0.5, nullptr});
-  return 2. * blocks * THREADS * CHAINS * TURNS_A_ROUND * (double)rounds;
+  return 2. * blocks * THREADS * CHAINS * ITERATIONS_A_ROUND * (double)rounds;
 }

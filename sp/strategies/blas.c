@@ -28,7 +28,7 @@ static int counted(ptrdiff_t count) {
 
 // The copy starts at `start` in its array.
 static LibraryCopy library_copy_of(Solver *solver, Field resident, int components, ptrdiff_t pitch,
-                                   bool turns, size_t start) {
+                                   bool transposes, size_t start) {
   const Box box = solver->part.own;
   const Layout *from = &resident.layout;
   const bool is_structs = layout_is_interleaved(from);
@@ -43,16 +43,16 @@ static LibraryCopy library_copy_of(Solver *solver, Field resident, int component
   }
   // An odd number of cache lines spreads the rows of a line over the cache's sets.
   const ptrdiff_t to_pitch =
-      turns ? (ptrdiff_t)(round_up((size_t)rows, GPU_CACHE_LINE) | GPU_CACHE_LINE) : pitch;
-  const ptrdiff_t to_column = turns ? to_pitch : 1, to_row = turns ? 1 : to_pitch,
-                  size = to_pitch * (turns ? columns : rows);
+      transposes ? (ptrdiff_t)(round_up((size_t)rows, GPU_CACHE_LINE) | GPU_CACHE_LINE) : pitch;
+  const ptrdiff_t to_column = transposes ? to_pitch : 1, to_row = transposes ? 1 : to_pitch,
+                  size = to_pitch * (transposes ? columns : rows);
   LibraryCopy field = {.resident = resident,
                        .matrices = is_structs ? 1 : components,
                        .there = {.rows = counted(rows),
                                  .columns = counted(columns),
                                  .from_pitch = counted(pitch),
                                  .to_pitch = counted(to_pitch),
-                                 .turns = turns}};
+                                 .transposes = transposes}};
   Layout to = {.origin = (ptrdiff_t)start,
                .component = is_structs ? to_column : size,
                .size = start + (size_t)(size * field.matrices)};
@@ -83,11 +83,11 @@ static void move_out(const Solver *solver, const LibraryCopy *rhs) {
   for (int m = 0; m < rhs->matrices; m++) {
     const MatrixJob back = {.from = corner(solver, &rhs->copy, m),
                             .to = corner(solver, &rhs->resident, m),
-                            .rows = there->turns ? there->columns : there->rows,
-                            .columns = there->turns ? there->rows : there->columns,
+                            .rows = there->transposes ? there->columns : there->rows,
+                            .columns = there->transposes ? there->rows : there->columns,
                             .from_pitch = there->to_pitch,
                             .to_pitch = there->from_pitch,
-                            .turns = there->turns};
+                            .transposes = there->transposes};
     library_for(solver->backend.uses_host_memory)->move(&back);
   }
 }
@@ -101,11 +101,11 @@ static void through_library(Solver *solver, int axis) {
   }
   const Lines resident = structs_resident(solver, axis);
   // Planar fields already have the lines along y and z side by side, and are only copied.
-  const bool turns_structs = axis != X && layout_is_interleaved(&resident.rhs.layout);
-  const ptrdiff_t of_rhs = resident.rhs.layout.stride[turns_structs ? X : Y],
+  const bool transposes_structs = axis != X && layout_is_interleaved(&resident.rhs.layout);
+  const ptrdiff_t of_rhs = resident.rhs.layout.stride[transposes_structs ? X : Y],
                   of_scalars = resident.medium.layout.stride[Y];
   LibraryCopy rhs =
-      library_copy_of(solver, resident.rhs, COMPONENTS, of_rhs, turns_structs || axis == X, 0);
+      library_copy_of(solver, resident.rhs, COMPONENTS, of_rhs, transposes_structs || axis == X, 0);
   LibraryCopy velocity =
       library_copy_of(solver, resident.velocity, 1, of_scalars, axis == X, rhs.copy.layout.size);
   LibraryCopy medium = library_copy_of(solver, resident.medium, MEDIUM_COMPONENTS, of_scalars,

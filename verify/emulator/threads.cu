@@ -144,10 +144,10 @@ number *emulator::shared_memory() { return (number *)block_memory->start; }
 
 double emulator::shuffle(double value, int distance, int width) {
   int thread = (int)threadIdx.x, lane = thread % width + distance;
-  unsigned turn = fibers[thread].shuffles++ % 2;
-  fibers[thread].offered[turn] = value;
+  unsigned slot = fibers[thread].shuffles++ % 2;
+  fibers[thread].offered[slot] = value;
   park(State::AT_SHUFFLE);
-  return lane < 0 || lane >= width ? value : fibers[thread + distance].offered[turn];
+  return lane < 0 || lane >= width ? value : fibers[thread + distance].offered[slot];
 }
 
 cudaError_t emulator::allow_shared(const void *kernel, size_t bytes) {

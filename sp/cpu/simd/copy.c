@@ -237,7 +237,7 @@ static bool outgrows_caches(const CopyJob *job) {
   return bytes > (size_t)12 << 20 && bytes / (size_t)omp_get_max_threads() > (size_t)2 << 20;
 }
 
-static bool is_turned(const Move *move) {
+static bool is_transposing(const Move *move) {
   return move->from.layout.stride[0] >= move->from.layout.stride[1];
 }
 
@@ -247,7 +247,7 @@ static bool writes_whole_lines(const Move *move, const CopyJob *job) {
   const Site corner = {{job->box.lo[0], job->box.lo[1], job->box.lo[2]}, LANES, false};
   ptrdiff_t steps = to->stride[1] | to->stride[2];
   if (!layout_is_interleaved(to)) steps |= to->component;
-  if (is_turned(move)) steps |= job->tile;
+  if (is_transposing(move)) steps |= job->tile;
   return steps % CPU_CACHE_LINE == 0 && !numbers_into_line(address(&move->to, corner, 0));
 }
 
@@ -257,7 +257,7 @@ static void copy_tiles(const CopyJob *job) {
   {
     for (const Move *move = job->moves; move < job->moves + job->count; move++) {
       const bool streams = outgrows_caches(job) && writes_whole_lines(move, job);
-      if (!is_turned(move)) {
+      if (!is_transposing(move)) {
         move_rows(*move, job->box, own_share(rows), streams);
       } else {
         move_tiles(tiling_for(*move, job->box, job->tile), streams);

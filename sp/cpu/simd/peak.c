@@ -7,17 +7,17 @@ enum { CHAINS = 24 };  // of 32 registers
 #else
 enum { CHAINS = 12 };  // of 16
 #endif
-enum { TURNS_A_ROUND = 256 };
+enum { ITERATIONS_A_ROUND = 256 };
 
 #define UNROLL_ALL _Pragma("GCC unroll 24")
 
-static void run_chains(long turns) {
+static void run_chains(long iterations) {
   volatile number hidden = (number)0.5;  // so that the compiler can neither fold nor drop the work
   const real half = splat(hidden);
   real chains[CHAINS], sum = splat(0);
   UNROLL_ALL
   for (int n = 0; n < CHAINS; n++) chains[n] = lane_numbers() + hidden;
-  for (long turn = 0; turn < turns; turn++) {
+  for (long iteration = 0; iteration < iterations; iteration++) {
     UNROLL_ALL
     for (int n = 0; n < CHAINS; n++) chains[n] = chains[n] * half + half;
   }
@@ -28,6 +28,6 @@ static void run_chains(long turns) {
 
 double IN_ISA(multiply_add)(long rounds) {
 #pragma omp parallel
-  run_chains(rounds * TURNS_A_ROUND);
-  return (double)(2L * LANES * CHAINS * TURNS_A_ROUND * rounds * omp_get_max_threads());
+  run_chains(rounds * ITERATIONS_A_ROUND);
+  return (double)(2L * LANES * CHAINS * ITERATIONS_A_ROUND * rounds * omp_get_max_threads());
 }

@@ -5,7 +5,7 @@
 
 // Transposes one square of the staged ribbon. The right-hand sides go straight into `rows`, where
 // the elimination will overwrite them.
-INLINE void turn_in(const ThreadScratch *scratch, int vector, LineRow *rows, Column *columns) {
+INLINE void transpose_in(const ThreadScratch *scratch, int vector, LineRow *rows, Column *columns) {
   const number *from = (const number *)(scratch->staged + vector);
   const ptrdiff_t pitch = (const number *)staged_line(scratch, 1) - (const number *)scratch->staged;
   UNROLL
@@ -31,7 +31,7 @@ static void eliminate(const ThreadScratch *scratch, const Five *upcoming) {
   old[LANES - 1] = boundary_column();
   rows[-2].row = rows[-1].row = known_row(five_zeros());
   for (int first = 0; first < band.rows; first += LANES, rows += LANES, upcoming += LANES) {
-    turn_in(scratch, first / LANES, rows, now);
+    transpose_in(scratch, first / LANES, rows, now);
     UNROLL
     for (int n = -1; n < LANES - 1; n++) {
       if (first + n < 0 || first + n >= last) continue;
@@ -61,7 +61,7 @@ static void substitute(const ThreadScratch *scratch, int lines, Five *solution, 
   }
   for (int v = scratch->vectors - 1; v >= 0; v--) {
     LineRow *square = rows + v * LANES;
-    real turned[COMPONENTS][LANES];
+    real transposed[COMPONENTS][LANES];
     UNROLL
     for (int m = 0; m < COMPONENTS; m++) {
       real next = square[LANES].row.y.c[m], second = square[LANES + 1].row.y.c[m];
@@ -70,18 +70,18 @@ static void substitute(const ThreadScratch *scratch, int lines, Five *solution, 
         const real x = backward(square[row].row.upper[matrix_of_wave(m)], square[row].row.y.c[m],
                                 next, second);
         second = next;
-        turned[m][row] = next = x;
+        transposed[m][row] = next = x;
       }
       square[0].row.y.c[m] = next;
       square[1].row.y.c[m] = second;
-      transpose(turned[m]);
+      transpose(transposed[m]);
     }
     UNROLL
     for (int line = 0; line < LANES; line++) {
       if (line >= lines) continue;
       Five waves;
       UNROLL
-      for (int m = 0; m < COMPONENTS; m++) waves.c[m] = turned[m][line];
+      for (int m = 0; m < COMPONENTS; m++) waves.c[m] = transposed[m][line];
       const Five w = merge_waves(waves, X);
       number *to = (number *)&solution[v] + line * to_y;
       UNROLL

@@ -96,18 +96,18 @@ def count_waits(instructions):
 
 
 def waits_of(code):
-    """Those outside the innermost loops, and the most that a turn of one adds."""
+    """Those outside the innermost loops, and the most that one iteration of a loop adds."""
     loops = innermost_loops(code)
     inside = {at for loop in loops for at in loop}
-    turns = [[code[at] for at in loop] for loop in loops]
+    bodies = [[code[at] for at in loop] for loop in loops]
     return (
         count_waits(code[at] for at in code if at not in inside),
-        max([0, *(count_waits(2 * turn) - count_waits(turn) for turn in turns)]),
+        max([0, *(count_waits(2 * body) - count_waits(body) for body in bodies)]),
     )
 
 
 def distances_to_use(loop):
-    """For each load, the instructions until one reads it, which may be in the next turn."""
+    """For each load, the instructions until one reads it, which may be in the next iteration."""
     for n, text in enumerate(loop):
         if load := re.search(r"LDG\S* R(\d+)", text):
             reads = re.compile(rf", .*\bR({load[1]}|{int(load[1]) + 1})\b")
@@ -126,7 +126,7 @@ def test_the_line_solver_loads_a_row_ahead(kernel, sweeps):
         assert min(map(min, loops)) > LEAST_DISTANCE, (name, loops)
 
 
-# The most waits, for x, y and z. Along x a loop's turn is a round of points, or a brick. In
+# The most waits, for x, y and z. Along x an iteration is a round of points, or a brick. In
 # `prefetching` it is a whole line group along y and z. The z pass waits once more, to read the
 # state for its update.
 @pytest.mark.parametrize(
@@ -140,9 +140,9 @@ def test_the_line_solver_loads_a_row_ahead(kernel, sweeps):
 )
 def test_a_line_group_s_loads_are_in_flight_together(variant, waits):
     kernels, _ = compiled(f"variants/{variant}")
-    for code, (outside_loops, in_a_turn) in zip(kernels.values(), waits, strict=True):
+    for code, (outside_loops, in_an_iteration) in zip(kernels.values(), waits, strict=True):
         found = waits_of(code)
-        assert found[0] <= outside_loops and found[1] <= in_a_turn
+        assert found[0] <= outside_loops and found[1] <= in_an_iteration
 
 
 def test_a_sized_line_group_waits_once_for_each_batch():

@@ -4,7 +4,7 @@
 //
 // is set, it is the first strategy, under the name `mix`. Each layout is a letter of layout_for().
 // A dash solves the right-hand side, or reads the coefficients, where they lie; coefficients `u`
-// are derived from the state; and a right-hand side `=` is turned within its own array, and `w`
+// are derived from the state; and a right-hand side `=` is transposed within its own array, and `w`
 // into the array that holds the coefficients.
 // Coefficients `0` get a layout, and are never copied there.
 #include <stdlib.h>

@@ -47,8 +47,8 @@ def colours(samples: list[Sample]) -> dict[Sample, str]:
     by_name = dict(COLOURS)
     for name in own:
         start = zlib.crc32(name.encode()) % len(SPARE_COLOURS)
-        turned = SPARE_COLOURS[start:] + SPARE_COLOURS[:start]
-        by_name[name] = min(turned, key=list(by_name.values()).count)
+        rotated = SPARE_COLOURS[start:] + SPARE_COLOURS[:start]
+        by_name[name] = min(rotated, key=list(by_name.values()).count)
 
     def colour(sample: Sample) -> str:
         if not sample.is_imported:
