@@ -29,8 +29,9 @@ static int slot_of(int mark) { return mark ? START_SLOT + 1 + mark % 2 : START_S
 
 static void mark_and_estimate(Progress *progress, const Ledger *ledger, int step) {
   const int mark = progress->marks++, steps_before_last_mark = progress->marked_step - 1;
-  if (mark == 0) progress->start = clock_seconds();
-  ledger->runtime->mark(slot_of(mark), ledger->current ? ledger->current->name : NULL);
+  const double host_seconds =
+      ledger->runtime->mark(slot_of(mark), ledger->current ? ledger->current->name : NULL);
+  if (mark == 0) progress->start = host_seconds;
   progress->marked_step = step;
   progress->next_step_to_mark = step + 1;
   if (mark < 2) return;
