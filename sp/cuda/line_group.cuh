@@ -215,8 +215,8 @@ INLINE void solve_and_store(const LineGroup<AXIS, Shape> &group, const Pass &pas
 }
 
 // The x pass runs backwards, so that it starts on what the z pass left in the L2 cache.
-INLINE unsigned group_serial(int axis, unsigned order = blockIdx.x, unsigned groups = gridDim.x) {
-  return axis == X ? groups - 1 - order : order;
+INLINE unsigned group_serial(int axis, unsigned nth = blockIdx.x, unsigned groups = gridDim.x) {
+  return axis == X ? groups - 1 - nth : nth;
 }
 
 // Raises a kernel's limit on shared memory if needed. Every kernel is launched with its largest

@@ -99,15 +99,15 @@ __global__ void LAUNCH_BOUNDS(ClassShape::THREADS, ClassShape::BLOCKS)
   const Inbox inbox = {shared + ClassShape::BYTES / sizeof(number)};
   const Pass pass = pass_along(job, AXIS, true);
   const unsigned groups = sized_job.groups;
-  auto group_at = [&](unsigned order) INLINED {
-    return Group{shape, job.box, group_serial(AXIS, order, groups), opaque(threadIdx.x)};
+  auto group_at = [&](unsigned nth) INLINED {
+    return Group{shape, job.box, group_serial(AXIS, nth, groups), opaque(threadIdx.x)};
   };
   fetch_group(group_at(blockIdx.x), pass, inbox);
-  _Pragma("unroll 1") for (unsigned order = blockIdx.x; order < groups; order += gridDim.x) {
-    stage_group(group_at(order), pass, job, inbox, shared);
+  _Pragma("unroll 1") for (unsigned nth = blockIdx.x; nth < groups; nth += gridDim.x) {
+    stage_group(group_at(nth), pass, job, inbox, shared);
     await_staging();
-    if (order + gridDim.x < groups) fetch_group(group_at(order + gridDim.x), pass, inbox);
-    solve_and_store(group_at(order), pass, shared);
+    if (nth + gridDim.x < groups) fetch_group(group_at(nth + gridDim.x), pass, inbox);
+    solve_and_store(group_at(nth), pass, shared);
     // The next staging overwrites the line group in shared memory. Along y and z, each thread
     // overwrites only its own points.
     if (AXIS == X) {

@@ -48,7 +48,7 @@ def test_every_barrier_is_missed(name, occurrence, mutant):
     [
         ("await_copies();", "", 0, "meets a copy that its thread has not waited for"),
         ("await_copies();", "", 1, "meets a copy that its thread has not waited for"),
-        ("order < groups;", "order + gridDim.x < groups;", 0, "ended with a copy"),
+        ("nth < groups;", "nth + gridDim.x < groups;", 0, "ended with a copy"),
         ("offsets.pairs, 2)", "offsets.pairs + 1, 2)", 0, "is not aligned"),
     ],
 )
