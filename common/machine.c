@@ -63,7 +63,7 @@ void machine_kernel(char *text, size_t size) {
 }
 
 void machine_governor(int cpu, char *text, size_t size) {
-  char path[96];
+  char path[112];
   snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu);
   if (!read_after(path, "", text, size)) *text = '\0';
 }
@@ -127,7 +127,22 @@ bool machine_cache(int cpu, int index, Cache *cache) {
   const char *letter = *type == 'D' ? "d" : (*type == 'I' ? "i" : "");
   snprintf(cache->name, sizeof cache->name, "L%g%s", read_in(folder, "level", ""), letter);
   cache->bytes = 1024 * read_in(folder, "size", "");
+  char list[PATH_MAX] = "";
+  snprintf(path, sizeof path, "%s/shared_cpu_list", folder);
+  read_after(path, "", list, sizeof list);
+  const CpuSet sharers = cpus_from_text(list);
+  cache->sharers = cpus_count(&sharers);
   return true;
+}
+
+double machine_cache_share(int cpu, int threads) {
+  double share = 0;
+  Cache cache;
+  for (int index = 0; machine_cache(cpu, index, &cache); index++) {
+    const int sharers = cache.sharers ? min_int(cache.sharers, threads) : threads;
+    if (isfinite(cache.bytes)) share = fmax(share, cache.bytes / sharers);
+  }
+  return share;
 }
 
 static bool read_zone_name(const char *folder, char name[32]) {

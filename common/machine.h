@@ -24,10 +24,15 @@ int machine_core_kinds(CpuSet kinds[MOST_CORE_KINDS]);
 typedef struct {
   char name[16];  // as in "L1d"
   double bytes;
+  int sharers;  // the logical CPUs that use it
 } Cache;
 
 // One of a CPU's caches; false past the last.
 bool machine_cache(int cpu, int index, Cache *cache);
+
+// The bytes of a CPU's largest data cache that fall to it, if the host runs so many threads and
+// they crowd onto that cache as far as they can. It is 0 if Linux does not say.
+double machine_cache_share(int cpu, int threads);
 
 // The batch scheduler's name for this job, or null.
 const char *machine_job_id(void);

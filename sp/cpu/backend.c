@@ -10,6 +10,7 @@
 #include "sp/cpu/isa.h"
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/shares.h"
+#include "sp/formulas/flops.h"
 
 #define DECLARE(isa) extern const InstructionSet instruction_set_##isa;
 #define AS_ROW(isa) {#isa, &instruction_set_##isa},
@@ -22,9 +23,7 @@ static const struct {
 
 static int chosen_isa;
 
-int cpu_chosen_isa(void) { return chosen_isa; }
-
-int cpu_lanes(void) { return instruction_sets[chosen_isa].set->lanes; }
+const InstructionSet *cpu_chosen_set(void) { return instruction_sets[chosen_isa].set; }
 
 static bool processor_has(Extension needs) {
 #ifdef __x86_64__
@@ -97,10 +96,14 @@ static size_t pipeline_scratch(const Box *box) {
 
 const Backend cpu_backend = {.name = "cpu",
                              .uses_host_memory = true,
+                             .fuses_any_layout = true,
                              .largest_tile = LARGEST_TILE,
+                             // Only the neighbours along z are derived anew.
+                             .right_side_flops = RIGHT_SIDE_KEPT_FLOPS + 2 * DERIVED_FLOPS,
                              .line_scratch = line_scratch,
                              .fused_scratch = cpu_fused_scratch,
                              .pipeline_scratch = pipeline_scratch,
+                             .fused_path = cpu_fused_path,
                              .variants = cpu_variants};
 
 const char *cpu_isa_name(int index) {
@@ -116,6 +119,7 @@ Backend cpu_open(const char *isa, Device *device) {
     Backend backend = cpu_backend;
     backend.kernels = &instruction_sets[n].set->kernels;
     backend.runtime = &runtime;
+    backend.own_layout = cpu_chosen_set()->bundle ? "bundles" : NULL;
     return backend;
   }
   fail(EXIT_MACHINE, "this processor cannot run the %s kernels", isa ? isa : "baseline");

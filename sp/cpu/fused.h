@@ -1,8 +1,9 @@
 // The CPU's fused kernels, as the planner sees them.
 #pragma once
 
-#include "sp/kernels/variant.h"
+#include "sp/kernels/backend.h"
 
 extern const FusedVariant cpu_variants[];
 
 size_t cpu_fused_scratch(const FusedJob *job);
+Path cpu_fused_path(const Backend *backend, const Decomposition *part, int axis);

@@ -10,7 +10,9 @@ typedef enum { NEEDS_NOTHING, NEEDS_AVX2, NEEDS_AVX512 } Extension;
 
 typedef struct {
   Extension needs;
-  int lanes;
+  int bundle;  // the points in one, if `fused` is fastest on bundles; 0 if it is on structs
+  FusedPass *fused;
+  size_t (*fused_scratch)(const FusedJob *job);
   Kernels kernels;
 } InstructionSet;
 
@@ -21,9 +23,7 @@ typedef struct {
 #define EACH_ISA(ROW) ROW(baseline)
 #endif
 
-// The index in EACH_ISA of the instruction set that cpu_open() chose.
-int cpu_chosen_isa(void);
-int cpu_lanes(void);
+const InstructionSet *cpu_chosen_set(void);  // by cpu_open()
 
 #define JOIN(name, isa) name##_##isa
 #define EXPAND_AND_JOIN(name, isa) JOIN(name, isa)

@@ -20,10 +20,6 @@
 
 #define REAL_IS_SUPPLIED
 
-typedef struct {
-  real c[COMPONENTS];
-} Five;
-
 // A site is the `count` neighbouring points that one vector holds. Lanes past `count` compute on
 // whatever lies there, and are never stored.
 typedef struct {
@@ -111,7 +107,7 @@ INLINE Five load_components(const Field *field, Site site, int first, int compon
     UNROLL
     for (int m = 0; m < components; m++) v.c[m] = load_vector(from + m * layout->component);
   } else if (is_adjacent_structs(field, site, components)) {
-    load_structs(v.c, from);
+    v = load_structs(from);
   } else if (is_whole_structs(field, site, components)) {
     UNROLL
     for (int m = 0; m < IN_SQUARES; m += HEAD) load_heads(&v.c[m], from + m, layout->stride[0]);
@@ -144,7 +140,7 @@ INLINE void store_components(const Field *field, Site site, int first, int compo
       store_first(to + m * layout->component, v.c[m], site.count);
     }
   } else if (is_adjacent_structs(field, site, components) && site.count == LANES) {
-    put_structs(to, v.c, false);
+    put_structs(to, v, false);
   } else if (is_whole_structs(field, site, components)) {
     UNROLL
     for (int m = 0; m < IN_SQUARES; m += HEAD) store_heads(to + m, layout->stride[0], &v.c[m]);

@@ -43,13 +43,18 @@ typedef struct {
   bool all_are_late;
 } FirstPassShare;
 
-static inline FirstPassShare first_pass_share(const Box *box, int lanes, int threads, int thread) {
-  const long ribbons = divide_up(box_extent(box, Y), lanes),
+static inline bool all_planes_are_late(int planes, int threads) {
+  return planes % threads && planes / threads < 8;
+}
+
+static inline FirstPassShare first_pass_share(const Box *box, int ribbon_lines, int lanes,
+                                              int threads, int thread) {
+  const long ribbons = divide_up(box_extent(box, Y), ribbon_lines),
              vectors = divide_up(box_extent(box, X), lanes);
   const int planes = box_extent(box, Z);
   const Share all = share_of(ribbons * planes, threads, thread);
   FirstPassShare share = {.planes = {(all.first + ribbons - 1) / ribbons, all.end / ribbons},
-                          .all_are_late = planes % threads && planes / threads < 8};
+                          .all_are_late = all_planes_are_late(planes, threads)};
   share.ribbons[0] = overlap(all, (Share){0, share.planes.first * ribbons});
   share.ribbons[1] =
       overlap((Share){share.ribbons[0].end, all.end}, (Share){share.planes.end * ribbons, all.end});

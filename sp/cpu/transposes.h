@@ -82,39 +82,56 @@ INLINE void store_heads(number *to, ptrdiff_t stride, real parts[HEAD]) {
   }
 }
 
-// LANES adjacent structs fill five vectors. As five is odd, the values of one component all lie in
-// different lanes: so blends collect them, and one shuffle puts them in order. Clang wants the
-// lanes as literals, hence the macros.
-#define PLACE(m, point) (COMPONENTS * (point) + (m))
-#define POINT_IN(m, lane) \
-  (((lane) + COMPONENTS * LANES - (m)) * 13 % LANES)  // 5 * 13 is 1 modulo 16
-#define FROM_VECTOR(m, n, lane) ((lane) + (PLACE(m, POINT_IN(m, lane)) / LANES == (n) ? LANES : 0))
-#define FROM_COMPONENT(n, m, lane) ((lane) + (((n)*LANES + (lane)) % COMPONENTS == (m) ? LANES : 0))
-#define IN_ORDER(m, unused, lane) (PLACE(m, lane) % LANES)
-#define IN_PLACE(m, unused, lane) POINT_IN(m, lane)
-#define BLEND_FIVE(v, index, a)                                                        \
-  SHUFFLE_BY(SHUFFLE_BY(SHUFFLE_BY((v)[0], (v)[1], index, a, 1), (v)[2], index, a, 2), \
-             SHUFFLE_BY((v)[3], (v)[4], index, a, 4), EITHER_##index, a, 0)
-#define EITHER_FROM_VECTOR(a, unused, lane) \
-  (FROM_VECTOR(a, 3, lane) + FROM_VECTOR(a, 4, lane) - (lane))
-#define EITHER_FROM_COMPONENT(a, unused, lane) \
-  (FROM_COMPONENT(a, 3, lane) + FROM_COMPONENT(a, 4, lane) - (lane))
-#define EACH_OF_FIVE(f) f(0) f(1) f(2) f(3) f(4)
+// LANES adjacent structs fill five vectors, which is ten blocks of half a vector. One round pairs
+// block n with block n + 5, so that each half of the vectors holds half of the structs. Further
+// rounds do the same within the halves, until each lane holds one struct. Clang wants the lanes as
+// literals, hence the macros.
+#define FROM_BLOCKS(size, low, high, lane) \
+  (((lane) & ~(size)) + ((lane) & (size) ? LANES + (high) % 2 * (size) : (low) % 2 * (size)))
+#define PAIRED(size, n, lane) FROM_BLOCKS(size, n, (n) + COMPONENTS, lane)
+#define UNPAIRED(size, n, lane) \
+  FROM_BLOCKS(size, 2 * (n) / COMPONENTS, (2 * (n) + 1) / COMPONENTS, lane)
+#define PAIR(v, size, n) SHUFFLE_BY((v)[(n) / 2], (v)[((n) + COMPONENTS) / 2], PAIRED, size, n)
+#define UNPAIR(v, size, n) \
+  SHUFFLE_BY((v)[2 * (n) % COMPONENTS], (v)[(2 * (n) + 1) % COMPONENTS], UNPAIRED, size, n)
+#define STRUCTS_ROUND(five, step, size)                                                    \
+  if ((size) < LANES) {                                                                    \
+    (five) = (Five){{step((five).c, (size) % LANES, 0), step((five).c, (size) % LANES, 1), \
+                     step((five).c, (size) % LANES, 2), step((five).c, (size) % LANES, 3), \
+                     step((five).c, (size) % LANES, 4)}};                                  \
+  }
 
-INLINE void load_structs(real components[COMPONENTS], const number *from) {
-  real packed[COMPONENTS];
-  UNROLL
-  for (int n = 0; n < COMPONENTS; n++) packed[n] = load_vector(from + n * LANES);
-#define COLLECT(m)                                    \
-  components[m] = BLEND_FIVE(packed, FROM_VECTOR, m); \
-  components[m] = SHUFFLE_BY(components[m], components[m], IN_ORDER, m, 0);
-  EACH_OF_FIVE(COLLECT)
+INLINE Five from_structs(Five v) {
+  STRUCTS_ROUND(v, PAIR, 8)
+  STRUCTS_ROUND(v, PAIR, 4)
+  STRUCTS_ROUND(v, PAIR, 2)
+  STRUCTS_ROUND(v, PAIR, 1)
+  return v;
 }
 
-INLINE void put_structs(number *to, const real components[COMPONENTS], bool streams) {
-  real placed[COMPONENTS];
-#define SPREAD(m) placed[m] = SHUFFLE_BY(components[m], components[m], IN_PLACE, m, 0);
-#define PACK(n) put_vector(to + (n)*LANES, BLEND_FIVE(placed, FROM_COMPONENT, n), streams);
-  EACH_OF_FIVE(SPREAD)
-  EACH_OF_FIVE(PACK)
+INLINE Five to_structs(Five v) {
+  STRUCTS_ROUND(v, UNPAIR, 1)
+  STRUCTS_ROUND(v, UNPAIR, 2)
+  STRUCTS_ROUND(v, UNPAIR, 4)
+  STRUCTS_ROUND(v, UNPAIR, 8)
+  return v;
+}
+
+// Five vectors that lie `pitch` numbers apart.
+INLINE Five load_vectors(const number *from, ptrdiff_t pitch) {
+  Five v;
+  UNROLL
+  for (int n = 0; n < COMPONENTS; n++) v.c[n] = load_vector(from + n * pitch);
+  return v;
+}
+
+INLINE void put_vectors(number *to, ptrdiff_t pitch, Five v, bool streams) {
+  UNROLL
+  for (int n = 0; n < COMPONENTS; n++) put_vector(to + n * pitch, v.c[n], streams);
+}
+
+INLINE Five load_structs(const number *from) { return from_structs(load_vectors(from, LANES)); }
+
+INLINE void put_structs(number *to, Five v, bool streams) {
+  put_vectors(to, LANES, to_structs(v), streams);
 }

@@ -15,6 +15,10 @@ typedef number real __attribute__((vector_size(LANES * sizeof(number))));
 typedef number Unaligned __attribute__((vector_size(sizeof(real)), aligned(sizeof(number))));
 typedef BY_PRECISION(long long, int) Bits __attribute__((vector_size(sizeof(real))));
 
+typedef struct {
+  real c[COMPONENTS];
+} Five;
+
 // EACH_LANE_OF(f, a, b) is f(a, b, 0), f(a, b, 1) and so on.
 #define LANES_2(f, a, b) f(a, b, 0), f(a, b, 1)
 #define LANES_4(f, a, b) LANES_2(f, a, b), f(a, b, 2), f(a, b, 3)

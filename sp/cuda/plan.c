@@ -1,6 +1,7 @@
 #include "sp/cuda/plan.h"
 
 #include "sp/cuda/group_shape.h"
+#include "sp/formulas/flops.h"
 
 static CudaLimits device = {.shared_bytes = PLANNED_SHARED_BYTES,
                             .multiprocessors = PLANNED_MULTIPROCESSORS};
@@ -49,7 +50,9 @@ static Path line_path(const LineJob *job) {
   return path_in_bricks(box_extent(&job->box, 2));
 }
 
-static Path fused_path(int rows) {
+static Path fused_path(const Backend *backend, const Decomposition *part, int axis) {
+  (void)backend;
+  const int rows = part->whole.hi[axis];
   if (suits_class_group(rows)) return (Path){CLASS_GROUP, GROUP_LINES, CHUNKS, CHUNK_ROWS};
   return path_in_bricks(rows);
 }
@@ -72,7 +75,9 @@ static size_t pipeline_scratch(const Box *box) { return box_points(*box) * FACTO
 
 const Backend cuda_backend = {.name = GPU_BACKEND,
                               .has_bricks = true,
+                              .own_layout = "bricks",
                               .largest_tile = 32,
+                              .right_side_flops = RIGHT_SIDE_FLOPS,
                               .line_scratch = line_scratch,
                               .fused_scratch = fused_scratch,
                               .pipeline_scratch = pipeline_scratch,

@@ -63,14 +63,25 @@ typedef struct {
   Upper upper;
 } Pivot;
 
+// The three steps that factor a row. Each takes entries of the matrix, and of the rows before it.
+INLINE real reduced_lower(real lower, real two_back_next) { return lower - two_back_next; }
+
+INLINE real inverse_pivot(real diagonal, real reduced, real two_back_second, real one_back_next) {
+  return reciprocal((diagonal - two_back_second) - reduced * one_back_next);
+}
+
+INLINE real reduced_upper(real upper, real reduced, real one_back_second, real inverse) {
+  return (upper - reduced * one_back_second) * inverse;
+}
+
 // A row that only pads the line gets an inverse pivot of zero, and so an unknown of zero.
 INLINE Pivot factor_row(Upper two_back, Upper one_back, real lower, real diagonal, real upper,
                         bool is_padding) {
   Pivot pivot;
-  pivot.lower = lower - two_back.next;
-  real inverse = reciprocal((diagonal - two_back.second) - pivot.lower * one_back.next);
+  pivot.lower = reduced_lower(lower, two_back.next);
+  real inverse = inverse_pivot(diagonal, pivot.lower, two_back.second, one_back.next);
   pivot.upper.second = is_padding ? splat(0) : inverse;
-  pivot.upper.next = (upper - pivot.lower * one_back.second) * pivot.upper.second;
+  pivot.upper.next = reduced_upper(upper, pivot.lower, one_back.second, pivot.upper.second);
   return pivot;
 }
 

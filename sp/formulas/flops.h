@@ -11,6 +11,7 @@ enum {
   // reuses a stored one.
   RIGHT_SIDE_FLOPS = 338,
   RIGHT_SIDE_KEPT_FLOPS = 266,
+  DERIVED_FLOPS = 12,
   SOUND_SPEED_FLOPS = 1,  // what a right-hand side adds to give the coefficients too
   COEFFICIENTS_FLOPS = 13,
   UPDATE_FLOPS = 42,

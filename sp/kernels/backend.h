@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sp/kernels/variant.h"
+#include "sp/problem/decomposition.h"
 
 enum { TEXT_SIZE = 192, MARK_SLOTS = 1024, SMALLEST_TILE = 8 };
 
@@ -53,18 +54,23 @@ struct Backend {
   bool uses_host_memory;
   bool has_bricks;  // its kernels can address them
   int largest_tile;
+  int right_side_flops;                        // for a point
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);
   size_t (*pipeline_scratch)(const Box *turned);
-  // A back end has both of these or neither. fused_path() is for whole lines, in the layout of any
-  // variant.
-  Path (*line_path)(const LineJob *job);
-  Path (*fused_path)(int rows);
+  Path (*line_path)(const LineJob *job);  // optional
+  // For whole lines, in the layout of any variant.
+  Path (*fused_path)(const Backend *backend, const Decomposition *part, int axis);
+  const char
+      *own_layout;        // the name of the variants' layout; null if `fused` is fastest on structs
+  bool fuses_any_layout;  // `fused` also runs on structs and planar
   const FusedVariant *variants;  // the default first, and one without a name last
 
   // Null until the back end is opened.
   const Kernels *kernels;
   const Runtime *runtime;
+  double
+      cache_share;  // the bytes of cache that each of a CPU's threads has to itself; 0 if unknown
 };
 
 C_LINKAGE const Backend cpu_backend, cuda_backend;

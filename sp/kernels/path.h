@@ -6,7 +6,9 @@ typedef enum {
   ONLY_PATH,     // the back end has no choice to make
   GENERAL_PATH,  // a thread takes a line, and keeps its factors in device memory
   SIZED_GROUP,   // on chip, in a line group that is sized at run time
-  CLASS_GROUP    // on chip, in the line group that was compiled for the class
+  CLASS_GROUP,   // on chip, in the line group that was compiled for the class
+  PLANE_PATH,    // a CPU solves y a plane at a time, straight after x
+  SLAB_PATH      // a CPU stores a slab of planes after x, and then solves it along y
 } PathKind;
 
 typedef struct {

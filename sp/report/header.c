@@ -32,14 +32,17 @@ static void print_problem(const Run *run, bool has_ranks) {
 }
 
 static void print_solver_and_layout(const Run *run) {
-  const char *solver = run->method.strategy->solver;
-  if (run->method.layout == STRUCTS_LAYOUT) {
-    printf(", with %s\n", solver);
-  } else if (run_layout(run)) {
-    printf(", with %s\n", strcmp(solver, STRUCTS_SOLVER) == 0 ? "the common line solver" : solver);
+  const char *solver = run->method.strategy->solver, *layout = run_layout(run);
+  const ResidentLayout asked = run->options.layout;
+  const bool names_structs = strcmp(solver, STRUCTS_SOLVER) == 0;
+  const bool is_planar = layout && run->method.layout == PLANAR_LAYOUT;
+  printf(", with %s\n", names_structs && is_planar ? "the common line solver" : solver);
+  if (is_planar) {
     puts(" Layout:     planar, with one array for each component");
-  } else {
-    printf(", with %s\n Layout:     its own, since --layout does not apply to it\n", solver);
+  } else if (asked != OWN_LAYOUT && (!layout || asked != run->method.layout)) {
+    printf(" Layout:     %s, since --layout does not apply here\n", layout ? layout : "its own");
+  } else if (layout && !names_structs) {
+    printf(" Layout:     %s\n", layout);
   }
 }
 

@@ -23,6 +23,8 @@ static void describe_path(const Run *run, int axis, char *text, size_t size) {
   if (path.kind == ONLY_PATH || !(is_exchanged || strategy->variant)) return;
   if (path.kind == GENERAL_PATH) {
     append(text, size, " (general path)");
+  } else if (path.kind == PLANE_PATH || path.kind == SLAB_PATH) {
+    append(text, size, path.kind == PLANE_PATH ? " (a plane at a time)" : " (in slabs)");
   } else if (is_exchanged) {
     append(text, size, " (on chip)");
   } else if (path.kind == CLASS_GROUP) {
@@ -42,8 +44,11 @@ void report_describe_kernels(const Run *run, char *text, size_t size) {
 }
 
 void record_paths(Json *json, const Run *run) {
-  static const char *const names[] = {
-      [GENERAL_PATH] = "general", [SIZED_GROUP] = "sized-tile", [CLASS_GROUP] = "class-tile"};
+  static const char *const names[] = {[GENERAL_PATH] = "general",
+                                      [SIZED_GROUP] = "sized-tile",
+                                      [CLASS_GROUP] = "class-tile",
+                                      [PLANE_PATH] = "planes",
+                                      [SLAB_PATH] = "slabs"};
   json_open(json, "paths", '[');
   for (int axis = X; axis <= Z; axis++) {
     const Path path = run->paths[axis];

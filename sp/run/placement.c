@@ -114,6 +114,9 @@ static void start_threads(Place *own, bool works_on_cpu) {
 static void note_sharing(Place *own, bool works_on_cpu) {
   Place *neighbours = team_gather_on_node(own, sizeof *own);
   own->crowding = placement_crowding(neighbours, own);
+  int threads = 0;
+  for (int n = 0; n < own->ranks_on_node; n++) threads += neighbours[n].threads;
+  own->cache_share = machine_cache_share(cpus_first(&own->cpus), threads);
   if (!works_on_cpu) {
     own->crowding = (Crowding){.shares_cpus = own->crowding.shares_cpus};
     own->ranks_on_gpu = placement_ranks_on_gpu(neighbours, own);
@@ -154,6 +157,7 @@ Placement placement_choose(const Options *options) {
         cuda_open((max_int(options->device, 0) + team_rank_on_node()) % gpus, &own->device);
   }
   note_sharing(own, works_on_cpu);
+  placement.backend.cache_share = own->cache_share;
   collect_places(&placement);
   return placement;
 }

@@ -16,6 +16,7 @@ typedef struct {
   int node, ranks_on_node;
   CpuSet cpus, cores;  // logical and physical
   int threads;
+  double cache_share;  // bytes for each thread
   GroupLimit quota;
   Crowding crowding;  // with GPUs, only `shares_cpus`
   double load;        // the host's, before the run

@@ -31,8 +31,21 @@ const char *run_library(const Run *run) {
 }
 
 const char *run_layout(const Run *run) {
-  const bool takes_layout = run->method.strategy->layout == structs_layout;
+  const Strategy *strategy = run->method.strategy;
+  if (run->method.layout == OWN_LAYOUT) return run->placement.backend.own_layout;
+  const bool takes_layout = strategy->layout == structs_layout || strategy->variant;
   return takes_layout ? resident_layout_name(run->method.layout) : NULL;
+}
+
+// Only a strategy with the back end's variants can have the back end's own layout.
+static ResidentLayout choose_layout(const Run *run) {
+  const Backend *backend = &run->placement.backend;
+  const ResidentLayout asked = run->options.layout;
+  if (run->method.strategy->variant && backend->own_layout &&
+      (asked == OWN_LAYOUT || !backend->fuses_any_layout)) {
+    return OWN_LAYOUT;
+  }
+  return asked == OWN_LAYOUT ? STRUCTS_LAYOUT : asked;
 }
 
 const char *run_variant(const Run *run, int index) {
@@ -128,8 +141,8 @@ void run_plan(Run *run, const Options *options) {
                          .stages_messages = !run->placement.backend.uses_host_memory &&
                                             !options->direct_buffers && carrier == MPI_CARRIER,
                          .carrier = carrier,
-                         .threads = run->placement.places[0].threads,
-                         .layout = options->layout};
+                         .threads = run->placement.places[0].threads};
+  run->method.layout = choose_layout(run);
   run->part =
       decomposition_for(&options->problem, run->options.ranks, team_rank() % run_ranks(run));
   run->method.variant = choose_variant(run);

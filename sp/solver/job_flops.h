@@ -4,9 +4,11 @@
 #include "sp/formulas/flops.h"
 #include "sp/kernels/backend.h"
 
-static inline int point_job_flops(PointKernel kernel, const PointJob *job) {
+static inline int point_job_flops(const Backend *backend, PointKernel kernel, const PointJob *job) {
   const bool gives_coefficients = job->out.layout.size > 0;
-  if (kernel == RIGHT_SIDE) return RIGHT_SIDE_FLOPS + (gives_coefficients ? SOUND_SPEED_FLOPS : 0);
+  if (kernel == RIGHT_SIDE) {
+    return backend->right_side_flops + (gives_coefficients ? SOUND_SPEED_FLOPS : 0);
+  }
   if (kernel == COEFFICIENTS) return COEFFICIENTS_FLOPS;
   return kernel == UPDATE ? UPDATE_FLOPS : 0;
 }

@@ -49,7 +49,7 @@ void solver_each_point(Solver *solver, const char *phase, PhaseKind kind, PointK
   } else {
     require(solver, phase, point_needs(kernel, &job));
   }
-  solver_count_flops(solver, point_job_flops(kernel, &job), job.box);
+  solver_count_flops(solver, point_job_flops(&solver->backend, kernel, &job), job.box);
 }
 
 void solver_copy(Solver *solver, const char *phase, CopyJob job) {

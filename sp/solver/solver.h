@@ -52,8 +52,8 @@ typedef struct {
   void (*sweep)(Solver *solver, int axis);
 } Exchange;
 
-// The layouts that --layout offers to the strategies that share one solver.
-typedef enum { STRUCTS_LAYOUT, PLANAR_LAYOUT } ResidentLayout;
+// The layouts that --layout offers, and then the one that a back end has for `fused` alone.
+typedef enum { STRUCTS_LAYOUT, PLANAR_LAYOUT, OWN_LAYOUT } ResidentLayout;
 
 static inline const char *resident_layout_name(int index) {
   static const char *const names[] = {"structs", "planar", NULL};

@@ -1,8 +1,8 @@
 // The transposes happen inside the solves, in registers or shared memory, so no field is ever
-// copied. Each back end has its own resident layout and kernels for this.
+// copied. Each back end has its own kernels for this, and may have a layout that suits them.
 #include "common/fail.h"
 #include "sp/solver/job_flops.h"
-#include "sp/solver/solver.h"
+#include "sp/structs.h"
 
 static const Variant *variant(const Backend *backend, int index) {
   for (const FusedVariant *row = backend->variants; row->variant.name; row++) {
@@ -12,7 +12,7 @@ static const Variant *variant(const Backend *backend, int index) {
 }
 
 static Path path_along(const Backend *backend, const Decomposition *part, int axis) {
-  return backend->fused_path ? backend->fused_path(part->whole.hi[axis]) : (Path){0};
+  return backend->fused_path(backend, part, axis);
 }
 
 static bool takes(const FusedVariant *row, const Backend *backend, const Decomposition *part,
@@ -39,7 +39,10 @@ static const FusedVariant *owner_of_pass(const Solver *solver, int axis) {
   return takes(row, &solver->backend, &solver->part, axis) ? row : solver->backend.variants;
 }
 
-static Layout layout(const Solver *solver, Box box) { return active_variant(solver)->layout(box); }
+static Layout layout(const Solver *solver, Box box) {
+  if (solver->method.layout != OWN_LAYOUT) return structs_layout(solver, box);
+  return active_variant(solver)->layout(box);
+}
 
 static int first_pass_end(const Solver *solver) {
   return is_cut(&solver->part, Y) ? X : owner_of_pass(solver, X)->first_pass_end;
@@ -56,12 +59,16 @@ static bool enter_pass(Solver *solver, const char *name, Box box) {
   return solver_phase(solver, name, COMPUTE, box_points(box) * 3 * COMPONENTS);
 }
 
-// A solve along x takes its coefficients from the flow that the right-hand side has derived.
+// A solve that follows the right-hand side at once takes its coefficients from the flow that was
+// derived for it.
 static int flops_along(const Solver *solver, int axis) {
-  if (axis != X || solves_x_apart(solver)) return solve_flops(&solver->backend, false, axis == Z);
+  const Backend *backend = &solver->backend;
+  if (axis != X || solves_x_apart(solver)) {
+    return solve_flops(backend, solver->paths[axis].kind == PLANE_PATH, axis == Z);
+  }
   const bool keeps_derived = owner_of_pass(solver, X)->keeps_derived;
-  return (keeps_derived ? RIGHT_SIDE_KEPT_FLOPS : RIGHT_SIDE_FLOPS) + SOUND_SPEED_FLOPS +
-         solve_flops(&solver->backend, true, false);
+  return (keeps_derived ? RIGHT_SIDE_KEPT_FLOPS : backend->right_side_flops) + SOUND_SPEED_FLOPS +
+         solve_flops(backend, true, false);
 }
 
 static void solve(Solver *solver, Box box, int first, int last) {
@@ -89,7 +96,7 @@ static void right_side(Solver *solver, Box box) {
   }
   const PointJob job = solver_point_job(solver, box);
   if (is_running) solver->backend.kernels->each_point(RIGHT_SIDE, &job);
-  solver_count_flops(solver, RIGHT_SIDE_FLOPS, box);
+  solver_count_flops(solver, solver->backend.right_side_flops, box);
 }
 
 static void sweep(Solver *solver, int first, int last) {
@@ -104,8 +111,7 @@ static void sweep(Solver *solver, int first, int last) {
 const Strategy fused_strategy = {
     .name = "fused",
     .summary = "transposes on chip, inside the solves: no transpose kernels",
-    .solver =
-        "its own resident layout and solver, so it differs from the others in more than layout",
+    .solver = "its own solver, so it differs from the others in more than transposes",
     .layout = layout,
     .right_side = right_side,
     .sweep = sweep,

@@ -30,12 +30,8 @@ EIGHT_LANES = "AVX512_FLAGS=-DLANES=8"
 # The baseline kernels stand in for the others, which would triple the time of a build.
 ONLY_BASELINE = [
     "ISAS=baseline",
-    "C_LIB="
-    + " ".join(
-        f"-Wl,--defsym={name}_{isa}={name}_baseline"
-        for name in ("instruction_set", "fused")
-        for isa in ("avx2", "avx512")
-    ),
+    "C_LIB=-Wl,--defsym=instruction_set_avx2=instruction_set_baseline,"
+    "--defsym=instruction_set_avx512=instruction_set_baseline",
 ]
 SANITIZED = "CFLAGS=-Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
 BUILDS = {

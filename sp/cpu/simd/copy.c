@@ -9,13 +9,13 @@
 #include <stdint.h>
 
 #include "sp/cpu/simd/kernels.h"
-#include "sp/cpu/simd/prefetch.h"
+#include "sp/cpu/simd/packing.h"
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/point_kernels.h"
 
 DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-enum { LINE_VECTORS = CPU_CACHE_LINE / LANES, BANDS_AHEAD = 3 };
+enum { BANDS_AHEAD = 3 };
 
 INLINE int numbers_into_line(const number *place) {
   return (int)((uintptr_t)place / sizeof(number) % CPU_CACHE_LINE);
@@ -36,7 +36,7 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
         prefetch(next + m * from_pitch + a);
         v.c[m] = load_vector(from + m * from_pitch + a);
       }
-      put_structs(to + COMPONENTS * a, v.c, true);
+      put_structs(to + COMPONENTS * a, v, true);
     }
   } else if (layout_is_interleaved(source)) {
     for (int a = 0; a < whole; a += CPU_CACHE_LINE) {
@@ -44,7 +44,7 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
       Five v[LINE_VECTORS];
       UNROLL
       for (int n = 0; n < LINE_VECTORS; n++) {
-        load_structs(v[n].c, from + COMPONENTS * (a + n * LANES));
+        v[n] = load_structs(from + COMPONENTS * (a + n * LANES));
       }
       UNROLL
       for (int m = 0; m < COMPONENTS; m++) {

@@ -1,8 +1,10 @@
-// The fused strategy on bundles, [k][j][i / LANES][m][i % LANES].
+// The passes that start with the right-hand side, and how the threads share them.
 //
-// In the first pass a thread takes a slab of z planes. It forms the right-hand side and solves
-// along x a ribbon at a time, and then solves the slab along y. The second pass is the line
-// solver's: it solves along z and updates the state.
+// Where the cache has room, the first pass of `fused` takes a plane at a time, and writes its
+// result once. Otherwise it takes a slab of planes: their ribbons are formed, solved along x and
+// stored, and then the line solver solves the slab along y. The right-hand side of the other
+// strategies goes through the same slabs, and is stored unsolved. The second pass of `fused` is the
+// line solver's: it solves along z and updates the state.
 #include "sp/cpu/simd/kernels.h"
 #include "sp/cpu/simd/ribbon.h"
 
@@ -11,37 +13,46 @@
 // larger than CACHED_BYTES, since it would not stay in the caches anyway.
 enum { SLAB_PLANES = 16, CACHED_BYTES = 2 << 20 };
 
+// Only a job that solves has scratch.
+static bool solves_x(const FusedJob *job) { return job->scratch != NULL; }
+
+static bool goes_by_planes(const FusedJob *job) { return job->paths[Y].kind == PLANE_PATH; }
+
+// It has no lines if it lies past the box.
 static Ribbon ribbon_at(const Box *box, int j, int k) {
-  return (Ribbon){j, k, min_int(LANES, box->hi[Y] - j)};
+  const bool exists = j < box->hi[Y] && k < box->hi[Z];
+  return (Ribbon){j, k, exists ? min_int(RIBBON_LINES, box->hi[Y] - j) : 0};
 }
 
-// Returns the first of a ribbon's lines of the state that no stencil has read yet. Within the slab
-// of planes, the stencils of the neighbouring ribbons have already read its first two lines.
-static const Five *new_state(const PointJob *job, Box slab, int j, int k) {
-  return bundles_of(&job->state, j + (k >= slab.lo[Z] && k < slab.hi[Z] ? HALO : 0), k);
-}
-
-static Upcoming upcoming_after(const PointJob *job, Ribbon ribbon, Box slab) {
-  const int left = slab.hi[Z] - ribbon.k, next_j = ribbon.j + LANES;
-  const int j = left > 1 ? ribbon.j : next_j, k = left > 1 ? ribbon.k + 1 : slab.lo[Z];
-  return (Upcoming){
-      bundles_of(&job->forcing, j, k), new_state(job, slab, j, k + HALO),
-      left <= 2 * HALO ? new_state(job, slab, next_j, slab.lo[Z] + HALO - left) : NULL};
-}
-
-static void right_side_and_x(const ThreadScratch *scratch, Box slab) {
-  const size_t bytes = box_points(scratch->job->box) * sizeof(number[COMPONENTS]);
-  const bool streams = bytes / (size_t)omp_get_num_threads() > CACHED_BYTES;
-  for (int j = slab.lo[Y]; j < slab.hi[Y]; j += LANES) {
-    IN_ISA(start_ribbons)(scratch, ribbon_at(&slab, j, slab.lo[Z]));
+static void take_slab(const FusedJob *job, Workspace *work, Box slab) {
+  for (int j = slab.lo[Y]; j < slab.hi[Y]; j += RIBBON_LINES) {
     for (int k = slab.lo[Z]; k < slab.hi[Z]; k++) {
-      Ribbon ribbon = ribbon_at(&slab, j, k);
-      const Upcoming upcoming = upcoming_after(scratch->job, ribbon, slab);
-      IN_ISA(stage_ribbon)(scratch, ribbon, upcoming);
-      IN_ISA(solve_ribbon)(scratch, ribbon, upcoming, streams);
+      const Ribbon ribbon = ribbon_at(&slab, j, k), above = ribbon_at(&slab, j, k + 1);
+      const Ribbon next = above.lines ? above : ribbon_at(&slab, j + RIBBON_LINES, slab.lo[Z]);
+      if (solves_x(job)) {
+        IN_ISA(eliminate_ribbon)(work, ribbon, next);
+        IN_ISA(finish_ribbon)(work, ribbon);
+      } else {
+        IN_ISA(store_ribbon)(work, ribbon, next);
+      }
     }
   }
   finish_streams();
+}
+
+// Takes plane k as far as the elimination along y, and meanwhile substitutes in plane `below`, from
+// its other end. To leave either out, give the plane past the box.
+static void take_plane(Workspace *work, int k, int below) {
+  const Box *box = &work->job->box;
+  for (int j = 0; j < box->hi[Y]; j += RIBBON_LINES) {
+    const Ribbon ribbon = ribbon_at(box, j, k), beside = ribbon_at(box, j + RIBBON_LINES, k);
+    if (ribbon.lines) {
+      IN_ISA(eliminate_ribbon)(work, ribbon, beside.lines ? beside : ribbon_at(box, 0, k + 1));
+    }
+    Ribbon mirrored = ribbon_at(box, j, below);
+    mirrored.j = box->hi[Y] - j - mirrored.lines;
+    IN_ISA(pass_ribbon_to_y)(work, ribbon, mirrored);
+  }
 }
 
 static Box planes_of(Box box, Share planes) {
@@ -50,61 +61,111 @@ static Box planes_of(Box box, Share planes) {
 
 // Returns the box of a range of ribbons, which must all lie in one plane.
 static Box part_of_plane(Box box, Share ribbons) {
-  const int in_plane = divide_up(box_extent(&box, Y), LANES);
+  const int in_plane = divide_up(box_extent(&box, Y), RIBBON_LINES);
   const long plane = ribbons.first / in_plane;
-  const int j = box.lo[Y] + (int)(ribbons.first % in_plane) * LANES;
+  const int j = box.lo[Y] + (int)(ribbons.first % in_plane) * RIBBON_LINES;
   return box_with(planes_of(box, (Share){plane, plane + 1}), Y, j,
-                  min_int(j + (int)(ribbons.end - ribbons.first) * LANES, box.hi[Y]));
+                  min_int(j + (int)(ribbons.end - ribbons.first) * RIBBON_LINES, box.hi[Y]));
 }
 
-static void solve_y(const FusedJob *job, const ThreadScratch *scratch, Share vectors) {
+static void solve_y(const FusedJob *job, Share vectors) {
   if (job->last_axis != Y || is_empty(vectors)) return;
   LineJob lines = fused_line_job(job);
-  IN_ISA(solve_share)(&lines, vectors, scratch->rows);
+  IN_ISA(solve_share)(&lines, vectors, own_scratch(job->scratch, job->scratch_size));
+}
+
+static void take_slabs(const FusedJob *job, Workspace *work, WorkQueues queues, bool y_is_late) {
+  while (true) {
+    const Share planes = take(queues, SLAB_PLANES);
+    if (is_empty(planes)) return;
+    take_slab(job, work, planes_of(job->points.box, planes));
+    if (!y_is_late) solve_y(job, (Share){planes.first * work->vectors, planes.end * work->vectors});
+  }
+}
+
+static void take_planes(Workspace *work, WorkQueues queues) {
+  const int none = work->job->box.hi[Z];
+  int below = none;
+  while (true) {
+    const Box taken = planes_of(work->job->box, take(queues, SLAB_PLANES));
+    if (!box_points(taken)) break;
+    // Planes an even distance apart keep their rows in the same order, and cannot go by together.
+    if (below != none && (taken.lo[Z] - below) % 2 == 0) {
+      take_plane(work, none, below);
+      below = none;
+    }
+    for (int k = taken.lo[Z]; k < taken.hi[Z]; k++) {
+      take_plane(work, k, below);
+      below = k;
+    }
+  }
+  if (below != none) take_plane(work, none, below);
+  finish_streams();
+}
+
+static FirstPassShare share_in(const Box *box, int threads, int thread) {
+  return first_pass_share(box, RIBBON_LINES, LANES, threads, thread);
+}
+
+static void take_share(const FusedJob *job, FirstPassShare share, WorkQueues queues) {
+  const Box box = job->points.box;
+  const size_t bytes = box_points(box) * sizeof(number[COMPONENTS]);
+  Workspace work = {.job = &job->points,
+                    .packing = packing_of(&job->points.state.layout),
+                    .vectors = divide_up(box.hi[X], LANES),
+                    .streams = bytes / (size_t)omp_get_num_threads() > CACHED_BYTES};
+  const bool takes_planes = goes_by_planes(job) && !share.all_are_late;
+  if (solves_x(job)) {
+    number *scratch = own_scratch(job->scratch, job->scratch_size);
+    IN_ISA(take_ribbon_scratch)(&work, scratch + rows_scratch(box_extent(&box, Y)), takes_planes);
+  }
+  for (int end = 0; end < 2; end++) {
+    if (!is_empty(share.ribbons[end]))
+      take_slab(job, &work, part_of_plane(box, share.ribbons[end]));
+  }
+  if (takes_planes) {
+    take_planes(&work, queues);
+  } else {
+    take_slabs(job, &work, queues, share.all_are_late);
+  }
 }
 
 static void first_pass(const FusedJob *job) {
-  const Box box = job->points.box;
+  const Box *box = &job->points.box;
+  if (!box_points(*box)) return;
   const int threads = omp_get_max_threads();
   WorkQueue queues[threads];
-  for (int n = 0; n < threads; n++) {
-    queues[n].left = first_pass_share(&box, LANES, threads, n).planes;
-  }
+  for (int n = 0; n < threads; n++) queues[n].left = share_in(box, threads, n).planes;
 #pragma omp parallel
   {
-    const ThreadScratch scratch =
-        thread_scratch_in(own_scratch(job->scratch, job->scratch_size), &job->points);
 #pragma omp for schedule(static)
     for (int n = 0; n < threads; n++) {
-      const FirstPassShare share = first_pass_share(&box, LANES, threads, n);
-      for (int end = 0; end < 2; end++) {
-        if (!is_empty(share.ribbons[end])) {
-          right_side_and_x(&scratch, part_of_plane(box, share.ribbons[end]));
-        }
-      }
-      while (true) {
-        const Share planes = take(queues_of(queues, threads, n), SLAB_PLANES);
-        if (is_empty(planes)) break;
-        right_side_and_x(&scratch, planes_of(box, planes));
-        if (share.all_are_late) continue;
-        solve_y(job, &scratch,
-                (Share){planes.first * scratch.vectors, planes.end * scratch.vectors});
-      }
+      take_share(job, share_in(box, threads, n), queues_of(queues, threads, n));
     }
     // The loop above ended with a barrier, so the planes that threads share are now complete.
 #pragma omp for schedule(static) nowait
     for (int n = 0; n < threads; n++) {
-      const FirstPassShare share = first_pass_share(&box, LANES, threads, n);
-      for (int end = 0; end < 2; end++) solve_y(job, &scratch, share.late_vectors[end]);
+      const FirstPassShare share = share_in(box, threads, n);
+      for (int end = 0; end < 2; end++) solve_y(job, share.late_vectors[end]);
     }
   }
 }
 
+void IN_ISA(right_side_in_ribbons)(const PointJob *job) { first_pass(&(FusedJob){.points = *job}); }
+
+// A thread's scratch has the line solver's rows first, and then those of its ribbons.
+size_t IN_ISA(fused_scratch)(const FusedJob *job) {
+  const Box *box = &job->points.box;
+  if (job->first_axis != X) return for_all_threads(rows_scratch(box_extent(box, job->last_axis)));
+  return for_all_threads(rows_scratch(box_extent(box, Y)) +
+                         round_up(IN_ISA(ribbon_scratch)(box, goes_by_planes(job)), WIDEST_VECTOR));
+}
+
 void IN_ISA(fused)(const FusedJob *job) {
-  if (job->first_axis != X) {
+  if (job->first_axis == X) {
+    first_pass(job);
+  } else {
     LineJob lines = fused_line_job(job);
     IN_ISA(solve_lines)(&lines);
-  } else if (box_points(job->points.box)) {
-    first_pass(job);
   }
 }

@@ -25,7 +25,7 @@ INLINE void condense_vector(const CondenseJob *job, Site line, Fetchers *fetcher
   store_relation(job, line, &two_back, &one_back);
 }
 
-INLINE void condense_strips(CondenseJob job, LineJob lines, WorkQueues queues, bool dense) {
+INLINE void condense_strips(LineJob lines, bool dense, CondenseJob job, WorkQueues queues) {
   job.lines = lines;
   job.lines.has_coefficients = false;  // always so, and now the compiler knows it
   Strips strips = {0};
@@ -37,12 +37,10 @@ INLINE void condense_strips(CondenseJob job, LineJob lines, WorkQueues queues, b
 }
 
 static void condense_on_thread(const CondenseJob *job, WorkQueues queues) {
-  if (!is_on_bundles(&job->lines)) {
-    condense_strips(*job, job->lines, queues, false);
-  } else if (job->lines.axis == Y) {
-    condense_strips(*job, on_bundles(job->lines, Y), queues, true);
+  if (packing_of_lines(&job->lines) != NO_PACKING) {
+    FOR_PACKED_LINES(condense_strips, &job->lines, *job, queues);
   } else {
-    condense_strips(*job, on_bundles(job->lines, Z), queues, true);
+    condense_strips(job->lines, false, *job, queues);
   }
 }
 

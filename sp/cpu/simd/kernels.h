@@ -5,6 +5,9 @@
 #include "sp/cpu/shares.h"
 
 void IN_ISA(each_point)(PointKernel kernel, const PointJob *job);
+void IN_ISA(right_side_in_ribbons)(const PointJob *job);
+void IN_ISA(fused)(const FusedJob *job);
+size_t IN_ISA(fused_scratch)(const FusedJob *job);
 void IN_ISA(copy)(const CopyJob *job);
 void IN_ISA(stream)(number *to, const number *from, size_t numbers);
 double IN_ISA(multiply_add)(long rounds);

@@ -14,7 +14,7 @@ INLINE void solve_vector(const LineJob *job, Site line, LineRow *rows, Fetchers 
 }
 
 // The job is a private copy, which no store can alias.
-INLINE void solve_strips(const LineJob job, WorkQueues queues, bool dense, LineRow *rows) {
+INLINE void solve_strips(const LineJob job, bool dense, WorkQueues queues, LineRow *rows) {
   Strips strips = {0};
   for (Fetchers fetchers = {0}; next_strip(&strips, &fetchers, &job, queues);) {
     for (long serial = strips.now.first; serial < strips.now.end; serial++) {
@@ -33,16 +33,14 @@ INLINE LineJob with_coefficients(LineJob job) {
 // Each common kind of job gets its own inlined copy of the solver, in which the job's flags are
 // constants. That leaves no tests of them in the inner loops.
 static void solve_queues(const LineJob *job, WorkQueues queues, LineRow *rows) {
-  if (is_on_bundles(job) && job->axis == Y) {
-    solve_strips(on_bundles(*job, Y), queues, true, rows);
-  } else if (is_on_bundles(job)) {
-    solve_strips(on_bundles(*job, Z), queues, true, rows);
+  if (packing_of_lines(job) != NO_PACKING && job->updates_state == (job->axis == Z)) {
+    FOR_PACKED_LINES(solve_strips, job, queues, rows);
   } else if (!job->has_coefficients) {
-    solve_strips(*job, queues, false, rows);
+    solve_strips(*job, false, queues, rows);
   } else if (lines_are_dense(job)) {
-    solve_strips(with_coefficients(*job), queues, true, rows);
+    solve_strips(with_coefficients(*job), true, queues, rows);
   } else {
-    solve_strips(with_coefficients(*job), queues, false, rows);
+    solve_strips(with_coefficients(*job), false, queues, rows);
   }
 }
 

@@ -82,7 +82,7 @@ INLINE void fetch_first_strip(const PipelineJob *job, Share strip, bool dense) {
 }
 
 // The job is a private copy, which no store can alias.
-INLINE void visit_share(PipelineJob job, LineJob lines, Share share, bool dense) {
+INLINE void visit_share(LineJob lines, bool dense, PipelineJob job, Share share) {
   job.lines = lines;
   job.lines.has_coefficients = false;  // always so, and now the compiler knows it
   job.rows_before.layout.bundle = job.received.layout.bundle = job.sent.layout.bundle = 0;
@@ -106,12 +106,10 @@ static void visit_on_thread(const PipelineJob *shared) {
   const PipelineJob job = with_rising_rows(*shared);
   const Share share = own_share(vectors_of_lines(&job.lines.box, LANES));
   if (is_empty(share)) return;
-  if (!is_on_bundles(&job.lines)) {
-    visit_share(job, job.lines, share, false);
-  } else if (job.lines.axis == Y) {
-    visit_share(job, on_bundles(job.lines, Y), share, true);
+  if (packing_of_lines(&job.lines) != NO_PACKING) {
+    FOR_PACKED_LINES(visit_share, &job.lines, job, share);
   } else {
-    visit_share(job, on_bundles(job.lines, Z), share, true);
+    visit_share(job.lines, false, job, share);
   }
 }
 

@@ -1,58 +1,36 @@
+#include <stdint.h>
+
 #include "sp/cpu/simd/kernels.h"
-#include "sp/cpu/simd/prefetch.h"
+#include "sp/cpu/simd/packing.h"
 #include "sp/cpu/simd/walk.h"
 #include "sp/kernels/point_kernels.h"
 
 #define AS_WALK(name, function) DEFINE_WALK(walk_##function, PointJob, function)
 POINT_KERNELS(AS_WALK)
 
-typedef enum { OTHER_LAYOUTS, ALL_STRUCTS, ALL_PLANAR } Layouts;
+static bool is_planar(const Field *field) { return packing_of(&field->layout) == PLANAR; }
 
-static bool is_planar(const Field *field) {
-  return field->layout.stride[X] == 1 && !field->layout.bundle;
+// Patches are stored in whole cache lines. So each x line must start on one, and the padding at its
+// end must reach the next.
+static bool takes_whole_lines(const Field *field, const Box *box) {
+  const Layout *layout = &field->layout;
+  const ptrdiff_t points = (ptrdiff_t)round_up((size_t)box->hi[X], CPU_CACHE_LINE);
+  const ptrdiff_t strides =
+      layout->stride[Y] | layout->stride[Z] | (is_planar(field) ? layout->component : 0);
+  return (uintptr_t)(field->data + layout->origin) % sizeof(number[CPU_CACHE_LINE]) == 0 &&
+         strides % CPU_CACHE_LINE == 0 && layout->stride[Y] >= points * layout->stride[X];
 }
 
-static bool lie_alike(const Layout *a, const Layout *b) {
-  return a->origin == b->origin && a->bundle == b->bundle && layouts_share_strides(a, b);
-}
-
-static Layouts layouts_of_right_side(const PointJob *job) {
-  const bool is_usual = lie_alike(&job->state.layout, &job->forcing.layout) &&
-                        lie_alike(&job->state.layout, &job->rhs.layout) && is_planar(&job->out) &&
-                        box_extent(&job->box, X) >= LANES;
-  if (!is_usual) return OTHER_LAYOUTS;
-  if (is_adjacent_structs(&job->state, (Site){{0}, LANES, false}, COMPONENTS)) return ALL_STRUCTS;
-  return is_planar(&job->state) ? ALL_PLANAR : OTHER_LAYOUTS;
-}
-
-// The last vector of a line overlaps the one before it, so all are whole.
-INLINE void right_side_of_line(PointJob job, int j, int k, bool planar) {
-  // Restates what is known of the layouts, so that it folds into the addresses.
-  if (!planar) {
-    job.state.layout.component = 1;
-    job.state.layout.stride[X] = COMPONENTS;
-  }
-  job.state.layout.bundle = job.out.layout.bundle = 0;
-  job.out.layout.stride[X] = 1;
-  job.forcing.layout = job.rhs.layout = job.state.layout;
-  for (int i = job.box.lo[X]; i < job.box.hi[X]; i += LANES) {
-    prefetch_next_line(&job, (Site){{i, j, k}, LANES, planar});
-    right_side(&job, (Site){{min_int(i, job.box.hi[X] - LANES), j, k}, LANES, planar});
-  }
-}
-
-static void right_side_by_lines(const PointJob *job, Layouts layouts) {
-  const Box box = job->box;
-  SHARE_ROWS
-  for (int k = box.lo[Z]; k < box.hi[Z]; k++) {
-    for (int j = box.lo[Y]; j < box.hi[Y]; j++) {
-      if (layouts == ALL_PLANAR) {
-        right_side_of_line(*job, j, k, true);
-      } else {
-        right_side_of_line(*job, j, k, false);
-      }
-    }
-  }
+// The layouts of all shipped strategies do. A strategy with layouts of its own may get the plain
+// walk.
+static bool suits_ribbons(const PointJob *job) {
+  const Box *box = &job->box;
+  const Packing packing = packing_of(&job->state.layout);
+  return box->lo[X] == 0 && box->hi[X] == job->constants.stencil[X].rows && job->out.data &&
+         is_planar(&job->out) && takes_whole_lines(&job->out, box) &&
+         (packing == STRUCTS || packing == PLANAR) && takes_whole_lines(&job->rhs, box) &&
+         lie_alike(&job->state.layout, &job->forcing.layout) &&
+         lie_alike(&job->state.layout, &job->rhs.layout);
 }
 
 // The update does little but stream memory, which the processor does not prefetch early enough.
@@ -73,13 +51,12 @@ DEFINE_WALK(update_planar, PointJob, fetch_and_update_planar)
 void IN_ISA(each_point)(PointKernel kernel, const PointJob *job) {
 #define AS_ENTRY(name, function) [name] = walk_##function,
   static void (*const walks[])(const PointJob *) = {POINT_KERNELS(AS_ENTRY)};
-  const Layouts layouts = kernel == RIGHT_SIDE ? layouts_of_right_side(job) : OTHER_LAYOUTS;
   if (kernel == UPDATE && layout_is_interleaved(&job->state.layout)) {
     update_structs(job);
   } else if (kernel == UPDATE && is_planar(&job->state) && is_planar(&job->rhs)) {
     update_planar(job);
-  } else if (layouts != OTHER_LAYOUTS) {
-    right_side_by_lines(job, layouts);
+  } else if (kernel == RIGHT_SIDE && suits_ribbons(job)) {
+    IN_ISA(right_side_in_ribbons)(job);
   } else {
     walks[kernel](job);
   }

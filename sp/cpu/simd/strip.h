@@ -8,7 +8,7 @@
 #include <omp.h>
 
 #include "sp/cpu/simd/kernels.h"
-#include "sp/cpu/simd/prefetch.h"
+#include "sp/cpu/simd/packing.h"
 #include "sp/kernels/line_rows.h"
 
 // Two strips, and the eliminated rows of a vector, should fit in the level 2 cache.
@@ -112,17 +112,28 @@ INLINE void fetch_coefficients(Fetchers *fetchers, const LineJob *job, bool is_d
   }
 }
 
-// Only the fused strategy has bundles, and all its fields lie alike.
-INLINE bool is_on_bundles(const LineJob *job) { return job->rhs.layout.bundle != 0; }
+// The packing of a job that solves along y or z in the resident fields, with the coefficients taken
+// from the state. That is every job of `fused` and of the exchanges.
+INLINE Packing packing_of_lines(const LineJob *job) {
+  const bool is_usual =
+      !job->has_coefficients && job->axis != X && lie_alike(&job->rhs.layout, &job->state.layout);
+  return is_usual ? packing_of(&job->state.layout) : NO_PACKING;
+}
 
-// Sets the values that are the same in every job on bundles. The compiler then sees them as
-// constants, and folds them into the addresses.
-INLINE LineJob on_bundles(LineJob job, int axis) {
+// Restates what is known of such a job, and takes a solve along z to update the state. The compiler
+// then sees constants, and folds them into the addresses.
+INLINE LineJob packed_lines(LineJob job, Packing packing, int axis) {
   job.axis = axis;
   job.has_coefficients = false;
   job.updates_state = axis == Z;
-  job.state.layout.bundle = LANES;
-  job.state.layout.component = LANES;
-  job.rhs.layout = job.state.layout;
+  job.rhs.layout = job.state.layout = restated(job.state.layout, packing);
   return job;
 }
+
+// Calls function(lines, is_dense, ...) in a copy of its own for each packing and axis.
+#define FOR_PACKED_LINES(function, job, ...) \
+  FOR_PACKING(packing_of_lines(job), ALONG_Y_OR_Z, function, job, __VA_ARGS__)
+#define ALONG_Y_OR_Z(packing, function, job, ...)                                      \
+  ((job)->axis == Y                                                                    \
+       ? function(packed_lines(*(job), packing, Y), (packing) != STRUCTS, __VA_ARGS__) \
+       : function(packed_lines(*(job), packing, Z), (packing) != STRUCTS, __VA_ARGS__))

@@ -22,14 +22,16 @@ INLINE LineJob job_for_line(LineJob job, Site line) {
   return job;
 }
 
+// The sums are in the stencil's order, so that a column has the same bits wherever it is made.
 INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kept) {
   const Five source = load_column_source(job, line, row);
+  if (job->has_coefficients) return column_from(job, source);
+  const Flow flow = flow_with(normal_last(source, job->axis), derived_from(source));
   if (job->updates_state) {
-    const Flow flow = flow_of(normal_last(source, job->axis));
     kept->inverse_density = flow.inverse_density;
     kept->sound = sound_speed(&flow);
   }
-  return column_from(job, source);
+  return column_of_flow(&job->band, &flow, Z);
 }
 
 // `own` points to the first row. The two rows before it hold what is known beyond the start. A
@@ -38,11 +40,8 @@ INLINE Column derive_column(const LineJob *job, Site line, int row, LineRow *kep
 INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fetchers,
                       bool fetches_all) {
   const int lo = job->box.lo[LINE_AXIS], hi = job->box.hi[LINE_AXIS];
-  Column ring[4], *before = ring, *here = ring + 1, *after = ring + 2, *coming = ring + 3;
-  Nexts nexts;
-  UNROLL
-  for (int n = 0; n < MATRICES; n++) nexts.of[n] = own[-1].row.upper[n].next;
-  *before = load_column(job, line, lo - 1);
+  Column ring[3], *here = ring, *after = ring + 1, *coming = ring + 2;
+  Front front = front_after(&own[-2].row, &own[-1].row, load_column(job, line, lo - 1));
   *here = derive_column(job, line, lo, own);
   *after = derive_column(job, line, lo + 1, own + 1);
   const Column beyond = load_column(job, line, hi);
@@ -52,7 +51,8 @@ INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fet
     fetch_next(&fetchers->rhs, &job->rhs, COMPONENTS, line.is_dense);
     if (fetches_all) fetch_coefficients(fetchers, job, line.is_dense);
     const Five waves = load_waves(job, line, row);
-    eliminate_row(own, &nexts, weight, before, here, after, &waves);
+    start_row(&front, &own->row, &own[-1].row, &own[-2].row, weight, *here, &waves);
+    end_row(&front, &own->row, &own[-1].row, *after);
     if (row + 2 < hi) {
       *coming = derive_column(job, line, row + 2, own + 2);
       weight = job->band.diagonal;
@@ -60,8 +60,7 @@ INLINE void eliminate(const LineJob *job, Site line, LineRow *own, Fetchers *fet
       *coming = beyond;
       weight = diagonal_weight(&job->band, hi - 1);
     }
-    Column *used = before;
-    before = here;
+    Column *used = here;
     here = after;
     after = coming;
     coming = used;

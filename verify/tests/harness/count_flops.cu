@@ -109,6 +109,7 @@ void meet_in_middle() {
 int main() {
   SHOW(RIGHT_SIDE_FLOPS, of_point_kernel(right_side));
   SHOW(RIGHT_SIDE_KEPT_FLOPS, count_flops(right_side_from_kept));
+  SHOW(DERIVED_FLOPS, count_flops([] { keep(derived_from(inputs<Five>())); }));
   SHOW(SOUND_SPEED_FLOPS, of_point_kernel(right_side, true) - of_point_kernel(right_side));
   SHOW(COEFFICIENTS_FLOPS, of_point_kernel(put_coefficients));
   SHOW(UPDATE_FLOPS, of_point_kernel(update_state));

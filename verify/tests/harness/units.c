@@ -143,7 +143,7 @@ static void test_shares(void) {
     long next_ribbon = 0, next_vector = 0;
     double most[KINDS] = {0}, mean = (double)vectors / *threads;
     for (int n = 0; n < *threads; n++) {
-      const FirstPassShare share = first_pass_share(&box, 8, *threads, n);
+      const FirstPassShare share = first_pass_share(&box, 8, 8, *threads, n);
       const Share whole = {share.planes.first * in_plane, share.planes.end * in_plane};
       const Share early = share.all_are_late ? (Share){0, 0} : whole, *late = share.late_vectors;
       const Share ribbons[] = {share.ribbons[0], whole, share.ribbons[1]},
