@@ -59,7 +59,7 @@ static Layout aligned_to(Layout layout, int cache_line) {
 Layout layout_aligned(Layout layout) { return aligned_to(layout, CPU_CACHE_LINE); }
 
 Layout layout_planar(Box box, int cache_line) {
-  return aligned_to(nested(box, COMPONENTS, solver_order(Z), AXES, (size_t)cache_line), cache_line);
+  return aligned_to(layout_solver_major_for(box, COMPONENTS, Z, cache_line), cache_line);
 }
 
 Layout layout_rows(Box box) {
@@ -77,8 +77,12 @@ Layout layout_bricks(Box box) {
   return layout;
 }
 
+Layout layout_solver_major_for(Box box, int components, int axis, int cache_line) {
+  return nested(box, components, solver_order(axis), AXES, (size_t)cache_line);
+}
+
 Layout layout_solver_major(Box box, int components, int axis) {
-  return nested(box, components, solver_order(axis), AXES, GPU_CACHE_LINE);
+  return layout_solver_major_for(box, components, axis, GPU_CACHE_LINE);
 }
 
 Layout layout_message(Box box, int components, int axis) {

@@ -108,7 +108,9 @@ C_LINKAGE Layout layout_planar(Box box, int cache_line);
 C_LINKAGE Layout layout_rows(Box box);
 // [k/2][j/2][i/2][m][k%2][j%2][i%2]
 C_LINKAGE Layout layout_bricks(Box box);
-// [m][position along the axis][lines], padded.
+// [m][position along the axis][lines], padded to cache lines of so many numbers.
+C_LINKAGE Layout layout_solver_major_for(Box box, int components, int axis, int cache_line);
+// The same, for the cache lines of any back end.
 C_LINKAGE Layout layout_solver_major(Box box, int components, int axis);
 // [position along the axis][other axis][m][fastest axis] with no gaps, as messages need.
 C_LINKAGE Layout layout_message(Box box, int components, int axis);

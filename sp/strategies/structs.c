@@ -8,20 +8,24 @@ static Box with_odd_rows(Box box) {
   return box_with(box, Y, box.lo[Y], box.lo[Y] + (box_extent(&box, Y) | 1));
 }
 
+static int cache_line(const Solver *solver) {
+  return solver->backend.uses_host_memory ? CPU_CACHE_LINE : GPU_CACHE_LINE;
+}
+
 // i = 0 starts a cache line in every row, so that a transpose can write whole cache lines. Structs
 // on a GPU are not padded, since they would gain nothing by it.
 Layout structs_layout(const Solver *solver, Box box) {
-  const bool on_cpu = solver->backend.uses_host_memory;
   if (solver->method.layout == PLANAR_LAYOUT) {
-    return layout_planar(with_odd_rows(box), on_cpu ? CPU_CACHE_LINE : GPU_CACHE_LINE);
+    return layout_planar(with_odd_rows(box), cache_line(solver));
   }
-  if (!on_cpu) return layout_structs(box);
+  if (!solver->backend.uses_host_memory) return layout_structs(box);
   box.hi[X] = box.lo[X] + (int)round_up((size_t)box_extent(&box, X), CPU_CACHE_LINE);
   return layout_aligned(layout_structs(box));
 }
 
 static Field coefficients(Solver *solver) {
-  Layout planes = layout_solver_major(with_odd_rows(solver->part.own), AXES + MEDIUM_COMPONENTS, Z);
+  Layout planes = layout_solver_major_for(with_odd_rows(solver->part.own), AXES + MEDIUM_COMPONENTS,
+                                          Z, cache_line(solver));
   return solver_field(solver, COEFFICIENT_ARRAY, planes);
 }
 
@@ -39,7 +43,8 @@ Lines structs_resident(Solver *solver, int axis) {
 }
 
 Lines structs_solver_major(Solver *solver, int axis, int buffer) {
-  Layout layout = layout_solver_major(solver->part.own, COMPONENTS + COEFFICIENT_COMPONENTS, axis);
+  Layout layout = layout_solver_major_for(solver->part.own, COMPONENTS + COEFFICIENT_COMPONENTS,
+                                          axis, cache_line(solver));
   Field all = solver_field(solver, SOLVER_MAJOR_ARRAY + buffer, layout);
   return (Lines){axis, all, field_from_component(all, COMPONENTS),
                  field_from_component(all, COMPONENTS + 1)};

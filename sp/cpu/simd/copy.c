@@ -15,7 +15,7 @@
 
 DEFINE_WALK(copy_points, CopyJob, copy_site)
 
-enum { BANDS_AHEAD = 3 };
+enum { BANDS_AHEAD = 3, POINTS_AHEAD = 64 };
 
 INLINE int numbers_into_line(const number *place) {
   return (int)((uintptr_t)place / sizeof(number) % CPU_CACHE_LINE);
@@ -82,13 +82,14 @@ static void move_rows(const Move move, Box box, Share share, bool streams) {
   // writes.
   const int inner = move.from.layout.stride[1] < move.from.layout.stride[2] ? 1 : 2,
             outer = 3 - inner;
+  const int rows_ahead = max_int(POINTS_AHEAD / box_extent(&box, 0), 2);
   for (long row = share.first; row < share.end; row++) {
     Site first = {{0}, LANES, false};
     first.at[inner] = box.lo[inner] + (int)(row % box_extent(&box, inner));
     first.at[outer] = box.lo[outer] + (int)(row / box_extent(&box, inner));
     first.at[0] = box.lo[0];
     if (streams) {
-      Site ahead = site_moved(first, inner, 2);
+      Site ahead = site_moved(first, inner, rows_ahead);
       const int done = stream_row(&move, first, box_extent(&box, 0), ahead);
       first.at[0] += done;
       ahead.at[0] += done;

@@ -22,8 +22,12 @@ INLINE Site vector_numbered(const Box *box, long serial, bool dense) {
                 dense};
 }
 
-INLINE int strip_width(const Box *box) {
-  return min_int(max_int(STRIP_POINTS / LANES / box_extent(box, LINE_AXIS), 1), WIDEST_STRIP);
+// Where each component has an array of its own, a narrow strip would use only a part of each cache
+// line that it fetches, and of the pair of lines that processors fetch together.
+INLINE int strip_width(const LineJob *job) {
+  const int least = packing_of(&job->rhs.layout) == PLANAR ? 2 * LINE_VECTORS : 1;
+  const int fitting = STRIP_POINTS / LANES / box_extent(&job->box, LINE_AXIS);
+  return min_int(max_int(fitting, least), WIDEST_STRIP);
 }
 
 // Walks over one field's part of the next strip.
@@ -58,8 +62,8 @@ INLINE Fetcher fetcher_for(const Strips *strips, const number **starts, const Bo
 // Takes the next strip, and is false if there is none. The fetchers then start on the one after it.
 INLINE bool next_strip(Strips *strips, Fetchers *fetchers, const LineJob *job, WorkQueues queues) {
   const Box *box = &job->box;
-  strips->now = is_empty(strips->next) ? take(queues, strip_width(box)) : strips->next;
-  strips->next = take(queues, strip_width(box));
+  strips->now = is_empty(strips->next) ? take(queues, strip_width(job)) : strips->next;
+  strips->next = take(queues, strip_width(job));
   fetchers->rhs = fetcher_for(strips, strips->starts[0], box, &job->rhs);
   if (job->has_coefficients) {
     fetchers->velocity = fetcher_for(strips, strips->starts[1], box, &job->velocity);
