@@ -3,7 +3,7 @@
 
 #include "common/portable.h"
 
-#define SP_VERSION "1.2.0"
+#define SP_VERSION "1.3.0"
 
 typedef struct {
   const char *class_name, *transpose, *commit;

@@ -21,6 +21,9 @@ Levels = Mapping["Factor", Level]
 # The `case` of a record or of a plan.
 Options = Mapping[str, Any]
 
+# Every strategy can have these. Each back end has one more, for fused alone.
+SHARED_LAYOUTS = ("structs", "planar")
+
 
 class Role(Enum):
     EXPERIMENT = auto()  # Only runs that agree in it are ranked together; see Experiment.
@@ -41,6 +44,8 @@ class Factor:
     column: str | None = None
     # The level that runs had before the option existed. Labels leave it out.
     default: Level = None
+    # Gives that level for a record, where it is not the same for all.
+    default_in: Callable[[Record], Level] | None = None
     # Reads the level from a record, for a factor that is not an option of the benchmark.
     read: Callable[[Record], Level] | None = None
     # Whether it needs several ranks. A run on one rank then starts each level's scaling curve.
@@ -69,7 +74,8 @@ class Factor:
         Tuned runs are thus one case, whatever each of them chose.
         """
         value = None if record.tuning and record.tuning.chose(self.key) else self.value(record)
-        return None if value == self.default else value
+        default = self.default_in(record) if self.default_in else self.default
+        return None if value == default else value
 
     def words(self, level: Level) -> str:
         if level is None:
@@ -126,6 +132,12 @@ def _unknown_options(record: Record) -> str | None:
 
 def _between_ranks(read: Callable[[Record], Level]) -> Callable[[Record], Level]:
     return lambda record: (read(record) or None) if record.ranks > 1 else None
+
+
+def _usual_layout(record: Record) -> str:
+    if record.transpose != "fused":
+        return SHARED_LAYOUTS[0]
+    return "bundles" if record.backend == "cpu" else "bricks"
 
 
 def _on_gpu(options: Options) -> bool:
@@ -278,7 +290,13 @@ FACTORS = [
         "other options", CONDITION, "other options", column="other_options", read=_unknown_options
     ),
     LAYOUT := Factor(
-        "layout", METHOD, "layout", column="layout", default="structs", study_key="layouts"
+        "layout",
+        METHOD,
+        "layout",
+        column="layout",
+        default=SHARED_LAYOUTS[0],
+        default_in=_usual_layout,
+        study_key="layouts",
     ),
 ]
 

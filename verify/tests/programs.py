@@ -254,3 +254,17 @@ def is_gone(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
     except OSError:
         return True
+
+
+def caches(kibibytes, shared_by="0-1023"):
+    """The files of a machine with this last-level cache, and no other to speak of."""
+    return {
+        f"sys/devices/system/cpu/cpu{cpu}/cache/index{index}/{name}": text
+        for cpu in os.sched_getaffinity(0)
+        for index in range(5)
+        for name, text in {
+            "type": "Unified",
+            "size": f"{kibibytes if index == 3 else 1}K",
+            "shared_cpu_list": shared_by,
+        }.items()
+    }

@@ -120,8 +120,8 @@ static void take_share(const FusedJob *job, FirstPassShare share, WorkQueues que
     IN_ISA(take_ribbon_scratch)(&work, scratch + rows_scratch(box_extent(&box, Y)), takes_planes);
   }
   for (int end = 0; end < 2; end++) {
-    if (!is_empty(share.ribbons[end]))
-      take_slab(job, &work, part_of_plane(box, share.ribbons[end]));
+    const Share ribbons = share.ribbons[end];
+    if (!is_empty(ribbons)) take_slab(job, &work, part_of_plane(box, ribbons));
   }
   if (takes_planes) {
     take_planes(&work, queues);

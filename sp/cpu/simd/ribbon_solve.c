@@ -142,8 +142,9 @@ INLINE void deliver_line(Packing packing, const Workspace *work, Delivery *deliv
   const int line = delivery->line++;
   Five merged[LINE_VECTORS];
   UNROLL
-  for (int v = 0; v < LINE_VECTORS; v++)
+  for (int v = 0; v < LINE_VECTORS; v++) {
     merged[v] = merge_waves(delivery->waves->of[line][v], axis);
+  }
   put_packed(delivery->to + line * steps.to[Y], steps, merged, work->streams);
 }
 

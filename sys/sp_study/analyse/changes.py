@@ -112,14 +112,16 @@ def _cases(side: Side, ignored: tuple[factors.Factor, ...]) -> dict[Hashable, li
 
 def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
     pairs: dict[Sample, Sample] = {}
-    for ignored in ((), MAY_HAVE_CHANGED):
+    for ignored in ((), MAY_HAVE_CHANGED, (*MAY_HAVE_CHANGED, factors.LAYOUT)):
         paired = {*pairs, *pairs.values()}
         later = _cases(new, ignored)
         for key, earlier in _cases(old, ignored).items():
             before, after = (
                 [s for s in side if s not in paired] for side in (earlier, later.get(key, []))
             )
-            if len(before) == len(after) == 1:
+            # fused may have chosen another layout, but structs are never paired with planar.
+            layouts = {sample.layout for sample in before + after}
+            if len(before) == len(after) == 1 and len(layouts - {None}) <= 1:
                 pairs[before[0]] = after[0]
     return pairs
 

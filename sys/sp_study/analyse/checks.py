@@ -20,7 +20,7 @@ COMPONENTS = 5
 OWN_SOLVER = "own solver"
 NORMS_AGREE = "no reference, norms agree"
 UNCHECKED = "no reference, unchecked"
-FUSED_DIFFERS = "fused has its own solver and resident layout"
+FUSED_DIFFERS = "fused has its own solver"
 NO_REFERENCE = "NPB has no reference for this problem"
 SINGLE_PASSED = "single precision, checked"
 SINGLE_UNCHECKED = "single precision, unchecked"
@@ -34,7 +34,7 @@ DISPUTED = f"{OUTVOTED}, among which no majority agrees"
 EMULATED = "it ran under the CUDA emulator, so its time is no GPU's"
 MARKS = {
     OWN_SOLVER: f"{FUSED_DIFFERS}; the other strategies share theirs, so only they differ in "
-    "layout alone",
+    "layouts and transposes alone",
     "simulated": "the time is that of a simulated cluster, and was not measured",
     "imported": "another program, read from its log",
     NORMS_AGREE: f"{NO_REFERENCE}; the norms agree with those of the other cases",
@@ -106,7 +106,7 @@ def _marks(sample: Sample) -> list[str]:
     applies = {
         "simulated": sample.experiment.platform.is_simulated,
         SINGLE_PASSED if passed else SINGLE_UNCHECKED: sample.experiment.is_single,
-        OWN_SOLVER: sample.name == "fused" and not sample.is_imported,
+        OWN_SOLVER: sample.has_own_solver,
         "imported": sample.is_imported,
         "with timers": timed[0].with_timers,
         "one process": any(len(record.seconds) > 1 for record in timed),

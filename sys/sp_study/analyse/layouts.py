@@ -16,12 +16,13 @@ class LayoutContest(NamedTuple):
         return self.leader.layout if verdict(self.leader.time, self.rival.time) == FASTER else None
 
 
-def layout_contest(fastest_first: list[Sample]) -> LayoutContest | None:
+def layout_contest(fastest_first: list[Sample], of_fused: bool) -> LayoutContest | None:
     """Returns the fastest pair of cases that differ in layout but ran under the same conditions.
 
-    Otherwise a layout could win because of its build or its launcher.
+    Both are of fused, or both of the other strategies. Otherwise a layout could win because of its
+    solver, its build or its launcher.
     """
-    entrants = [sample for sample in fastest_first if sample.layout]
+    entrants = [s for s in fastest_first if s.layout and s.has_own_solver == of_fused]
     contests = (
         LayoutContest(leader, rival)
         for leader in entrants

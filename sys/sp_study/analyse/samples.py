@@ -160,9 +160,13 @@ class Sample:
 
     @property
     def layout(self) -> str | None:
-        """The resident layout, or None for another program or a strategy that has its own."""
+        """The resident layout, or None for another program or a strategy in one of its own."""
         layout = factors.LAYOUT.value(self.records[0])
-        return None if layout is None else str(layout)
+        return str(layout) if layout in factors.SHARED_LAYOUTS else None
+
+    @property
+    def has_own_solver(self) -> bool:
+        return self.name == "fused" and not self.is_imported
 
     @property
     def binary(self) -> str:

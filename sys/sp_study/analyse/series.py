@@ -6,7 +6,6 @@ from fractions import Fraction
 from itertools import product
 
 from sp_study.analyse.break_even import Gain, transpose_costs
-from sp_study.analyse.checks import OWN_SOLVER
 from sp_study.analyse.choice import place_in_order
 from sp_study.analyse.samples import AXES, Sample, differences, grouped
 from sp_study.factors import (
@@ -77,8 +76,8 @@ def layout_of(sample: Sample) -> str | None:
 
     A record that does not name its layout had the default one.
     """
-    if sample.is_imported or OWN_SOLVER in sample.marks:
-        return None
+    if sample.is_imported or sample.has_own_solver:
+        return sample.layout
     layout: str | None = sample.records[0].case.get(LAYOUT.key, LAYOUT.default)
     return layout
 
@@ -95,11 +94,16 @@ def by_layout(curves: list[Curve]) -> dict[str, list[Curve]]:
 
 
 def in_layout(curves: list[Curve], layout: str) -> list[Curve]:
-    """Returns a layout's curves without the layout in their labels, or all if none is named."""
+    """Returns a layout's curves without the layout in their labels, or all if none is named.
+
+    fused keeps it, since fused in its own layout may stand beside it.
+    """
     if not layout:
         return curves
     return [
-        replace(curve, label=curve.label.replace(f", {LAYOUT.words(layout)}", ""))
+        curve
+        if curve.samples[-1].has_own_solver
+        else replace(curve, label=curve.label.replace(f", {LAYOUT.words(layout)}", ""))
         for curve in curves
         if layout_of(curve.samples[-1]) in (layout, None)
     ]

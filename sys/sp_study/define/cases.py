@@ -314,15 +314,15 @@ def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
 def _settle(case: Case, binaries: Binaries) -> Case:
     """Have the benchmark check the case, and drop the settings that do not affect it."""
     given = case.levels
-    # The default layout is left unset: older binaries lack the option, and older cases the word.
-    if given.get(LAYOUT) == LAYOUT.default:
+    # Only fused chooses a layout. The others' default is left unset, as their older cases have it.
+    if given.get(LAYOUT) == LAYOUT.default and case.strategy != "fused":
         del given[LAYOUT]
     if TUNE in given:  # --tune chooses the tile and the variant, so neither may be given
         given = {factor: value for factor, value in given.items() if factor not in (TILE, VARIANT)}
     # The benchmark may refuse a setting that has no effect, so a first plan has only pinned ones.
     first = case.having({factor: value for factor, value in given.items() if factor.is_pinned})
     plan = _plan(first, binaries)
-    if LAYOUT in given and LAYOUT.key not in plan:
+    if given.get(LAYOUT, LAYOUT.default) != LAYOUT.default and LAYOUT.key not in plan:
         raise StudyError(
             f"case {case.name}: {binary_name(case.binary)} is older than the option --layout; "
             f'use a newer binary, or set layouts = ["{LAYOUT.default}"]'
@@ -334,6 +334,8 @@ def _settle(case: Case, binaries: Binaries) -> Case:
         levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
     if TUNE in levels and len(plan["tuning"]["candidates"]) == 1:
         return _settle(case.having(case.levels | {TUNE: False}), binaries)
+    if LAYOUT in levels and levels[LAYOUT] != plan["case"][LAYOUT.key]:
+        del levels[LAYOUT]  # this back end keeps fused in its own
     if VARIANT in levels:  # the benchmark replaces a variant that does not apply to the problem
         levels[VARIANT] = plan["case"][VARIANT.key]
     case = case.having(levels)

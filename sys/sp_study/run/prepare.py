@@ -1,12 +1,14 @@
 """Starting a study in a folder, or taking it up again."""
 
 import socket
+from dataclasses import replace
 from pathlib import Path
 
 from sp_study.define.binaries import Binaries, binary_key, sources_of
-from sp_study.define.cases import expand, on_every_node
+from sp_study.define.cases import Case, expand, on_every_node
 from sp_study.define.study_file import Site, Study
 from sp_study.errors import StudyError, note
+from sp_study.factors import LAYOUT
 from sp_study.records.record import MANIFEST, Stamp
 from sp_study.run.folder import (
     VERSION,
@@ -47,6 +49,8 @@ def prepare(
             build.resume(earlier.manifest.binaries, {case.problem: case.binary for case in own})
         note(f"continuing in {path} with its own binaries; a new build needs a new folder")
     cases = expand(study, builds, in_batch_jobs=scheduler is not None)
+    if earlier:
+        cases += _before_layouts_were_given(cases, earlier.manifest.cases)
     manifest = Manifest(
         version=VERSION,
         name=study.name,
@@ -71,6 +75,13 @@ def prepare(
     if earlier and stamps:
         _refuse_other_settings(earlier, manifest, {name for name, _ in stamps})
     return folder, builds
+
+
+def _before_layouts_were_given(cases: list[Case], earlier: list[Case]) -> list[Case]:
+    """Returns the cases of fused in its fastest layout, which stay when a file gains `layouts`."""
+    swept = {case.having(case.levels | {LAYOUT: None}) for case in cases} - set(cases)
+    begun = dict.fromkeys(replace(case, node=None) for case in earlier)
+    return [case for case in begun if case.strategy == "fused" and case in swept]
 
 
 def _nodes(site: Site, scheduler: str | None, earlier: StudyFolder | None) -> list[str]:

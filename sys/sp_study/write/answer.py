@@ -55,7 +55,8 @@ def _wrong(samples: list[Sample]) -> list[Sample]:
 
 def _answer(group: list[Ranking], wrong: list[Sample]) -> Answer:
     experiment, verdicts = group[0].experiment, Verdicts(group)
-    sentences = [*_builds(group, wrong), *verdicts.sentences(), *_layouts(group), _fastest(group)]
+    layouts = [*_layouts(group, of_fused=False), *_layouts(group, of_fused=True)]
+    sentences = [*_builds(group, wrong), *verdicts.sentences(), *layouts, _fastest(group)]
     return Answer(f"{experiment.platform.title}, {experiment.workers}", sentences, verdicts.table())
 
 
@@ -101,8 +102,9 @@ def _builds(group: list[Ranking], wrong: list[Sample]) -> Iterator[str]:
         yield f"Against build {first}, build {name} is {listed(counts)}."
 
 
-def _layouts(group: list[Ranking]) -> Iterator[str]:
-    contests = list(filter(None, (layout_contest(ranking.samples) for ranking in group)))
+def _layouts(group: list[Ranking], of_fused: bool) -> Iterator[str]:
+    contests = list(filter(None, (layout_contest(r.samples, of_fused) for r in group)))
+    layout = "layout of fused" if of_fused else "layout"
     if not contests:
         return
     decided = [contest for contest in contests if contest.winner]
@@ -110,7 +112,7 @@ def _layouts(group: list[Ranking]) -> Iterator[str]:
     lead = f"{times_as_fast(leader, rival)} as {rival.layout}"
     if not decided:
         yield (
-            f"On {leader.experiment.problem.name} the faster layout is undecided: "
+            f"On {leader.experiment.problem.name} the faster {layout} is undecided: "
             f"{leader.layout} is {lead}, but {what_would_part(leader, [rival])}."
         )
         return
@@ -118,7 +120,7 @@ def _layouts(group: list[Ranking]) -> Iterator[str]:
         winner: listed([contest[0].experiment.problem.name for contest in same])
         for winner, same in grouped(contests, lambda contest: contest.winner).items()
     }
-    text = f"On {grids.pop(leader.layout)} the faster layout is {leader.layout}, {lead}"
+    text = f"On {grids.pop(leader.layout)} the faster {layout} is {leader.layout}, {lead}"
     if sum(contest.winner == leader.layout for contest in decided) > 1:
         text += " on the last of them"
     others = [f"on {names} it is {winner or UNDECIDED}" for winner, names in grids.items()]

@@ -1,5 +1,7 @@
 """Tables that cross the rankings: a study's builds, its layouts, and several machines."""
 
+from itertools import product
+
 from sp_study.analyse.bootstrap import speed_up
 from sp_study.analyse.builds import against_first
 from sp_study.analyse.choice import best_tiles, place_in_order
@@ -52,8 +54,8 @@ def _builds_table(ranking: Ranking) -> Table | None:
 def layouts_table(sizes: list[Ranking]) -> Table | None:
     samples: list[Sample] = []
     rows, names = [], problem_names(sizes)
-    for ranking in sizes:
-        if contest := layout_contest(ranking.samples):
+    for ranking, of_fused in product(sizes, (False, True)):
+        if contest := layout_contest(ranking.samples, of_fused):
             usual, other = sorted(contest, key=lambda sample: sample.layout != LAYOUT.default)
             ratio, judged = speed_up(usual.times, other.times), verdict(other.time, usual.time)
             against = [significant(ratio.value, 3), interval_text(ratio), judged]
@@ -67,7 +69,11 @@ def layouts_table(sizes: list[Ranking]) -> Table | None:
         ["problem", "case", *TIMES[:-1], "speed-up", INTERVAL, "verdict"],
         rows,
         range(2, 7),
-        [f"Each layout has its fastest case, and {LAYOUT.default} is the baseline.", STRICTER],
+        [
+            f"Each layout has its fastest case, and {LAYOUT.default} is the baseline. "
+            "fused is set only against itself.",
+            STRICTER,
+        ],
         caveat_sentences(samples),
     )
 

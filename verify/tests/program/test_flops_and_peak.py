@@ -5,9 +5,10 @@ import re
 import subprocess
 
 import pytest
-from programs import ROOT, binary, run
+from programs import ROOT, binary, caches, run
 
 GRID, POINTS, Z_LINES = "9x10x18", 7 * 8 * 16, 7 * 8
+CPU_STENCIL = "RIGHT_SIDE_KEPT DERIVED DERIVED"
 
 
 @functools.cache
@@ -20,8 +21,8 @@ def total(names):
     return sum(stated()[name] for name in names.split())
 
 
-def planned(*arguments):
-    plan = run(binary("bare"), "--dry-run", "--grid", GRID, *arguments).record
+def planned(*arguments, **environment):
+    plan = run(binary("bare"), "--dry-run", "--grid", GRID, *arguments, **environment).record
     return {phase["name"]: phase["flops"] for phase in plan["step_phases"] if phase["flops"]}
 
 
@@ -45,17 +46,19 @@ def test_the_stated_counts_are_those_of_the_formulas(tmp_path):
 @pytest.mark.parametrize("name", ["none", "chained"])
 def test_the_common_solver_does_the_same_work_with_or_without_copies(backend, name):
     solve = POINTS * total("COLUMN ELIMINATION SUBSTITUTION")
+    stencil = CPU_STENCIL if backend == "cpu" else "RIGHT_SIDE"
     assert planned("--backend", backend, "--transpose", name) == {
-        "rhs": POINTS * total("RIGHT_SIDE SOUND_SPEED"),
+        "rhs": POINTS * total(f"{stencil} SOUND_SPEED"),
         **dict.fromkeys(["x-solve", "y-solve", "z-solve"], solve),
         "update": POINTS * total("UPDATE"),
     }
 
 
-def test_fused_derives_its_coefficients_and_keeps_what_it_can():
+@pytest.mark.parametrize(("kibibytes", "for_y"), [(1, "COEFFICIENTS"), (9999, "")])
+def test_fused_derives_its_coefficients_and_keeps_what_it_can(pretend, kibibytes, for_y):
     solve = total("COLUMN ELIMINATION SUBSTITUTION")
-    assert planned("--backend", "cpu") == {
-        "rhs+x+y": POINTS * (total("RIGHT_SIDE_KEPT SOUND_SPEED COEFFICIENTS") + 2 * solve),
+    assert planned("--backend", "cpu", OMP_NUM_THREADS=1, **pretend(caches(kibibytes))) == {
+        "rhs+x+y": POINTS * (total(f"{CPU_STENCIL} SOUND_SPEED {for_y}") + 2 * solve),
         "z+update": POINTS * (total("COEFFICIENTS UPDATE_KEPT") + solve),
     }
     first_pass = planned("--backend", "cuda")["rhs+x"]

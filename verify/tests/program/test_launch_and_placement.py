@@ -14,19 +14,6 @@ def variables(text):
     return dict(pair.split("=") for pair in text.split())
 
 
-@pytest.fixture
-def pretend(preload, tmp_path):
-    """Gives the environment in which the machine seems to have these files."""
-
-    def with_files(files):
-        for name, text in files.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(text + "\n")
-        return preload | {"PRETEND_FILES": tmp_path}
-
-    return with_files
-
-
 LAUNCHERS = [
     "PMI_PORT=localhost:1 PMI_ID=0",
     "PMI_RANK=0",

@@ -23,8 +23,9 @@ def test_a_run_and_its_plan_have_the_defaults_and_no_option_without_effect():
     record = run(binary("bare"), *idle.split()).record
     assert record["case"] == plan(idle)["case"]
     assert record["case"] == {
-        **dict.fromkeys(["device", "layout", "tile", "exchange", "messages", "ranks", "buffers"]),
+        **dict.fromkeys(["device", "tile", "exchange", "messages", "ranks", "buffers"]),
         "trace": None,
+        "layout": "planar",
         "backend": "cpu",
         "transpose": "fused",
         "variant": "plain",
@@ -46,6 +47,8 @@ def test_a_run_and_its_plan_have_the_defaults_and_no_option_without_effect():
         ("--transpose tiled --tile 16", {"transpose": "tiled", "tile": 16, "variant": None}),
         ("--transpose chained", {"layout": "structs"}),
         ("--transpose tiled,none,none --layout planar", {"layout": "planar"}),
+        ("--layout structs", {"layout": "structs"}),
+        ("--isa baseline", {"layout": "bundles"}),
         ("--ranks 2x1 --exchange alltoall", {"ranks": "2x1", "exchange": "alltoall"}),
         ("--ranks 2", {"messages": "mpi", "buffers": None}),
         ("--backend cuda --isa baseline", {"device": 0, "isa": None, "buffers": None}),

@@ -50,6 +50,8 @@ def test_it_changes_the_memory_and_not_the_phases():
 def test_the_report_says_which_layout_ran():
     shared = run(binary("bare"), "--transpose", "none", *PLANAR).out
     assert "Layout:     planar" in shared and "arrays of structs" not in shared
-    fused = run(binary("bare"), *PLANAR)
-    assert "--layout does not apply" in fused.out and fused.record["layout"] is None
+    assert "Layout:     planar" in run(binary("bare"), *PLANAR).out
+    assert "Layout:     bundles\n" in run(binary("bare"), "--isa", "baseline").out
+    on_gpu = run(binary("bare"), "--backend", "cuda", "--dry-run", *PLANAR)
+    assert "--layout does not apply" in on_gpu.out and on_gpu.record["layout"] == "bricks"
     run(binary("bare"), "--layout", "soa").assert_refused(2, "structs, planar")

@@ -169,3 +169,35 @@ def test_a_terminal_gets_the_answer_and_every_warning_on_one_screen(tmp_path):
     assert "median s" not in text
     whole = report(tmp_path)[0].split("Page:")[0]
     assert "median s" in whole and "\n".join(on_terminal(tmp_path, "--tables")).startswith(whole)
+
+
+def write_fused(folder, seconds, layout):
+    write_records(folder, around(seconds), transpose="fused", case={"layout": layout})
+
+
+def test_the_layouts_of_fused_are_set_only_against_each_other(tmp_path):
+    write_records(tmp_path, around(4.0), **PLANAR)
+    write_fused(tmp_path, 0.5, "bundles")
+    write_fused(tmp_path, 1.0, "structs")
+    assert "faster layout" not in words(tmp_path)
+    write_fused(tmp_path, 2.0, "planar")
+    assert "the faster layout of fused is structs, 2.00 times" in words(tmp_path)
+    text, rows = words(tmp_path), report(tmp_path)[1]
+    assert [row["layout"] for row in rows] == ["bundles", "structs", "planar", "planar"]
+    assert "the fastest is fused: 2.00 times" in text and "the next, fused, structs" in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        (None, "bundles", 1),
+        (None, "structs", 1),
+        ("bundles", "structs", 1),
+        ("structs", "planar", 2),
+    ],
+)
+def test_compare_follows_fused_when_it_chooses_another_layout(tmp_path, old, new, status):
+    write_fused(tmp_path / "old", 1.0, old)
+    write_fused(tmp_path / "new", 2.0, new)
+    result = sp_study("compare", tmp_path / "old", tmp_path / "new")
+    assert (result.status, "slower" in result.out) == (status, status == 1)

@@ -15,14 +15,16 @@ def run(tmp_path, out, installed):
     return run_study
 
 
-def test_a_study_without_layouts_goes_on_with_both_and_runs_fused_once(run, out):
+def test_a_study_without_layouts_goes_on_with_both_and_fused_joins_the_sweep(run, out):
     run(None)
     before = records_in(out)
     assert run(["Structs", "planar"]).status == 0
     assert before.items() < records_in(out).items()
     ran = {path.parent.name.split("-cpu-")[1]: r["layout"] for path, r in records_in(out).items()}
+    assert ran.pop("fused-threads1") in ("bundles", "structs")
     assert ran == {
-        "fused-threads1": None,
+        "fused-threads1-structs": "structs",
+        "fused-threads1-planar": "planar",
         "none-threads1": "structs",
         "none-threads1-planar": "planar",
     }

@@ -60,7 +60,9 @@ def draw_roofline(ranking: Ranking, figure_options: FigureOptions) -> Sheet:
     for row, (sample, colour) in enumerate(colours(samples).items()):
         for number, roof in enumerate(roofs[sample]):
             level = row + 0.6 * ((number + 0.5) / len(roofs[sample]) - 0.5)
-            mark = _mark(markers[roof.phase], colour, is_hollow=bool(sample.levels[LAYOUT]))
+            mark = _mark(
+                markers[roof.phase], colour, is_hollow=sample.layout not in (None, LAYOUT.default)
+            )
             above.plot(roof.flops_a_byte, roof.gflop_per_s, **mark)
             below.plot(100 * roof.share, level, **mark)
             ends = [
