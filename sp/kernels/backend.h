@@ -61,16 +61,16 @@ struct Backend {
   Path (*line_path)(const LineJob *job);  // optional
   // For whole lines, in the layout of any variant.
   Path (*fused_path)(const Backend *backend, const Decomposition *part, int axis);
-  const char
-      *own_layout;        // the name of the variants' layout; null if `fused` is fastest on structs
-  bool fuses_any_layout;  // `fused` also runs on structs and planar
+  // The name of the variants' layout, or null if `fused` takes structs by default.
+  const char *own_layout;
+  bool fuses_any_layout;         // `fused` also runs on structs and planar
   const FusedVariant *variants;  // the default first, and one without a name last
 
   // Null until the back end is opened.
   const Kernels *kernels;
   const Runtime *runtime;
-  double
-      cache_share;  // the bytes of cache that each of a CPU's threads has to itself; 0 if unknown
+  // The bytes of cache that each of a CPU's threads has to itself, or 0 if that is unknown.
+  double cache_share;
 };
 
 C_LINKAGE const Backend cpu_backend, cuda_backend;

@@ -39,7 +39,7 @@ static void print_solver_and_layout(const Run *run) {
   printf(", with %s\n", names_structs && is_planar ? "the common line solver" : solver);
   if (is_planar) {
     puts(" Layout:     planar, with one array for each component");
-  } else if (asked != OWN_LAYOUT && (!layout || asked != run->method.layout)) {
+  } else if (asked != AUTO_LAYOUT && (!layout || asked != run->method.layout)) {
     printf(" Layout:     %s, since --layout does not apply here\n", layout ? layout : "its own");
   } else if (layout && !names_structs) {
     printf(" Layout:     %s\n", layout);

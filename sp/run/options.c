@@ -140,8 +140,8 @@ static ShortText ranks_text(const int ranks[AXES]) {
       "a strategy from the list below, or one for each direction, as in tiled,none,none",          \
       read_strategy(options, value, name),                                                         \
       json_string(json, "transpose", method->strategy->name))                                      \
-  ROW(LAYOUT, "--layout", "structs|planar",                                                        \
-      "arrays of structs, or an array for each component (default: structs; fused's fastest)",     \
+  ROW(LAYOUT, "--layout", "NAME",                                                                  \
+      "structs, planar, or auto: structs, except that fused picks its own (default)",              \
       options->layout = (ResidentLayout)choose(resident_layout_name, value, name),                 \
       json_string(json, "layout", run_layout(run)))                                                \
   ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)",  \
@@ -335,7 +335,7 @@ static void complete_problem(Options *options) {
 
 Options options_read(int argc, char **argv) {
   Options options = {.problem.steps = -1,
-                     .layout = OWN_LAYOUT,
+                     .layout = AUTO_LAYOUT,
                      .exchange = -1,
                      .isa = -1,
                      .device = -1,

@@ -17,7 +17,7 @@ typedef struct {
   bool read_file, has_problem_options;
   BackendChoice backend;
   char strategy[STRATEGY_TEXT_SIZE];
-  ResidentLayout layout;             // OWN_LAYOUT if not given
+  ResidentLayout layout;
   char variant[STRATEGY_TEXT_SIZE];  // empty for the default
   int exchange;                      // -1 for the default
   CarrierName carrier;

@@ -42,10 +42,10 @@ static ResidentLayout choose_layout(const Run *run) {
   const Backend *backend = &run->placement.backend;
   const ResidentLayout asked = run->options.layout;
   if (run->method.strategy->variant && backend->own_layout &&
-      (asked == OWN_LAYOUT || !backend->fuses_any_layout)) {
+      (asked == AUTO_LAYOUT || !backend->fuses_any_layout)) {
     return OWN_LAYOUT;
   }
-  return asked == OWN_LAYOUT ? STRUCTS_LAYOUT : asked;
+  return asked == AUTO_LAYOUT ? STRUCTS_LAYOUT : asked;
 }
 
 const char *run_variant(const Run *run, int index) {

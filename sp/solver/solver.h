@@ -52,11 +52,11 @@ typedef struct {
   void (*sweep)(Solver *solver, int axis);
 } Exchange;
 
-// The layouts that --layout offers, and then the one that a back end has for `fused` alone.
-typedef enum { STRUCTS_LAYOUT, PLANAR_LAYOUT, OWN_LAYOUT } ResidentLayout;
+// What --layout offers, and then the layout that a back end has for `fused` alone.
+typedef enum { STRUCTS_LAYOUT, PLANAR_LAYOUT, AUTO_LAYOUT, OWN_LAYOUT } ResidentLayout;
 
 static inline const char *resident_layout_name(int index) {
-  static const char *const names[] = {"structs", "planar", NULL};
+  static const char *const names[] = {"structs", "planar", "auto", NULL};
   return names[index];
 }
 

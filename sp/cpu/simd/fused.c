@@ -24,7 +24,7 @@ static Ribbon ribbon_at(const Box *box, int j, int k) {
   return (Ribbon){j, k, exists ? min_int(RIBBON_LINES, box->hi[Y] - j) : 0};
 }
 
-static void take_slab(const FusedJob *job, Workspace *work, Box slab) {
+static void sweep_slab(const FusedJob *job, Workspace *work, Box slab) {
   for (int j = slab.lo[Y]; j < slab.hi[Y]; j += RIBBON_LINES) {
     for (int k = slab.lo[Z]; k < slab.hi[Z]; k++) {
       const Ribbon ribbon = ribbon_at(&slab, j, k), above = ribbon_at(&slab, j, k + 1);
@@ -41,8 +41,8 @@ static void take_slab(const FusedJob *job, Workspace *work, Box slab) {
 }
 
 // Takes plane k as far as the elimination along y, and meanwhile substitutes in plane `below`, from
-// its other end. To leave either out, give the plane past the box.
-static void take_plane(Workspace *work, int k, int below) {
+// its other end. To leave either out, give the plane past the box. The box must hold whole y lines.
+static void sweep_plane(Workspace *work, int k, int below) {
   const Box *box = &work->job->box;
   for (int j = 0; j < box->hi[Y]; j += RIBBON_LINES) {
     const Ribbon ribbon = ribbon_at(box, j, k), beside = ribbon_at(box, j + RIBBON_LINES, k);
@@ -74,32 +74,32 @@ static void solve_y(const FusedJob *job, Share vectors) {
   IN_ISA(solve_share)(&lines, vectors, own_scratch(job->scratch, job->scratch_size));
 }
 
-static void take_slabs(const FusedJob *job, Workspace *work, WorkQueues queues, bool y_is_late) {
+static void sweep_slabs(const FusedJob *job, Workspace *work, WorkQueues queues, bool y_is_late) {
   while (true) {
     const Share planes = take(queues, SLAB_PLANES);
     if (is_empty(planes)) return;
-    take_slab(job, work, planes_of(job->points.box, planes));
+    sweep_slab(job, work, planes_of(job->points.box, planes));
     if (!y_is_late) solve_y(job, (Share){planes.first * work->vectors, planes.end * work->vectors});
   }
 }
 
-static void take_planes(Workspace *work, WorkQueues queues) {
-  const int none = work->job->box.hi[Z];
-  int below = none;
+static void sweep_planes(Workspace *work, WorkQueues queues) {
+  const int no_plane = work->job->box.hi[Z];
+  int below = no_plane;
   while (true) {
     const Box taken = planes_of(work->job->box, take(queues, SLAB_PLANES));
     if (!box_points(taken)) break;
     // Planes an even distance apart keep their rows in the same order, and cannot go by together.
-    if (below != none && (taken.lo[Z] - below) % 2 == 0) {
-      take_plane(work, none, below);
-      below = none;
+    if (below != no_plane && (taken.lo[Z] - below) % 2 == 0) {
+      sweep_plane(work, no_plane, below);
+      below = no_plane;
     }
     for (int k = taken.lo[Z]; k < taken.hi[Z]; k++) {
-      take_plane(work, k, below);
+      sweep_plane(work, k, below);
       below = k;
     }
   }
-  if (below != none) take_plane(work, none, below);
+  if (below != no_plane) sweep_plane(work, no_plane, below);
   finish_streams();
 }
 
@@ -107,26 +107,26 @@ static FirstPassShare share_in(const Box *box, int threads, int thread) {
   return first_pass_share(box, RIBBON_LINES, LANES, threads, thread);
 }
 
-static void take_share(const FusedJob *job, FirstPassShare share, WorkQueues queues) {
+static void sweep_share(const FusedJob *job, FirstPassShare share, WorkQueues queues) {
   const Box box = job->points.box;
   const size_t bytes = box_points(box) * sizeof(number[COMPONENTS]);
   Workspace work = {.job = &job->points,
                     .packing = packing_of(&job->points.state.layout),
                     .vectors = divide_up(box.hi[X], LANES),
                     .streams = bytes / (size_t)omp_get_num_threads() > CACHED_BYTES};
-  const bool takes_planes = goes_by_planes(job) && !share.all_are_late;
   if (solves_x(job)) {
     number *scratch = own_scratch(job->scratch, job->scratch_size);
-    IN_ISA(take_ribbon_scratch)(&work, scratch + rows_scratch(box_extent(&box, Y)), takes_planes);
+    IN_ISA(lay_out_ribbon_scratch)
+    (&work, scratch + rows_scratch(box_extent(&box, Y)), goes_by_planes(job));
   }
   for (int end = 0; end < 2; end++) {
     const Share ribbons = share.ribbons[end];
-    if (!is_empty(ribbons)) take_slab(job, &work, part_of_plane(box, ribbons));
+    if (!is_empty(ribbons)) sweep_slab(job, &work, part_of_plane(box, ribbons));
   }
-  if (takes_planes) {
-    take_planes(&work, queues);
+  if (goes_by_planes(job)) {
+    sweep_planes(&work, queues);
   } else {
-    take_slabs(job, &work, queues, share.all_are_late);
+    sweep_slabs(job, &work, queues, share.all_are_late);
   }
 }
 
@@ -140,7 +140,7 @@ static void first_pass(const FusedJob *job) {
   {
 #pragma omp for schedule(static)
     for (int n = 0; n < threads; n++) {
-      take_share(job, share_in(box, threads, n), queues_of(queues, threads, n));
+      sweep_share(job, share_in(box, threads, n), queues_of(queues, threads, n));
     }
     // The loop above ended with a barrier, so the planes that threads share are now complete.
 #pragma omp for schedule(static) nowait

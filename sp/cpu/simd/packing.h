@@ -7,7 +7,7 @@
 
 typedef enum { NO_PACKING, BUNDLES, STRUCTS, PLANAR } Packing;
 
-// The layout that `fused` takes by itself. Only 512-bit vectors shuffle structs at no cost.
+// The layout that `fused` takes by itself. Only AVX-512 shuffles structs in few instructions.
 #define FASTEST_PACKING (VECTOR_BYTES == 64 ? STRUCTS : BUNDLES)
 
 // Calls function(packing, ...) with the packing as a constant, so each gets its own inlined copy.

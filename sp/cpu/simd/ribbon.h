@@ -81,7 +81,7 @@ void IN_ISA(eliminate_ribbon)(Workspace *work, Ribbon ribbon, Ribbon next);
 
 // The room for the eliminated rows, in numbers, and the call that lays them out in it.
 size_t IN_ISA(ribbon_scratch)(const Box *box, bool solves_y);
-void IN_ISA(take_ribbon_scratch)(Workspace *work, void *scratch, bool solves_y);
+void IN_ISA(lay_out_ribbon_scratch)(Workspace *work, void *scratch, bool solves_y);
 
 void IN_ISA(eliminate_patch)(Workspace *work, int lines, int vector);
 

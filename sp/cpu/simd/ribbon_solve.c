@@ -22,7 +22,7 @@ size_t IN_ISA(ribbon_scratch)(const Box *box, bool solves_y) {
 
 // The rows past the end of an x line are zero. A y line has rows of zeros at both ends, since it
 // starts at either.
-void IN_ISA(take_ribbon_scratch)(Workspace *work, void *scratch, bool solves_y) {
+void IN_ISA(lay_out_ribbon_scratch)(Workspace *work, void *scratch, bool solves_y) {
   const Box *box = &work->job->box;
   Row *rows = scratch;
   for (int v = 0; v < X_VECTORS; v++, rows += x_rows(box)) {

@@ -14,8 +14,8 @@ typedef struct {
   number *rhs, *coefficients;     // likewise
   ptrdiff_t to_next;              // from there to the next ribbon
   int lines, vectors;
-  bool is_stored;   // and not solved
-  const real *own;  // each line's share of own_dissipation(), from y and z
+  bool is_stored;        // the result goes to `rhs`, and not into the solve along x
+  const real *across_x;  // each line's share of own_dissipation(), from y and z
 } Sweep;
 
 // One line of a patch.
@@ -162,7 +162,7 @@ INLINE void stage_spot(const Sweep *sweep, Workspace *work, const Spot *spot, Fi
 
 INLINE void finish_spot(Five sum, const Sweep *sweep, Workspace *work, const Spot *spot) {
   const Flow here = flow_at(spot->own);
-  sum = add_centre(sum, &here, &sweep->constants, spot->along_x + sweep->own[spot->line]);
+  sum = add_centre(sum, &here, &sweep->constants, spot->along_x + sweep->across_x[spot->line]);
   fetch_soon(state_near(sweep, spot, 2, 0), sweep->steps);
   const Five w = solver_variables(sum, &here, sweep->constants.scale);
   if (sweep->is_stored) {
@@ -198,10 +198,10 @@ INLINE void form_ribbon(Packing packing, Workspace *work, Ribbon ribbon, Ribbon 
   const PointJob *job = work->job;
   const Stencil *stencil = job->constants.stencil;
   const ptrdiff_t start = start_of(&job->state, ribbon);
-  real own[RIBBON_LINES];
+  real across_x[RIBBON_LINES];
   for (int n = 0; n < ribbon.lines; n++) {
-    own[n] = own_dissipation(splat(ribbon.j + n), stencil[Y].rows) +
-             own_dissipation(splat(ribbon.k), stencil[Z].rows);
+    across_x[n] = own_dissipation(splat(ribbon.j + n), stencil[Y].rows) +
+                  own_dissipation(splat(ribbon.k), stencil[Z].rows);
   }
   const Sweep sweep = {
       .constants = job->constants,
@@ -215,7 +215,7 @@ INLINE void form_ribbon(Packing packing, Workspace *work, Ribbon ribbon, Ribbon 
       .lines = ribbon.lines,
       .vectors = work->vectors,
       .is_stored = is_stored,
-      .own = own};
+      .across_x = across_x};
   // The window is one patch ahead. It starts before the lines, and ends with the points that the
   // stencil reads after them.
   for (int vector = -2; vector < sweep.vectors; vector++) {

@@ -315,7 +315,8 @@ def _settle(case: Case, binaries: Binaries) -> Case:
     """Have the benchmark check the case, and drop the settings that do not affect it."""
     given = case.levels
     # Only fused chooses a layout. The others' default is left unset, as their older cases have it.
-    if given.get(LAYOUT) == LAYOUT.default and case.strategy != "fused":
+    unset = ["auto"] if case.strategy == "fused" else ["auto", LAYOUT.default]
+    if given.get(LAYOUT) in unset:
         del given[LAYOUT]
     if TUNE in given:  # --tune chooses the tile and the variant, so neither may be given
         given = {factor: value for factor, value in given.items() if factor not in (TILE, VARIANT)}

@@ -78,7 +78,7 @@ def prepare(
 
 
 def _before_layouts_were_given(cases: list[Case], earlier: list[Case]) -> list[Case]:
-    """Returns the cases of fused in its fastest layout, which stay when a file gains `layouts`."""
+    """Returns the cases of fused in its own layout, which stay when a file gains `layouts`."""
     swept = {case.having(case.levels | {LAYOUT: None}) for case in cases} - set(cases)
     begun = dict.fromkeys(replace(case, node=None) for case in earlier)
     return [case for case in begun if case.strategy == "fused" and case in swept]

@@ -110,7 +110,9 @@ def test_the_record_gives_each_path_as_data():
     assert paths(*cut)[2] == ("interface", "sized-tile", 16, 5, 10)
     assert paths(*cut, "--exchange", "alltoall")[2] == ("alltoall", "general", *none)
     assert paths(*cut, "--transpose", "tiled,none,none")[0] == ("tiled", "general", *none)
-    assert paths("--backend", "cpu") == [("fused", None, *none)] * 3
+    x, y, z = paths("--backend", "cpu")
+    assert x == z == ("fused", None, *none)
+    assert y in [("fused", path, *none) for path in ("planes", "slabs")]
 
 
 @pytest.mark.parametrize(

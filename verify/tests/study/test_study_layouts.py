@@ -45,3 +45,10 @@ def test_a_binary_without_the_option_runs_structs_and_refuses_planar(run, tmp_pa
     result = run(["structs", "planar"], old.parent)
     assert (result.status, "older than the option --layout" in result.err) == (2, True)
     assert run(["structs"], old.parent).status == 0
+
+
+def test_auto_is_the_case_that_a_study_without_layouts_has(run, out):
+    run(None)
+    before = records_in(out)
+    assert run(["auto"]).status == 0
+    assert records_in(out) == before
