@@ -37,14 +37,24 @@ SP_NETWORK="$SP_NETWORK #$(cksum <"$platform" | cut -d ' ' -f 1)"
 # This line marks the log of any program, and `sp-study import` reads it.
 echo " SIMULATED network: $SP_NETWORK"
 
+# SimGrid lets any option win over the platform's <config>, even one that smpirun adds by itself.
+# So the platform's settings are given as options too, and come last.
+settings=$(printf '%s\n' "$elements" | sed 's/<config/\n&/g; s/<\/config>/\n/g' | grep '^<config' |
+  grep -oE '<prop [^>]*' | sed -E 's/.* id *= *"([^"]*)".*/&\n\1/; s/.* value *= *"([^"]*)".*\n(.*)/--cfg=\2:\1/') || :
+if printf '%s\n' "$settings" | grep -q ' '; then
+  refuse "smpirun would split a setting of <config> at its blank: $(printf '%s\n' "$settings" | grep -m 1 ' ')"
+fi
+
 # SMPI times only the thread that calls MPI, so the work of other threads would be free.
 export SP_NETWORK SP_MPI=1 OMP_NUM_THREADS=1
 # By default SMPI drops computations of under a microsecond, and scales latency and bandwidth to fit
 # TCP on an old Ethernet. These options count all computing and take the links as they are written.
 # The collectives are those with few messages, since SMPI's own choices are slow to simulate.
+set -f
+# shellcheck disable=SC2086 # each line is one option
 exec smpirun -quiet -np "$ranks" -platform "$platform" --log=root.threshold:error \
   --cfg=smpi/host-speed:1Gf --cfg=smpi/cpu-threshold:0 \
   --cfg=network/model:CM02 --cfg=network/TCP-gamma:1e12 --cfg=network/crosstraffic:0 \
   --cfg=smpi/coll-selector:mpich --cfg=smpi/allgather:bruck --cfg=smpi/allreduce:rdb \
   --cfg=smpi/bcast:binomial_tree --cfg=smpi/reduce:binomial \
-  "$program" -- "$@"
+  $settings "$program" -- "$@"

@@ -86,8 +86,12 @@ static void print_energy(const Run *run) {
   if (!*scope->text) return;
   const double joules = run_joules(run), mop = run_mops(run) * run->median;
   if (isnan(joules)) {
-    if (run->median < scope->least_seconds) {
-      printf(" Energy: unknown, since the counters need a run of %g s\n", scope->least_seconds);
+    if (scope->busy_share > 0 && scope->busy_share < LEAST_BUSY_SHARE) {
+      puts(" Energy: unknown, since the steps were too short beside the set-up; raise --steps");
+    } else if (run->median < scope->least_seconds && !scope->busy_share) {
+      const double repeats = ceil(1.1 * scope->least_seconds / run->median);
+      printf(" Energy: unknown, since the counters need %g s of steps; ", scope->least_seconds);
+      printf(repeats <= MOST_REPEATS ? "use --repeat %.0f\n" : "raise --steps\n", repeats);
     } else {
       puts(" Energy: unknown, since a counter stood still or could not be followed");
     }

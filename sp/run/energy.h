@@ -4,9 +4,13 @@
 #include "sp/solver/solver.h"
 
 typedef struct {
-  char text[96];         // what is counted; empty if nothing is
+  char text[128];        // what is counted; empty if nothing is
   double least_seconds;  // a shorter run would see too few updates of a counter
+  double busy_share;     // of the time from the first repetition to the last, if that was measured
 } EnergyScope;
+
+// The power over several repetitions stands for that of their steps only if these fill this share.
+static const double LEAST_BUSY_SHARE = 0.75;
 
 typedef struct Meter Meter;
 

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/team.h"
+#include "common/text.h"
 #include "sp/run/progress.h"
 #include "sp/run/run.h"
 #include "sp/run/stopwatch.h"
@@ -40,6 +41,22 @@ static void measure_repetition(Run *run, Solver *solver, Meter *meter, GpuState 
   progress_end(&progress);
   ledger_close(&solver->ledger);
   if (is_traced) run->trace = trace_collect(&timeline);
+}
+
+// Repetitions that are too short for the counters get the mean power over all of them together.
+static void share_out_energy(Run *run, Meter *over_all, double seconds) {
+  EnergyScope *scope = &run->energy_scope;
+  double timed = 0, longest = 0;
+  for (int n = 0; n < run->options.repeats; n++) {
+    timed += run->seconds[n];
+    longest = fmax(longest, run->seconds[n]);
+  }
+  if (longest >= scope->least_seconds || timed < scope->least_seconds) return;
+  scope->busy_share = timed / seconds;
+  const double watts = meter_stop(over_all, seconds) / seconds;
+  if (scope->busy_share < LEAST_BUSY_SHARE) return;
+  for (int n = 0; n < run->options.repeats; n++) run->joules[n] = watts * run->seconds[n];
+  append(scope->text, sizeof scope->text, ", at the mean power of all repetitions");
 }
 
 static void verify_repetition(Run *run, Solver *solver, bool is_first) {
@@ -93,6 +110,7 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
   const char *gpu_id = run->placement.own.device.gpu_id;
   if (*gpu_id) gpu_watch(gpu_id);
   Meter *meter = meter_open(&run->placement.own.device, &run->energy_scope);
+  Meter *over_all = meter_open(&run->placement.own.device, &(EnergyScope){0});
   solver_set_up(solver);
   solver_reset(solver);
   solver_step(solver);  // NPB's warm-up
@@ -103,12 +121,18 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
 
   Phases *phases = allocate_or_fail((size_t)options->repeats, sizeof *phases);
   GpuState gpu_state = {0};
+  if (options->check) solver_reset(solver);
+  meter_start(over_all, solver);
+  const double first_start = clock_seconds();
   for (int n = 0; n < options->repeats; n++) {
-    if (n || options->check) solver_reset(solver);
+    if (n) solver_reset(solver);
     measure_repetition(run, solver, meter, &gpu_state, n);
+    meter_follow(over_all);
     phases[n] = solver->ledger.phases;
     verify_repetition(run, solver, n == 0);
   }
+  share_out_energy(run, over_all, slowest_rank(seconds_since(solver, first_start)));
+  free(over_all);
   free(meter);
   const Carrier *carrier = carrier_at(run->method.carrier);
   if (carrier->close) carrier->close();

@@ -1,8 +1,5 @@
 // Compares a few steps of a tiny problem with the reference solver, for runs whose final norms
 // would prove too little. Each rank has the whole problem to itself.
-#include <stdio.h>
-#include <string.h>
-
 #include "common/fail.h"
 #include "common/team.h"
 #include "sp/run/run.h"
@@ -17,23 +14,8 @@ static Check trial(const Run *run, int steps, double dt) {
   return check;
 }
 
-// The tests cover the strategies listed here and all their mixes. Do not add a new strategy to this
-// list, since it would then skip its trial.
-static bool is_shipped(const Strategy *strategy) {
-  static const char shipped[] = ",fused,none,naive,tiled,chained,blas,";
-  for (const char *part = strategy->name;; part++) {
-    const int length = (int)strcspn(part, ",");
-    char name[STRATEGY_TEXT_SIZE + 2];
-    snprintf(name, sizeof name, ",%.*s,", length, part);
-    if (!strstr(shipped, name)) return false;
-    part += length;
-    if (!*part) return true;
-  }
-}
-
 // Planning sees whether a strategy's jobs can run, but not whether they add up to a step.
 void run_try_strategy(const Run *run) {
-  if (is_shipped(run->method.strategy)) return;
   const Check check = trial(run, 1, 0.01);
   if (!check.differs) return;
   fail(EXIT_BAD_INPUT,

@@ -98,4 +98,8 @@ PROGRAMS := $(addprefix $(STEM),x $(RANKS_IN_NAME))
 $(PROGRAMS): $(LINKED) always
 	@cmp -s $< $@ || { mkdir -p $(@D) && cp $< $@.$$$$ && mv $@.$$$$ $@ && echo '  $@'; }
 
+# A study reads this list of the files that went into the program.
+$(BIN)/inputs.txt: $(LINKED) always
+	@mkdir -p $(@D) && { echo $(filter-out %.d,$(MAKEFILE_LIST)) $(CLASS_TABLE); cat $(OBJECTS:.o=.d); } >$@
+
 -include $(OBJECTS:.o=.d)

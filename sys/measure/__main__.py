@@ -10,7 +10,7 @@ from measure.measurement import Measurement
 from measure.options import Options, read_options
 from measure.shell import Shell
 from measure.steps import perform, steps
-from measure.summary import summarise
+from measure.summary import save_summary
 
 # This much of the time budget is kept for starting make, stopping a command and archiving.
 RESERVED_SECONDS = 5
@@ -23,11 +23,10 @@ def measure(options: Options, shell: Shell) -> int:
     )
     for step in steps(measurement):
         say(f"{shell.now() - start:4.0f} s  {step.name}")
-        folder.save(summarise(measurement, f"UNFINISHED; it ended in the step {step.name}"))
+        save_summary(measurement, f"UNFINISHED; it ended in the step {step.name}")
         perform(step, measurement)
     status, verdict = _verdict(measurement)
-    summary = summarise(measurement, f"{verdict}, in {shell.now() - start:.0f} s")
-    folder.save(summary)
+    summary = save_summary(measurement, f"{verdict}, in {shell.now() - start:.0f} s")
     say(f"\n{summary}")
     return status
 

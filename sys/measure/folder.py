@@ -1,18 +1,22 @@
-"""What a measurement leaves: logs, records, a journal, a summary and an archive of them all."""
+"""What a measurement leaves: logs, records, a journal, a summary and an archive.
+
+The archive is for passing on, so it has only the measurements. A log may hold anything.
+"""
 
 from __future__ import annotations
 
 import gzip
+import json
 import tarfile
+import time
 from pathlib import Path
 
 from sp_launch.files import write_bytes
+from sp_launch.public import Publisher
 
 STEPS, JOURNAL, SUMMARY, ARCHIVE = "steps", "journal.txt", "summary.txt", "measurement.tar.gz"
 # The limit on the compressed files. With the summary added, the archive stays under 16 MiB.
 MOST_ARCHIVED_BYTES = (16 << 20) - (64 << 10)
-# A larger file is left out, since compressing it would use up the time budget.
-MOST_FILE_BYTES = 128 << 20
 END_OF_ARCHIVE = gzip.compress(bytes(2 * tarfile.BLOCKSIZE))
 
 
@@ -24,6 +28,7 @@ class Folder:
                 raise FileExistsError(f"{path / name} exists; give another OUT")
         (path / STEPS).mkdir(parents=True)
         self.members: dict[Path, tuple[tuple[int, int], bytes]] = {}  # version and gzip stream
+        self.publisher = Publisher()
 
     def new_log(self, step: str, case: str, kind: str) -> Path:
         folder = self.path / STEPS / step / case
@@ -35,8 +40,8 @@ class Folder:
 
     def too_large(self) -> list[Path]:
         """Returns the largest files, which the archive must leave out to stay within its limit."""
-        left_out = [path for path in self._files() if path.stat().st_size > MOST_FILE_BYTES]
-        sizes = sorted((len(self._member(path)), path) for path in {*self._files()} - {*left_out})
+        left_out = []
+        sizes = sorted((len(self._member(path)), path) for path in self._files())
         total = sum(size for size, _ in sizes)
         while total > MOST_ARCHIVED_BYTES:
             size, path = sizes.pop()
@@ -44,11 +49,12 @@ class Folder:
             left_out.append(path)
         return left_out
 
-    def save(self, summary: str) -> None:
+    def save(self, summary: str, public_summary: str, public_journal: str) -> None:
         write_bytes(self.path / SUMMARY, f"{summary}\n".encode(errors="replace"))
         members = map(self._member, sorted({*self._files()} - {*self.too_large()}))
-        content = [self._compressed(self.path / SUMMARY), *members, END_OF_ARCHIVE]
-        write_bytes(self.path / ARCHIVE, b"".join(content))
+        texts = {SUMMARY: public_summary, JOURNAL: public_journal}
+        first = [self._compressed(self.path / name, text) for name, text in texts.items()]
+        write_bytes(self.path / ARCHIVE, b"".join([*first, *members, END_OF_ARCHIVE]))
 
     def _member(self, path: Path) -> bytes:
         """Returns the file as a compressed tar member.
@@ -59,18 +65,23 @@ class Folder:
         status = path.stat()
         version = status.st_size, status.st_mtime_ns
         if path not in self.members or self.members[path][0] != version:
-            self.members[path] = version, self._compressed(path)
+            self.members[path] = version, self._compressed(path, self._public_text(path))
         return self.members[path][1]
 
-    def _compressed(self, path: Path) -> bytes:
-        content, header = (
-            path.read_bytes(),
-            tarfile.TarInfo(str(path.relative_to(self.path.parent))),
-        )
-        header.size, header.mtime = len(content), int(path.stat().st_mtime)
+    def _public_text(self, path: Path) -> str:
+        text = path.read_bytes().decode(errors="replace")
+        if path.suffix == ".json":
+            return json.dumps(self.publisher.publish(json.loads(text), hides_hosts=False), indent=1)
+        # ncu indents its tables of counters, and not the lines that name a process or a file.
+        return "\n".join(line for line in text.splitlines() if line.startswith(" "))
+
+    def _compressed(self, path: Path, text: str) -> bytes:
+        content = f"{text}\n".encode(errors="replace")
+        header = tarfile.TarInfo(str(path.relative_to(self.path.parent)))
+        header.size, header.mtime = len(content), int(time.time())
         padding = bytes(-len(content) % tarfile.BLOCKSIZE)
         return gzip.compress(header.tobuf() + content + padding, compresslevel=6)
 
     def _files(self) -> list[Path]:
-        paths = [self.path / JOURNAL, *(self.path / STEPS).rglob("*")]
-        return [path for path in paths if path.is_file()]
+        steps = self.path / STEPS
+        return [*steps.glob("*/*/*.json"), *steps.glob("*/*/ncu-*.log")]

@@ -54,13 +54,19 @@ class Entry:
     what: str
     problem: NotRun | Failed | None
 
-    def lines(self, folder: Folder) -> list[str]:
+    @property
+    def outcome(self) -> str:
+        """What became of it, without the cause, which may quote a path or a tool's message."""
+        word = "FAILED" if isinstance(self.problem, Failed) else "not run"
         name = f"{self.step}: {self.what}" if self.what else self.step
+        return f"{word if self.problem else 'passed'} {name}"
+
+    def lines(self, folder: Folder) -> list[str]:
         if isinstance(self.problem, Failed):
             command = self.problem.command
             log = command.log.relative_to(folder.path)
-            return [f"FAILED {name}: {self.problem}", f"  $ {command}", f"  log: {log}"]
-        return [f"not run {name}: {self.problem}" if self.problem else f"passed {name}"]
+            return [f"{self.outcome}: {self.problem}", f"  $ {command}", f"  log: {log}"]
+        return [f"{self.outcome}: {self.problem}" if self.problem else self.outcome]
 
 
 class Journal:

@@ -22,13 +22,17 @@ EMULATED = (
 )
 
 
-def summarise(measurement: Measurement, state: str) -> str:
-    parts = [
-        _heading(measurement, state),
-        _table(measurement),
-        _outcomes(measurement),
-        _next_steps(measurement),
-    ]
+def save_summary(measurement: Measurement, state: str) -> str:
+    """Saves the summary and the archive, and returns the summary."""
+    journal, results = measurement.journal, [_heading(measurement, state), _table(measurement)]
+    summary = _joined([*results, _outcomes(measurement), _next_steps(measurement)])
+    failures = [entry.outcome for entry in journal.failures]
+    outcomes = "\n".join(entry.outcome for entry in journal.entries)
+    journal.folder.save(summary, _joined([*results, failures]), outcomes)
+    return summary
+
+
+def _joined(parts: list[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
 

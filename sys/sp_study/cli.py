@@ -118,8 +118,8 @@ def _parser() -> argparse.ArgumentParser:
         description="Sweeps, batch jobs, statistics and figures for the NAS SP benchmark.",
         epilog="`sp-study init` lists study files to start from, and `sp-study init format` "
         "writes one that explains every key. "
-        "Exit status: 0 success; 1 a failed, missing or slower case, or a slow or wrong "
-        "host; 2 bad input; 3 a full or failing disk.",
+        "Exit status: 0 success; 1 a case or host that failed, is missing, is slow or could not "
+        "be judged; 2 bad input; 3 a full or failing disk.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('sp-study')}")
     choices = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -140,22 +140,25 @@ def _parser() -> argparse.ArgumentParser:
     compare = command("compare", commands.compare, "say whether each case got faster or slower")
     compare.add_argument("old", type=Path, metavar="OLD")
     compare.add_argument("new", type=Path, metavar="NEW")
-    _verdict_options(compare, 0)
+    compare.add_argument(
+        "--across-machines", action="store_true", help="OLD may be another machine's records"
+    )
+    _verdict_options(compare, None, f"0, or {SLOW_HOST_PERCENT:g} across machines")
     hosts = command("hosts", commands.hosts, "name any host or GPU that is slow or wrong")
     hosts.add_argument("places", type=Path, nargs="+", metavar="DIR")
-    _verdict_options(hosts, SLOW_HOST_PERCENT)
+    _verdict_options(hosts, SLOW_HOST_PERCENT, f"{SLOW_HOST_PERCENT:g}")
     _import_options(command("import", commands.import_logs, "make records of other SP programs"))
     _job_options(command("job", commands.job, "what a job script calls; not for direct use"))
     return parser
 
 
-def _verdict_options(parser: argparse.ArgumentParser, default: float) -> None:
+def _verdict_options(parser: argparse.ArgumentParser, default: float | None, in_words: str) -> None:
     parser.add_argument(
         "--threshold",
         type=_percent,
         default=default,
         metavar="PERCENT",
-        help="a time that is longer by less than this is not slow (default: %(default)g)",
+        help=f"a time that is longer by less than this is not slow (default: {in_words})",
     )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the verdicts as data")
 
@@ -222,6 +225,11 @@ def _report_options(parser: argparse.ArgumentParser) -> None:
         "(default: each strategy's best tile)",
     )
     add("--paper", action="store_true", help="figures and LaTeX tables one column wide")
+    add(
+        "--with-sources",
+        action="store_true",
+        help="also publish the study file as written, and uncommitted edits",
+    )
     add("--tables", action="store_true", help="print every table on a terminal, as in a pipe")
 
 

@@ -16,6 +16,10 @@ class NewerFormatError(StudyError):
     pass
 
 
+class NoRecordError(StudyError):
+    """The file is whole, but is not a run's record."""
+
+
 def refuse_newer(key: str, given: object, known: int) -> None:
     if isinstance(given, int) and given > known:
         raise NewerFormatError(

@@ -21,6 +21,8 @@ Levels = Mapping["Factor", Level]
 # The `case` of a record or of a plan.
 Options = Mapping[str, Any]
 
+# The strategy without transposes, against which those of the others are weighed.
+CONTROL = "none"
 # Every strategy can have these. Each back end has one more, for fused alone.
 SHARED_LAYOUTS = ("structs", "planar")
 
@@ -305,6 +307,8 @@ SWEPT = [factor for factor in FACTORS if factor.study_key]
 BETWEEN_RANKS = [factor for factor in FACTORS if factor.is_between_ranks]
 BUILD = (SOURCE, BINARY)
 OF_THE_BUILD = (*BUILD, BLAS, MPI)
+# A host that ran its own study has its own name and binary.
+OF_THE_HOST = (MACHINE, BINARY)
 # What the benchmark chooses unless it is told, so that two builds may choose differently.
 CHOSEN_BY_DEFAULT = (VARIANT, TILE, EXCHANGE, RANK_GRID, ISA)
 # These belong to a strategy, so a case may differ in them from its control, `none`.

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from math import floor, log10
+from math import floor, isnan, log10
 
 from tabulate import tabulate
 
@@ -14,7 +14,9 @@ def format_table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def significant(value: float, digits: int = 4) -> str:
-    """A plain decimal, never in exponent form."""
+    """A plain decimal, never in exponent form. An unknown value gives no text."""
+    if isnan(value):
+        return ""
     decimals = digits - 1 - floor(log10(abs(value))) if value else 0
     return f"{value:.{max(decimals, 0)}f}"
 

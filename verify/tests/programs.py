@@ -23,7 +23,7 @@ HARNESS = [
     "TEST_SOURCES=verify/tests/harness/faults.c verify/tests/harness/units.c "
     "verify/tests/harness/layout_mixes.c verify/tests/harness/batches.c",
     "C_LIB=-Wl,--wrap=main,--wrap=solver_set_up,--wrap=solver_reset,--wrap=solver_step,"
-    "--wrap=strategy_at,--wrap=batch_count,--wrap=pipeline_plan",
+    "--wrap=run_try_strategy,--wrap=strategy_at,--wrap=batch_count,--wrap=pipeline_plan",
 ]
 # Few test machines have AVX-512, so a sanitized build makes its 8-lane kernels from baseline code.
 EIGHT_LANES = "AVX512_FLAGS=-DLANES=8"

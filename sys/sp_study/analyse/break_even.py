@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import nan
 from statistics import median
 
 from sp_study.analyse.bootstrap import Comparison, net_gain
+from sp_study.analyse.fairness import NO_COMPARISON, WITHHELD, fair_runs
 from sp_study.analyse.more_runs import runs_to_leave_zero
-from sp_study.analyse.samples import AXES, CONTROL, Sample, differences, grouped
+from sp_study.analyse.samples import AXES, Sample, differences, grouped
 from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED
-from sp_study.factors import OF_THE_STRATEGY, Factor, plural_nouns
+from sp_study.factors import CONTROL, OF_THE_STRATEGY, Factor, plural_nouns
 from sp_study.records.record import Record
 from sp_study.text_tables import listed
 
@@ -25,21 +27,24 @@ class Gain:
     sample: Sample
     control: Sample
     axis: str
-    saved: float
-    cost: float
-    net: Comparison
+    # Why there is no verdict, in which case the figures below are unknown.
+    withheld: str = ""
+    timer_runs: int = 0
+    saved: float = nan
+    cost: float = nan
+    net: Comparison = NO_COMPARISON
+    # The time of the control's whole run.
+    whole: float = nan
 
     @property
     def verdict(self) -> str:
+        if self.withheld:
+            return WITHHELD
         if self.net.interval and self.net.interval.low > 0:
             return PAYS
         if self.net.interval and self.net.interval.high < 0:
             return DOES_NOT_PAY
         return UNDECIDED
-
-    @property
-    def timer_runs(self) -> int:
-        return min(len(self.sample.profiled), len(self.control.profiled))
 
     @property
     def more_runs(self) -> float:
@@ -48,7 +53,9 @@ class Gain:
 
 def shortage(gains: list[Gain]) -> str:
     """Says that there are too few timer runs if any gain lacks them, or else returns ""."""
-    fewest = min((gain.timer_runs for gain in gains), default=FEWEST_FOR_INTERVAL)
+    fewest = min(
+        (gain.timer_runs for gain in gains if not gain.withheld), default=FEWEST_FOR_INTERVAL
+    )
     if fewest >= FEWEST_FOR_INTERVAL:
         return ""
     return f"needs {FEWEST_FOR_INTERVAL} timer runs, has {fewest}"
@@ -136,12 +143,28 @@ def _gains(sample: Sample, control: Sample | None) -> Iterator[Gain]:
         return
     if not _all_copies_are_charged(sample, control):
         return
+    runs = fair_runs(sample.all_profiled, control.all_profiled)
     for axis in AXES:
-        costs = transpose_costs(sample, axis)
-        before, after = _solves(control, axis), _solves(sample, axis)
-        if costs and before and after:
-            net = net_gain(before, list(zip(after, costs, strict=True)))
-            yield Gain(sample, control, axis, median(before) - median(after), median(costs), net)
+        if not (
+            transpose_costs(sample, axis)
+            and all(_solves(s.profiled, axis) for s in (sample, control))
+        ):
+            continue
+        if runs.withheld:
+            yield Gain(sample, control, axis, runs.withheld)
+            continue
+        before, after = _solves(runs.baseline, axis), _solves(runs.subject, axis)
+        costs = [_cost(record, axis) for record in runs.subject]
+        yield Gain(
+            sample,
+            control,
+            axis,
+            timer_runs=min(len(before), len(after)),
+            saved=median(before) - median(after),
+            cost=median(costs),
+            net=net_gain(before, list(zip(after, costs, strict=True))),
+            whole=median(seconds for record in runs.baseline for seconds in record.seconds),
+        )
 
 
 def _all_copies_are_charged(sample: Sample, control: Sample) -> bool:
@@ -154,8 +177,8 @@ def _all_copies_are_charged(sample: Sample, control: Sample) -> bool:
     return all(name in common or directions_served(name) for name in copies)
 
 
-def _solves(sample: Sample, axis: str) -> list[float]:
-    times = [{p.name: p.seconds for p in r.phases}.get(f"{axis}-solve") for r in sample.profiled]
+def _solves(runs: list[Record], axis: str) -> list[float]:
+    times = [{p.name: p.seconds for p in r.phases}.get(f"{axis}-solve") for r in runs]
     return [] if None in times else [time or 0.0 for time in times]
 
 

@@ -4,25 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
-from typing import NamedTuple
 
-from sp_study.analyse.bootstrap import Comparison, speed_up
 from sp_study.analyse.choice import place_in_order
+from sp_study.analyse.fairness import Duel
 from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.stats import verdict
 from sp_study.factors import CHOSEN_BY_DEFAULT, OF_THE_BUILD, SOURCE
 from sp_study.records.record import Record
 
 COMPILERS = ("cc", "nvcc", "hipcc")
 FLAGS = ("cflags", "link_flags", "nvcc_flags", "hipcc_flags")
 MOST_FLAGS = 3
-
-
-class Contender(NamedTuple):
-    sample: Sample
-    first: Sample
-    speed_up: Comparison
-    verdict: str
 
 
 def with_build_names(samples: list[Sample]) -> list[Sample]:
@@ -39,16 +30,13 @@ def with_build_names(samples: list[Sample]) -> list[Sample]:
     return [replace(sample, build_name=names[sample]) for sample in samples]
 
 
-def against_first(samples: list[Sample]) -> Iterator[Contender]:
+def against_first(samples: list[Sample]) -> Iterator[Duel]:
     """Compares each named build with the first, for each case that ran with several builds."""
     named = sorted((s for s in samples if s.records[0].build_name), key=place_in_order)
     for builds in _same_cases(named):
         first, *others = sorted(builds, key=lambda sample: sample.build_place)
         if others:
-            yield Contender(first, first, Comparison(1.0, None), "baseline")
-        for other in others:
-            ratio = speed_up(first.times, other.times)
-            yield Contender(other, first, ratio, verdict(other.time, first.time))
+            yield from (Duel(sample, first) for sample in [first, *others])
 
 
 def _same_cases(samples: list[Sample]) -> Iterator[list[Sample]]:

@@ -7,11 +7,19 @@ from typing import NamedTuple
 
 from sp_study import factors
 from sp_study.analyse.bootstrap import Comparison, speed_up
-from sp_study.analyse.checks import EMULATED, WRONG, norms_differ
+from sp_study.analyse.checks import EMULATED, WRONG
 from sp_study.analyse.findings import gather, untimed_cases
 from sp_study.analyse.hosts import HostResult, by_pooled_sample
+from sp_study.analyse.norms import norms_differ
 from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.slowness import FALSE_ALARMS, chance_of
+from sp_study.analyse.slowness import (
+    ERRATIC,
+    FALSE_ALARMS,
+    WITHIN_NOISE,
+    chance_of,
+    is_erratic,
+    is_suspect,
+)
 from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, SLOWER, UNDECIDED, verdict
 from sp_study.errors import StudyError, note
 from sp_study.records.finding import find_records
@@ -19,15 +27,27 @@ from sp_study.text_tables import listed
 
 WITHIN = "within the threshold"
 MANY = "chance may explain it among so many hosts"
-TOO_FEW = f"needs {FEWEST_FOR_INTERVAL} repetitions"
+TOO_FEW = f"needs {FEWEST_FOR_INTERVAL} undisturbed repetitions"
+SUSPECT = "too slow for noise, and too scattered to prove it"
+PASSING = (FASTER, WITHIN, WITHIN_NOISE)
 
 # These factors may differ between the two studies. Within one, only named builds may differ.
 OF_THE_STUDY = (*factors.BUILD, factors.BLAS, factors.LAUNCHER, factors.OPENMP)
 # A case with no exact match is paired with one that differs only in these, if there is just one.
 MAY_HAVE_CHANGED = (*factors.CHOSEN_BY_DEFAULT, *factors.in_role(factors.CONDITION))
+OF_THE_MACHINE = (factors.MACHINE, factors.CPU, factors.GPU)
 
 # Each sample of one study, with its runs on each host.
 Side = dict[Sample, list[HostResult]]
+
+
+class Terms(NamedTuple):
+    threshold: float  # in percent
+    across_machines: bool
+
+    @property
+    def limit(self) -> float:
+        return 1 + self.threshold / 100
 
 
 class Change(NamedTuple):
@@ -46,42 +66,48 @@ class Changes:
     only_new: list[Sample]
     # The cases that the new study plans, but that have no timed run.
     failed: list[str]
+    # The cases of the old study, with the hosts that ran them there and are missing now.
+    lost_hosts: dict[Sample, list[str]]
+    # Whether neither study has runs that are missing or damaged.
+    is_whole: bool
 
     @property
-    def are_harmless(self) -> bool:
-        is_worse = any(change.verdict in (SLOWER, WRONG) for change in self.shared)
-        new = [change.new for change in self.shared] + self.only_new
-        return not (is_worse or self.failed or any(sample.rejection for sample in new))
+    def have_passed(self) -> bool:
+        is_lacking = self.only_old or self.only_new or self.failed or self.lost_hosts
+        return self.is_whole and not is_lacking and all(c.verdict in PASSING for c in self.shared)
 
 
-def find_changes(old_path: Path, new_path: Path, threshold: float) -> Changes:
-    """Pairs the cases of the two studies and judges each pair. The threshold is in percent."""
-    old, failed = _side(old_path), untimed_cases(new_path)
-    new = {} if failed and not find_records([new_path]).records else _side(new_path)
-    pairs = _pairs(old, new)
+def find_changes(old_path: Path, new_path: Path, terms: Terms) -> Changes:
+    """Pairs the cases of the two studies and judges each pair."""
+    (old, old_is_whole), failed = _side(old_path), untimed_cases(new_path)
+    is_empty = failed and not find_records([new_path]).records
+    new, new_is_whole = ({}, False) if is_empty else _side(new_path)
+    machines = grouped(new.items(), lambda item: item[0].experiment.platform).values()
+    pairs = [pair for own in machines for pair in _pairs(old, dict(own), terms).items()]
     if not pairs and not failed:
         raise StudyError(
             f"no case is in both {old_path} ({_contents(old)}) and {new_path} "
-            f"({_contents(new)}); {_rule_that_parts(old, new)}"
+            f"({_contents(new)}); {_rule_that_parts(old, new, terms)}"
         )
-    hosts = {sample: _hosts_of_both(old[sample], new[pairs[sample]]) for sample in pairs}
+    hosts = {after: _host_pairs(before, old[before], new[after], terms) for before, after in pairs}
     level = FALSE_ALARMS / max(sum(map(len, hosts.values())), 1)
     shared = []
-    for sample in (sample for sample in old if sample in pairs):
-        for host, before, after in [("", sample, pairs[sample]), *hosts[sample]]:
-            change = Change(before, after, host, *_judge(before, after, threshold))
-            is_doubtful = (
-                host and change.verdict in (SLOWER, FASTER) and not _is_clear(change, level)
-            )
-            shared.append(
-                change._replace(verdict=UNDECIDED, reason=MANY) if is_doubtful else change
-            )
-    matched = set(pairs.values())
-    only_new = [sample for sample in new if sample not in matched]
-    return Changes(shared, [sample for sample in old if sample not in pairs], only_new, failed)
+    for before, after in sorted(pairs, key=lambda pair: list(old).index(pair[0])):
+        shared.append(Change(before, after, "", *_judge(before, after, terms.limit)))
+        shared += filter(None, (_on_one_host(*pair, terms.limit, level) for pair in hosts[after]))
+    matched = {sample for pair in pairs for sample in pair}
+    lost = {before: _lost_hosts(old[before], new[after]) for before, after in pairs}
+    return Changes(
+        shared,
+        [sample for sample in old if sample not in matched],
+        [sample for sample in new if sample not in matched],
+        failed,
+        {case: names for case, names in lost.items() if names and not terms.across_machines},
+        old_is_whole and new_is_whole,
+    )
 
 
-def _side(path: Path) -> Side:
+def _side(path: Path) -> tuple[Side, bool]:
     findings = gather([path])
     for line in findings.found.passed_over + findings.unfinished + findings.uneven_hosts:
         note(line)
@@ -93,7 +119,7 @@ def _side(path: Path) -> Side:
                 f"{path} holds several builds, launchers or OpenMP settings of "
                 f"{first.case_title}; give one study"
             )
-    return side
+    return side, findings.is_whole
 
 
 def _build_names(side: Side) -> list[str]:
@@ -110,9 +136,10 @@ def _cases(side: Side, ignored: tuple[factors.Factor, ...]) -> dict[Hashable, li
     )
 
 
-def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
+def _pairs(old: Side, new: Side, terms: Terms) -> dict[Sample, Sample]:
     pairs: dict[Sample, Sample] = {}
-    for ignored in ((), MAY_HAVE_CHANGED, (*MAY_HAVE_CHANGED, factors.LAYOUT)):
+    for changed in ((), MAY_HAVE_CHANGED, (*MAY_HAVE_CHANGED, factors.LAYOUT)):
+        ignored = (*changed, *OF_THE_MACHINE) if terms.across_machines else changed
         paired = {*pairs, *pairs.values()}
         later = _cases(new, ignored)
         for key, earlier in _cases(old, ignored).items():
@@ -126,21 +153,43 @@ def _pairs(old: Side, new: Side) -> dict[Sample, Sample]:
     return pairs
 
 
-def _hosts_of_both(
-    old: list[HostResult], new: list[HostResult]
+def _host_pairs(
+    pooled: Sample, old: list[HostResult], new: list[HostResult], terms: Terms
 ) -> list[tuple[str, Sample, Sample]]:
-    """Returns the name and the old and new samples of each host that ran the case in both studies.
+    """Returns the name, the old sample and the new sample of each host of a case that has several.
 
-    Hosts are compared singly because the pooled median would hide one slow host. A host with too
-    few runs for an interval is left out, and so is the only host of a case.
+    Hosts are compared singly because the pooled median would hide one slow host. One that has too
+    few old runs of its own is compared with those of all hosts.
     """
-    later = {
-        host_result.unit: host_result.sample
-        for host_result in new
-        if host_result.sample.time.has_interval
-    }
-    both = (s for s in old if s.unit in later and s.sample.time.has_interval)
-    return [(s.name, s.sample, later[s.unit]) for s in both if len(old) > 1 or len(new) > 1]
+    earlier = {s.unit: s.sample for s in old if s.sample.has_enough_runs}
+    earlier = {} if terms.across_machines else earlier
+    pairs = [(s.name, earlier.get(s.unit, pooled), s.sample) for s in new]
+    return pairs if len(new) > 1 or (len(old) > 1 and new[0].unit in earlier) else []
+
+
+def _on_one_host(host: str, old: Sample, new: Sample, limit: float, level: float) -> Change | None:
+    """A host with only a few of a case's runs gets no row, unless those look slow."""
+    change = Change(old, new, host, *_judge(old, new, limit))
+    is_doubtful = is_suspect(new.times, old.times, limit)
+    if len(new.all_timed) < FEWEST_FOR_INTERVAL and change.reason == TOO_FEW and not is_doubtful:
+        return None
+    if change.verdict in (SLOWER, FASTER) and not _is_clear(change, level):
+        return change._replace(verdict=UNDECIDED if is_doubtful else WITHIN_NOISE, reason=MANY)
+    return change
+
+
+def _lost_hosts(old: list[HostResult], new: list[HostResult]) -> list[str]:
+    """Names the hosts of an old fleet that the new study lacks.
+
+    A scheduler or a report's labels may give other names, so with none in common only the count
+    is checked. Hosts that had only a part of the runs are not missed while the runs are all there.
+    """
+    units = {host_result.unit for host_result in new}
+    lost = [host_result for host_result in old if host_result.unit not in units]
+    runs_before, runs_now = (sum(len(s.sample.all_timed) for s in side) for side in (old, new))
+    were_parts = all(len(s.sample.all_timed) < FEWEST_FOR_INTERVAL for s in lost)
+    is_renamed = len(lost) == len(old) <= len(new)
+    return [] if is_renamed or (were_parts and runs_now >= runs_before) else [s.name for s in lost]
 
 
 def _is_clear(change: Change, level: float) -> bool:
@@ -159,17 +208,19 @@ def _contents(side: Side) -> str:
     return f"{platforms}; builds {listed(builds)}" if builds else platforms
 
 
-def _rule_that_parts(old: Side, new: Side) -> str:
+def _rule_that_parts(old: Side, new: Side, terms: Terms) -> str:
     if {s.but_for(*OF_THE_STUDY) for s in old} & {s.but_for(*OF_THE_STUDY) for s in new}:
         return "where a study has several builds, they are matched by name"
-    if {s.experiment.platform for s in old} & {s.experiment.platform for s in new}:
+    if terms.across_machines or {s.experiment.platform for s in old} & {
+        s.experiment.platform for s in new
+    }:
         return "a case needs the same problem, precision, ranks, threads, strategy and options"
     if len({sample.experiment.platform.is_simulated for sample in old | new}) > 1:
         return "simulated times are not compared with measured ones"
-    return "times from different machines are not compared, nor a GPU's with a CPU's"
+    return "different machines are compared only with --across-machines, and no GPU with a CPU"
 
 
-def _judge(old: Sample, new: Sample, threshold: float) -> tuple[Comparison | None, str, str]:
+def _judge(old: Sample, new: Sample, limit: float) -> tuple[Comparison | None, str, str]:
     if new.rejection:
         return None, UNDECIDED if new.rejection == EMULATED else WRONG, new.rejection
     if old.rejection:
@@ -179,8 +230,21 @@ def _judge(old: Sample, new: Sample, threshold: float) -> tuple[Comparison | Non
     ratio, judged = speed_up(old.times, new.times), verdict(new.time, old.time)
     if old.timed[0].with_timers != new.timed[0].with_timers:
         return ratio, UNDECIDED, "only one side ran with timers"
-    if not ratio.interval:
+    if not (ratio.interval and old.has_enough_runs and new.has_enough_runs):
         return ratio, UNDECIDED, TOO_FEW
-    # The threshold applies to a proven slowdown's estimate, and to an undecided one's worst case.
-    least = {SLOWER: ratio.value, UNDECIDED: ratio.interval.low}.get(judged, 0)
-    return ratio, WITHIN if threshold and least * (1 + threshold / 100) > 1 else judged, ""
+    if _was_held_back(old) and not _was_held_back(new):
+        return ratio, UNDECIDED, "only the old runs were crowded or throttled"
+    if judged == SLOWER and ratio.value * limit <= 1:
+        return ratio, SLOWER, ""
+    if is_erratic(new.times, max(old.times), limit):
+        return ratio, ERRATIC, "a third of the runs take over twice as long as any did before"
+    if judged == UNDECIDED and is_suspect(new.times, old.times, limit):
+        return ratio, UNDECIDED, SUSPECT
+    if judged == FASTER:
+        return ratio, FASTER, ""
+    is_within = judged == SLOWER or (limit > 1 and ratio.interval.low * limit > 1)
+    return ratio, WITHIN if is_within else WITHIN_NOISE, ""
+
+
+def _was_held_back(sample: Sample) -> bool:
+    return 2 * sum(run.is_crowded or run.is_throttled for run in sample.timed) > len(sample.timed)

@@ -23,7 +23,7 @@ def best_tiles(fastest_first: list[Sample]) -> list[Sample]:
 def best_gains(gains: list[Gain]) -> list[Gain]:
     """For each strategy and direction, the tile that gains the most."""
     tiles = grouped(gains, lambda gain: (gain.sample.but_for(TILE), gain.axis))
-    return [max(same, key=lambda gain: gain.net.value) for same in tiles.values()]
+    return [max(same, key=lambda g: (not g.withheld, g.net.value)) for same in tiles.values()]
 
 
 def named(samples: list[Sample], names: list[str]) -> list[Sample]:

@@ -9,16 +9,24 @@ from typing import NamedTuple
 
 from sp_study.analyse.checks import EMULATED, SLOW_HOST, WRONG, checked
 from sp_study.analyse.samples import Sample, differences, grouped
-from sp_study.analyse.slowness import FALSE_ALARMS, chance_of, chance_of_all, typical_of_others
+from sp_study.analyse.slowness import (
+    ERRATIC,
+    FALSE_ALARMS,
+    WITHIN_NOISE,
+    chance_of,
+    chance_of_all,
+    is_erratic,
+    is_suspect,
+    typical_of_others,
+)
 from sp_study.analyse.stats import UNDECIDED
-from sp_study.factors import BINARY, MACHINE, nouns
+from sp_study.factors import OF_THE_HOST, nouns
 from sp_study.records.record import Place, Record
 from sp_study.text_tables import listed, significant
 
-SLOW, FINE, NOT_COMPARED = "slow", "fine", "not compared"
-# Comparisons ignore these, since a host that ran its own study has its own name and binary.
-OF_THE_HOST = (MACHINE, BINARY)
-WORST_FIRST = [WRONG, SLOW, UNDECIDED, FINE, NOT_COMPARED]
+SLOW, FINE, NOT_COMPARED, INCOMPLETE = "slow", "fine", "not compared", "incomplete"
+PASSING = [WITHIN_NOISE, FINE]
+WORST_FIRST = [WRONG, SLOW, ERRATIC, UNDECIDED, NOT_COMPARED, INCOMPLETE, *PASSING]
 
 
 class Unit(NamedTuple):
@@ -65,6 +73,8 @@ def judge_hosts(samples: list[Sample], threshold: float) -> list[list[HostResult
     for rivals in contests:
         _judge(rivals, 1 + threshold / 100, level)
     _judge_whole_units(contests, 1 + threshold / 100)
+    for rivals in contests:
+        _judge_the_rest(rivals, 1 + threshold / 100)
     for host_result in (host_result for case in cases for host_result in case):
         if host_result.sample.rejection not in (None, EMULATED):
             host_result.verdict = WRONG
@@ -78,6 +88,27 @@ def worst(host_results: list[HostResult]) -> HostResult:
 def by_unit(cases: list[list[HostResult]]) -> list[list[HostResult]]:
     units = grouped((host_result for case in cases for host_result in case), lambda s: s.unit)
     return [units[unit] for unit in sorted(units, key=_natural_order)]
+
+
+def cases_lacking(cases: list[list[HostResult]]) -> dict[Unit, list[Sample]]:
+    """Returns, for each unit, the cases that most units of its hardware have run and it has not.
+
+    Two hosts that have both lost cores would otherwise be compared only with each other, and pass.
+    """
+
+    def hardware(case: list[HostResult]) -> Hashable:
+        unit, platform = case[0].unit, case[0].sample.experiment.platform
+        return platform.cpu, platform.gpu, len(unit.hosts), len(unit.gpus)
+
+    lacking: dict[Unit, list[Sample]] = {}
+    for alike in grouped(cases, hardware).values():
+        having = [{host_result.unit for host_result in case} for case in alike]
+        units = set[Unit]().union(*having)
+        for case, own in zip(alike, having, strict=True):
+            if len(own) >= min(len(units) / 2, max(map(len, having))):
+                for unit in units - own:
+                    lacking.setdefault(unit, []).append(case[0].sample)
+    return lacking
 
 
 def far_ahead(host_results: list[HostResult], threshold: float) -> bool:
@@ -130,7 +161,7 @@ def warn_of_pooling(cases: list[list[HostResult]]) -> list[str]:
     """Names the slow and the wrong hosts that a pooled sample hides."""
     warnings = []
     for parts in by_pooled_sample(cases).values():
-        odd = [_in_short(s) for s in parts if s.verdict in (SLOW, WRONG)]
+        odd = [_in_short(s) for s in parts if s.verdict in (SLOW, ERRATIC, WRONG)]
         if odd and len(parts) > 1:
             warnings.append(
                 f"{parts[0].sample.full_title} pools {len(parts)} hosts or GPUs: {listed(odd)}; "
@@ -151,8 +182,7 @@ def _gpu_name(place: Place) -> str:
 
 
 def _unit(record: Record) -> Unit:
-    hosts = record.hosts if len(record.hosts) > 1 else [record.machine.host]
-    return Unit(tuple(hosts), tuple(record.gpus))
+    return Unit(record.all_hosts, tuple(record.gpus))
 
 
 def _split(samples: list[Sample]) -> list[HostResult]:
@@ -228,3 +258,21 @@ def _judge(rivals: list[HostResult], limit: float, level: float) -> None:
     for host_result in rivals:
         if host_result.verdict == UNDECIDED and chance_of(host_result.sample.times, usual) <= level:
             host_result.verdict = SLOW
+
+
+def _judge_the_rest(rivals: list[HostResult], limit: float) -> None:
+    """Decides whether each result that is not proven slow has shown enough to pass."""
+    usual = _usual_times(rivals)
+    slowest = typical_of_others([max(host_result.sample.times) for host_result in rivals])
+    for host_result, usual_slowest in zip(rivals, slowest, strict=True):
+        sample, is_contended = host_result.sample, host_result.sample.timed[0].contended
+        if host_result.verdict == NOT_COMPARED or (
+            host_result.verdict == SLOW and not is_contended
+        ):
+            continue
+        if not sample.has_enough_runs:
+            host_result.verdict = UNDECIDED
+        elif is_erratic(sample.times, usual_slowest, limit):
+            host_result.verdict = ERRATIC
+        elif host_result.verdict == UNDECIDED and not is_suspect(sample.times, usual, limit):
+            host_result.verdict = WITHIN_NOISE

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from sp_study.analyse.fairness import Duel
 from sp_study.analyse.samples import Sample, differences
-from sp_study.analyse.stats import FASTER, verdict
+from sp_study.analyse.stats import FASTER
 from sp_study.factors import CONDITION, in_role
 
 
@@ -13,7 +14,7 @@ class LayoutContest(NamedTuple):
 
     @property
     def winner(self) -> str | None:
-        return self.leader.layout if verdict(self.leader.time, self.rival.time) == FASTER else None
+        return self.leader.layout if Duel(*self).verdict == FASTER else None
 
 
 def layout_contest(fastest_first: list[Sample], of_fused: bool) -> LayoutContest | None:

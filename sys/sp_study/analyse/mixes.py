@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from sp_study.analyse.break_even import Gain
-from sp_study.analyse.samples import AXES, CONTROL, Sample, grouped
+from sp_study.analyse.samples import AXES, Sample, grouped
 from sp_study.analyse.stats import UNDECIDED
-from sp_study.factors import OF_THE_STRATEGY, TUNE
+from sp_study.factors import CONTROL, OF_THE_STRATEGY, TUNE
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ def best_mixes(gains: list[Gain], rivals: list[Sample]) -> list[Mix]:
     separable = [gain for gain in gains if gain.sample.routes and not gain.sample.levels[TUNE]]
     mixes = []
     for evidence in grouped(separable, lambda gain: gain.control).values():
+        if any(gain.withheld for gain in evidence):
+            continue
         # A run has one tile for all of its directions.
         tiles = sorted({gain.sample.tile for gain in evidence})
         mixes.append(max((_best(evidence, tile, rivals) for tile in tiles), key=lambda m: m.gain))

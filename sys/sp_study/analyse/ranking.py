@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from sp_study.analyse.bootstrap import Comparison, speed_up
 from sp_study.analyse.break_even import Gain, gains_among
+from sp_study.analyse.fairness import Duel, first_withheld
 from sp_study.analyse.mixes import Mix, best_mixes
 from sp_study.analyse.more_runs import runs_to_part, would_decide
-from sp_study.analyse.samples import CONTROL, Experiment, Sample, grouped
-from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL, verdict
+from sp_study.analyse.samples import Experiment, Sample, grouped
+from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL
 from sp_study.errors import StudyError, unknown
+from sp_study.factors import CONTROL
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +29,9 @@ class Ranking:
         return f"{self.title}; {self.experiment.platform.title}"
 
     @cached_property
-    def speed_ups(self) -> dict[Sample, Comparison]:
-        others = (sample for sample in self.samples if sample is not self.baseline)
-        ratios = {sample: speed_up(self.baseline.times, sample.times) for sample in others}
-        return ratios | {self.baseline: Comparison(1.0, None)}
+    def duels(self) -> dict[Sample, Duel]:
+        """Each sample against the baseline."""
+        return {sample: Duel(sample, self.baseline) for sample in self.samples}
 
     @cached_property
     def gains(self) -> list[Gain]:
@@ -41,17 +41,16 @@ class Ranking:
     def mixes(self) -> list[Mix]:
         return best_mixes(self.gains, self.samples)
 
-    def against_baseline(self, sample: Sample) -> str:
-        return "baseline" if sample is self.baseline else verdict(sample.time, self.baseline.time)
-
     @property
     def conclusion(self) -> str:
         first, *others = self.samples
         if not others:
             return "One case: nothing to compare it with."
+        if reason := first_withheld(first, others):
+            return f"No case is called the fastest: {reason}."
         if not all(sample.time.has_interval for sample in self.samples):
             return f"The fastest is undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions."
-        close = [s.label for s in others if verdict(first.time, s.time) != FASTER]
+        close = [s.label for s in others if Duel(first, s).verdict != FASTER]
         if not close:
             return f"Fastest: {first.label}."
         listed = "; ".join(close[:5]) + (f"; {len(close) - 5} more" if len(close) > 5 else "")
@@ -65,7 +64,8 @@ def what_would_part(leader: Sample, others: list[Sample]) -> str:
     fewest = min(sample.time.n for sample in [leader, *others])
     if fewest < FEWEST_FOR_INTERVAL:
         return f"a verdict needs {FEWEST_FOR_INTERVAL} repetitions, and has {fewest}"
-    more = would_decide(max(runs_to_part(leader.time, s.time) for s in others), "repetition")
+    runs = max(runs_to_part(leader.time, s.time) for s in others)
+    more = would_decide(max(runs, 1), "repetition")
     return f"the intervals of the times overlap, and {more}"
 
 

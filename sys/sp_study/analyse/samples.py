@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from sp_study import factors
 from sp_study.analyse.stats import Estimate, estimate, median_known
-from sp_study.factors import Factor, Levels
+from sp_study.factors import CONTROL, Factor, Levels
 from sp_study.problems import Problem
 from sp_study.records.record import Phase, Record
 from sp_study.text_tables import counted
@@ -18,7 +18,6 @@ Key = TypeVar("Key", bound=Hashable)
 Item = TypeVar("Item")
 
 AXES = "xyz"
-CONTROL = "none"
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -211,16 +210,30 @@ class Sample:
         return [a for a in AXES if a in (record.local_axes or (AXES if record.ranks == 1 else "x"))]
 
     @cached_property
-    def profiled(self) -> list[Record]:
+    def all_profiled(self) -> list[Record]:
         return [record for record in self.records if record.phases]
 
     @cached_property
-    def timed(self) -> list[Record]:
-        """The runs that give the case its time: those without timers, if there are any.
+    def all_timed(self) -> list[Record]:
+        """The runs without timers, if there are any.
 
         Timers would bias a comparison, since they cost more in a strategy with more phases.
         """
         return [record for record in self.records if not record.with_timers] or [*self.records]
+
+    @cached_property
+    def profiled(self) -> list[Record]:
+        """The runs that give the case its phases."""
+        return _undisturbed(self.all_profiled)
+
+    @cached_property
+    def timed(self) -> list[Record]:
+        """The runs that give the case its time."""
+        return _undisturbed(self.all_timed)
+
+    @property
+    def has_enough_runs(self) -> bool:
+        return self.time.has_interval and not self.timed[0].contended
 
     @cached_property
     def times(self) -> list[float]:
@@ -249,6 +262,11 @@ def differences(
     samples: Iterable[Sample], among: Iterable[Factor] = factors.PARTING
 ) -> list[Factor]:
     return factors.differing((sample.levels for sample in samples), among)
+
+
+def _undisturbed(records: list[Record]) -> list[Record]:
+    """Contended runs are shown if there are no others, but no verdict rests on them."""
+    return [record for record in records if not record.contended] or records
 
 
 def _cost(phases: list[Phase]) -> PhaseCost:

@@ -2,12 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from math import ceil
 from statistics import median
 
 import numpy as np
 from scipy.stats import combine_pvalues, mannwhitneyu
 
 FALSE_ALARMS = 0.01
+LEAST_SUSPECT_RATIO, GROSS_RATIO, ERRATIC_RATIO = 1.1, 1.5, 2
+WITHIN_NOISE, ERRATIC = "within the noise", "erratic"
 # The exact rank test is limited to these sizes, since its cost grows with the square of each.
 MOST_EXACT_RUNS, MOST_USUAL_RUNS = 20, 200
 
@@ -35,3 +38,18 @@ def chance_of(times: Sequence[float], usual: Sequence[float]) -> float:
 def chance_of_all(chances: Sequence[float]) -> float:
     """Combines the p-values of several independent cases by Fisher's method."""
     return float(combine_pvalues(np.maximum(chances, np.finfo(float).tiny)).pvalue)
+
+
+def is_suspect(times: Sequence[float], usual: Sequence[float], limit: float) -> bool:
+    """Whether the times are too long to pass as noise, even if chance is not ruled out.
+
+    A single fast run keeps a rank test or an interval from proving any slowdown, however large.
+    """
+    limit = max(limit, LEAST_SUSPECT_RATIO)
+    most_are_slow = np.quantile(times, 0.25) > limit * np.quantile(usual, 0.75)
+    return bool(most_are_slow) or median(times) > GROSS_RATIO * limit * median(usual)
+
+
+def is_erratic(times: Sequence[float], usual_slowest: float, limit: float) -> bool:
+    """Whether a third of the runs are far slower than the slowest usual one. A median hides it."""
+    return sorted(times)[-ceil(len(times) / 3)] > max(limit, ERRATIC_RATIO) * usual_slowest

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from sp_study.analyse import SLOW_HOST_PERCENT
 from sp_study.define import shipped
 from sp_study.define.launchers import launcher_for
 from sp_study.define.study_file import Study, parse_study, study_text, with_class, with_site
@@ -14,7 +15,7 @@ from sp_study.records.record import MANIFEST
 from sp_study.run import batch
 from sp_study.run.dry_run import list_cases
 from sp_study.run.folder import locked, open_folder
-from sp_study.run.preflight import check_this_machine, refuse_other_variables
+from sp_study.run.preflight import check_this_machine, lack_of_gpu_code, refuse_other_variables
 from sp_study.run.prepare import prepare
 from sp_study.run.provenance import Request, keep_provenance
 from sp_study.run.runner import execute
@@ -71,6 +72,10 @@ def submit(options: Namespace) -> bool:
     study, request = _study(options, "submit", f"--scheduler={options.scheduler}", "--wait")
     with locked(options.out):
         folder, builds = prepare(study, options.out, options.scheduler)
+        if lack := lack_of_gpu_code(folder.manifest.cases, builds):
+            if not options.dry_run:
+                raise StudyError(lack)
+            note(f"a real submit would be refused: {lack}")
         if not options.dry_run or not (options.out / MANIFEST).exists():
             if folder.pending():
                 keep_provenance(folder, study, builds, request)
@@ -101,7 +106,9 @@ def report(options: Namespace) -> bool:
     out = options.out or (first.parent if first.is_file() else first) / "report"
     figure_options = FigureOptions(options.figures, options.cases, options.paper)
     show_tables = options.tables or not sys.stdout.isatty()
-    write_report(options.places, out, options.baseline, figure_options, show_tables)
+    write_report(
+        options.places, out, options.baseline, figure_options, show_tables, options.with_sources
+    )
     return True
 
 
@@ -122,9 +129,14 @@ def _verdict_file(options: Namespace) -> Path | None:
 
 
 def compare(options: Namespace) -> bool:
+    from sp_study.analyse.changes import Terms
     from sp_study.commands.compare_folders import compare_folders
 
-    return compare_folders(options.old, options.new, options.threshold, _verdict_file(options))
+    threshold = options.threshold
+    if threshold is None:
+        threshold = SLOW_HOST_PERCENT if options.across_machines else 0
+    terms = Terms(threshold, options.across_machines)
+    return compare_folders(options.old, options.new, terms, _verdict_file(options))
 
 
 def hosts(options: Namespace) -> bool:

@@ -8,47 +8,58 @@ from sp_study.analyse.checks import WRONG
 from sp_study.analyse.findings import gather
 from sp_study.analyse.hosts import (
     FINE,
+    INCOMPLETE,
     NOT_COMPARED,
+    PASSING,
     SLOW,
     WORST_FIRST,
     HostResult,
+    Unit,
     by_unit,
+    cases_lacking,
     far_ahead,
     set_apart_by,
     worst,
 )
-from sp_study.analyse.stats import UNDECIDED
+from sp_study.analyse.samples import Sample
+from sp_study.analyse.slowness import ERRATIC
+from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import StudyError, printable
 from sp_study.files import write_json
 from sp_study.text_tables import counted, format_table, listed, significant
 from sp_study.write.csv_files import host_row
+from sp_study.write.terminal import gate_line
 
 HEADER = ["host", "cases", "worst case", "n", "median s", "others s", "ratio", "verdict"]
 ALIKE = "the same case and build with the same model of CPU and GPU"
 
 
 def check_hosts(places: list[Path], threshold: float, json_path: Path | None) -> bool:
-    """Returns whether no host is slow or wrong."""
+    """Returns whether every run was there, and every host was judged and has passed."""
     findings = gather(places, threshold)
     cases = findings.hosts
-    units = by_unit(cases)
+    units, lacking = by_unit(cases), cases_lacking(cases)
+    for shown in map(worst, units):
+        if shown.unit in lacking and shown.verdict in PASSING:
+            shown.verdict = INCOMPLETE
     counts = Counter(worst(host_results).verdict for host_results in units)
     if counts[NOT_COMPARED] == len(units):
         gap = _gap(worst(units[0]), cases)
         raise StudyError(f"nothing to compare: no two hosts or GPUs ran {ALIKE}{gap}")
-    lines = [*_verdicts(cases), *findings.unfinished, *findings.found.passed_over]
+    lines = [*_verdicts(cases, lacking), *findings.unfinished, *findings.found.passed_over]
     ahead = [host_results[0].name for host_results in units if far_ahead(host_results, threshold)]
     if ahead and not counts[SLOW]:
-        lines.append(f"Most hosts are slow beside {listed(ahead)}; check whether that is a fault.")
-    passed = not (counts[SLOW] or counts[WRONG])
+        lines.append(f"Most hosts are slow beside {listed(ahead)}.")
+    passed = findings.is_whole and not ahead and all(verdict in PASSING for verdict in counts)
     if json_path:
         hosts = list(map(_as_data, units))
         data = {"passed": passed, "threshold_percent": threshold, "hosts": hosts, "remarks": lines}
         write_json(json_path, data)
     print(format_table(HEADER, list(map(_row, units))), end="\n\n")
-    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST)
+    totals = ", ".join(f"{counts[verdict]} {verdict}" for verdict in WORST_FIRST if counts[verdict])
     lines.append(f"With a threshold of {threshold:g}%: {totals}")
+    lines.append(gate_line(passed, findings.is_whole))
     print(printable("\n".join(lines)))
     return passed
 
@@ -74,7 +85,7 @@ def _row(host_results: list[HostResult]) -> list[str]:
     return [shown.name, *cells, shown.verdict]
 
 
-def _verdicts(cases: list[list[HostResult]]) -> Iterator[str]:
+def _verdicts(cases: list[list[HostResult]], lacking: dict[Unit, list[Sample]]) -> Iterator[str]:
     case_of = {host_result: number for number, case in enumerate(cases) for host_result in case}
     usual = [
         profile([record for s in case if s.verdict == FINE for record in s.sample.timed])
@@ -89,10 +100,17 @@ def _verdicts(cases: list[list[HostResult]]) -> Iterator[str]:
         elif shown.verdict == NOT_COMPARED:
             cause = shown.sample.rejection or f"no other has valid runs of {ALIKE}"
             yield f"{shown.name} is {NOT_COMPARED}: {cause}{_gap(shown, cases)}."
-        elif shown.verdict != FINE and shown.ratio:
+        elif shown.verdict == INCOMPLETE:
+            missing = listed([sample.case_title for sample in lacking[shown.unit]])
+            yield f"{shown.name} is {INCOMPLETE}: it lacks {missing}, which the others ran."
+        elif shown.verdict == ERRATIC:
+            yield f"{start}: a third of its runs take over twice as long as the others' slowest."
+        elif shown.verdict == UNDECIDED and not shown.sample.has_enough_runs:
+            yield f"{start}: it needs {FEWEST_FOR_INTERVAL} runs that other work did not disturb."
+        elif shown.verdict not in PASSING and shown.ratio:
             text = f"{start}: it takes up to {shown.ratio - 1:.0%} longer than the others"
             text += (
-                ", but its runs are too few or too scattered" if shown.verdict == UNDECIDED else ""
+                ", but its runs are too scattered to prove it" if shown.verdict == UNDECIDED else ""
             )
             signs = symptoms(profile(shown.sample.timed), usual[case_of[shown]])
             differing = "; ".join(f"{name} {values}" for name, values in signs)

@@ -5,17 +5,28 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sp_study.analyse.builds import FLAGS
-from sp_study.analyse.changes import OF_THE_STUDY, TOO_FEW, WITHIN, Change, Changes, find_changes
+from sp_study.analyse.changes import (
+    OF_THE_MACHINE,
+    OF_THE_STUDY,
+    TOO_FEW,
+    WITHIN,
+    Change,
+    Changes,
+    Terms,
+    find_changes,
+)
 from sp_study.analyse.checks import NORMS_AGREE, OWN_SOLVER, WRONG
 from sp_study.analyse.samples import Sample, differences, grouped
+from sp_study.analyse.slowness import ERRATIC, WITHIN_NOISE
 from sp_study.analyse.stats import FASTER, SLOWER, UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import printable
 from sp_study.factors import BUILD, plural_nouns, words_for
 from sp_study.files import write_json
-from sp_study.text_tables import counted, format_table, significant
+from sp_study.text_tables import counted, format_table, listed, significant
 from sp_study.write.csv_files import case_cells, interval_cells, time_cells
 from sp_study.write.tables import INTERVAL, caveat_sentences, interval_text, spread_text
+from sp_study.write.terminal import gate_line
 
 HEADER = [
     "case",
@@ -35,40 +46,42 @@ INTERLEAVE = (
 )
 
 
-def compare_folders(
-    old_path: Path, new_path: Path, threshold: float, json_path: Path | None
-) -> bool:
-    """Returns whether no case got slower, went wrong or failed to run."""
-    changes = find_changes(old_path, new_path, threshold)
+def compare_folders(old_path: Path, new_path: Path, terms: Terms, json_path: Path | None) -> bool:
+    """Returns whether every case was there on both sides, was judged, and has passed."""
+    changes = find_changes(old_path, new_path, terms)
     remarks = [
         *_circumstances([(change.old, change.new) for change in changes.shared if not change.host])
     ]
     if json_path:
-        write_json(json_path, _as_data(changes, threshold, remarks))
-    for platform, same in grouped(changes.shared, lambda c: c.old.experiment.platform).items():
+        write_json(json_path, _as_data(changes, terms.threshold, remarks))
+    for platform, same in grouped(changes.shared, lambda c: c.new.experiment.platform).items():
         table = format_table(HEADER, list(map(_row, same)))
         print(printable(platform.title), table, sep="\n", end="\n\n")
     lines = [
         *_unmatched(changes, old_path, new_path),
         *remarks,
-        f"Speed-ups are against {old_path}: {_totals(changes, threshold)}",
+        f"Speed-ups are against {old_path}: {_totals(changes)}",
+        gate_line(changes.have_passed, changes.is_whole),
     ]
     print(printable("\n".join(lines)))
-    return changes.are_harmless
+    return changes.have_passed
 
 
 def _unmatched(changes: Changes, old_path: Path, new_path: Path) -> Iterator[str]:
     for path, samples in ((old_path, changes.only_old), (new_path, changes.only_new)):
         for sample in samples:
             yield f"only in {path}: {sample.case_title} {sample.rejection or ''}".strip()
+    for sample, hosts in changes.lost_hosts.items():
+        yield f"missing: {sample.case_title} has no runs in {new_path} on {listed(hosts)}"
     for name in changes.failed:
         yield f"failed: {name} is planned in {new_path}, and no timed run has a record"
 
 
-def _totals(changes: Changes, threshold: float) -> str:
+def _totals(changes: Changes) -> str:
     counts = Counter(change.verdict for change in changes.shared)
     counts["failed"] = len(changes.failed)
-    words = (FASTER, SLOWER, UNDECIDED, WRONG, "failed", *([WITHIN] if threshold else []))
+    words = [FASTER, SLOWER, UNDECIDED, WRONG, "failed"]
+    words += [word for word in (ERRATIC, WITHIN, WITHIN_NOISE) if counts[word]]
     totals = ", ".join(f"{counts[word]} {word}" for word in words)
     too_few = sum(change.reason == TOO_FEW for change in changes.shared)
     return f"{totals} ({too_few} {UNDECIDED}: {TOO_FEW})" if too_few else totals
@@ -119,7 +132,7 @@ def _row(change: Change) -> list[str]:
     old, new = change.old, change.new
     verdict = f"{change.verdict}: {change.reason}" if change.reason else change.verdict
     title = new.case_title
-    if changed := [factor for factor in differences([old, new]) if factor not in OF_THE_STUDY]:
+    if changed := [f for f in differences([old, new]) if f not in OF_THE_STUDY + OF_THE_MACHINE]:
         title += f" (was {', '.join(words_for(old.levels, changed)) or old.label})"
     cells = [f"{title}, on {change.host}" if change.host else title]
     for sample in (old, new):
@@ -150,11 +163,13 @@ def _as_data(changes: Changes, threshold: float, remarks: list[str]) -> dict[str
         for change in changes.shared
     ]
     return {
-        "passed": changes.are_harmless,
+        "passed": changes.have_passed,
         "threshold_percent": threshold,
         "cases": cases,
         "only_old": list(map(side, changes.only_old)),
         "only_new": list(map(side, changes.only_new)),
         "failed": changes.failed,
+        "lost_hosts": sorted({name for names in changes.lost_hosts.values() for name in names}),
+        "whole": changes.is_whole,
         "remarks": remarks,
     }

@@ -25,6 +25,8 @@ from sp_study.records.upgrade import upgraded
 
 # The record of a dry run.
 Plan = dict[str, Any]
+# Make lists in this file what a binary was built from.
+INPUTS = "inputs.txt"
 
 
 def binary_name(npb_class: str) -> str:
@@ -107,8 +109,8 @@ class Binaries:
         self.build = source.name
         self.platform = source.platform
         self.checksums: dict[str, str] = {}
-        # The commit of each class's binary, known once it has given a plan.
-        self.commits: dict[str, str] = {}
+        # The `build` in the plans of each class's binary.
+        self.facts: dict[str, dict[str, Any]] = {}
         self._chosen: dict[Problem, str] = {}
         self._root = folder.absolute()
         self._folder = self._root / build_folder(source.name)
@@ -148,7 +150,7 @@ class Binaries:
                 npb_class, [*options, "--dry-run", "--json", "plan.json"], Path(scratch), threads
             )
             plan = upgraded(read_json(Path(scratch, "plan.json")))
-        self.commits[npb_class] = str(plan["build"]["commit"])
+        self.facts[npb_class] = plan["build"]
         return plan
 
     def state(self, npb_class: str) -> TreeState | None:
@@ -202,8 +204,9 @@ class Binaries:
     def _obtain(self, npb_class: str, scratch: Path) -> Path:
         variables = [f"CLASS={npb_class}", *self.source.variables]
         if self.source.clone:
-            state = state_of(self.source.clone, self.source.variables)
             _build(self.source.clone, variables, scratch)
+            inputs = os.fsdecode((scratch / INPUTS).read_bytes())
+            state = state_of(self.source.clone, self.source.variables, inputs)
             # Its name depends on the precision, which config/make.def may set too.
             built = next(scratch.rglob("sp.*.x"))
             keep_state(state, built)
@@ -248,7 +251,7 @@ def _build(clone: Path, variables: list[str], bindir: Path) -> None:
     note(f"building {shlex.join(variables)}")
     jobs = min(os.cpu_count() or 1, 8)
     made = subprocess.run(
-        ["make", f"-j{jobs}", "sp", *variables, f"BINDIR={bindir}"],
+        ["make", f"-j{jobs}", "sp", *variables, f"BINDIR={bindir}", f"{bindir}/{INPUTS}"],
         cwd=clone,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -159,7 +159,7 @@ def _misplaced(key: str) -> str | None:
     return next(found, None)
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     # The parser's memory grows with the square of a key's parts.
     if re.search(rf"(?:\.[\w \t-]++){{{MOST_KEY_PARTS}}}", STRING_OR_COMMENT.sub("_", text)):
         raise StudyError(f"a key has more dotted parts than the limit of {MOST_KEY_PARTS}")
@@ -179,7 +179,7 @@ def study_text(path: Path) -> str:
 
 def parse_study(text: str, path: Path) -> Study:
     try:
-        content = _parse_toml(text)
+        content = parse_toml(text)
         refuse_newer("version", content.get("version"), VERSION)
         study = Study.model_validate({"name": path.stem, **content})
     except ValidationError as error:

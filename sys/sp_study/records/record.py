@@ -1,13 +1,14 @@
 """The record of one run."""
 
 import re
+from collections import Counter, defaultdict
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from sp_study.errors import StudyError, explain, refuse_newer
+from sp_study.errors import NoRecordError, StudyError, explain, refuse_newer
 from sp_study.problems import CLASSES, Problem
-from sp_study.records.upgrade import upgraded
+from sp_study.records.upgrade import contradiction, upgraded
 
 SCHEMA = 1
 MANIFEST = "study.json"
@@ -59,6 +60,11 @@ class Place(BaseModel):
     gpu: int | None = None
     gpu_id: str | None = None
     gpu_state: GpuState | None = None
+
+    @property
+    def cpu_numbers(self) -> set[int]:
+        spans = re.findall(r"(\d{1,5})(?:-(\d{1,5}))?", self.cpus or "")
+        return {cpu for first, last in spans for cpu in range(int(first), int(last or first) + 1)}
 
 
 class SingleCheck(BaseModel):
@@ -178,6 +184,39 @@ class Record(BaseModel):
         return sorted({place.host for place in self.placement})
 
     @property
+    def all_hosts(self) -> tuple[str, ...]:
+        """Unlike `hosts`, it is not empty for a record without a placement."""
+        return tuple(self.hosts) if len(self.hosts) > 1 else (self.machine.host,)
+
+    @property
+    def shares_a_gpu(self) -> bool:
+        gpus = [(place.host, place.gpu_id) for place in self.placement if place.gpu_id]
+        return len(set(gpus)) < len(gpus)
+
+    @property
+    def shares_cores(self) -> bool:
+        """Whether it says that threads shared cores, or a host had more threads than CPUs."""
+        if self.backend != "cpu" or self.simulated:
+            return False
+        cpus: dict[str, set[int]] = defaultdict(set)
+        threads: Counter[str] = Counter()
+        for place in self.placement:
+            cpus[place.host] |= place.cpu_numbers
+            threads[place.host] += place.threads
+        return self.threads_share_cores or any(0 < len(cpus[h]) < threads[h] for h in threads)
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.shares_cores or self.shares_a_gpu
+
+    @property
+    def is_throttled(self) -> bool:
+        """Whether a control group's quota or a GPU's own limits held it back."""
+        states = (place.gpu_state for place in self.placement)
+        has_quota = bool(self.cpu_quota) and not self.simulated
+        return has_quota or any(state and state.throttling for state in states)
+
+    @property
     def gpus(self) -> list[str]:
         """The GPUs in use, by UUID if known, since a scheduler may number every job's GPU 0."""
         used = (
@@ -209,9 +248,11 @@ def parse_record(content: dict[str, Any]) -> Record:
     schema = content.get("schema")
     refuse_newer("schema", schema, SCHEMA)
     if schema != SCHEMA:
-        raise StudyError("not a record (no valid schema)")
+        raise NoRecordError("not a record (no valid schema)")
     if content.get("dry_run"):
-        raise StudyError("a plan from --dry-run, not a result")
+        raise NoRecordError("a plan from --dry-run, not a result")
+    if key := contradiction(content):
+        raise StudyError(f"damaged record (its `case` and its other keys disagree on {key})")
     try:
         return Record.model_validate(upgraded(content))
     except ValidationError as error:

@@ -22,7 +22,7 @@ def upgraded(content: Content) -> Content:
             "buffers": _buffers(content, released),
             "layout": "structs" if had_structs and not content.get("program") else None,
         }
-        added["case"] = implied | (case or {}) | released
+        added["case"] = implied | released | (case or {})
     if isinstance(build, dict) and build.get("nvcc_version") == "emulated":
         added["emulated"] = True
     if isinstance(phases, list):
@@ -31,8 +31,17 @@ def upgraded(content: Content) -> Content:
     return content | added
 
 
+def contradiction(content: Content) -> str | None:
+    """Names an option that the record's `case` and its other keys give different values."""
+    case = content.get("case")
+    repeated = {key: content[key] for key in ("layout", "grid", "steps", "dt") if key in content}
+    flat = _released_case(content) | repeated
+    shared = (key for key in flat if key in case) if isinstance(case, dict) else ()
+    return next((key for key in shared if content["case"][key] != flat[key]), None)
+
+
 def _released_case(content: Content) -> Content:
-    """Returns the options that older records kept outside `case`. They override those in `case`."""
+    """Returns the options that older records kept outside `case`."""
     has_ranks, is_own = content.get("ranks") != 1, not content.get("program")
     machine, rank_grid = content.get("machine"), content.get("rank_grid")
     case = {

@@ -2,9 +2,10 @@
 
 import fcntl
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Self
@@ -14,7 +15,8 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from sp_launch import openmp
 from sp_study.define.cases import Case, StoredCase
 from sp_study.errors import NewerFormatError, StudyError, explain, note, refuse_newer
-from sp_study.files import private_folder, read_json, write_json, write_text
+from sp_study.factors import CONTROL
+from sp_study.files import fingerprint, private_folder, read_json, write_json, write_text
 from sp_study.records.record import MANIFEST, Record, Stamp, parse_record
 
 VERSION = 1
@@ -90,6 +92,10 @@ class Run:
         return openmp.variables_for(self.case.backend, self.case.threads)
 
     @property
+    def is_control(self) -> bool:
+        return self.case.strategy == CONTROL
+
+    @property
     def has_record(self) -> bool:
         return self.record() is not None
 
@@ -142,6 +148,26 @@ class StudyFolder:
         A wrong one is not rerun, since a pass would hide it.
         """
         return [run for run in self.runs() if not run.has_record]
+
+    def companions(self, made: list[Run]) -> list[Run]:
+        """Returns the further runs that put each case of a round on the hosts of its control.
+
+        A round is split between hosts if a job ends within it, or if a case joins the study later.
+        The half that ran earlier is repeated on the hosts of the runs just made.
+        """
+        new, rivals = set(made), defaultdict(list)
+        for run in self.runs():
+            rivals[run.stem.name, run.case.job, run.case.problem].append(run)
+        more = []
+        for runs in (runs for runs in rivals.values() if set(runs) & new and set(runs) - new):
+            hosts = {run: record.all_hosts for run in runs if (record := run.record())}
+            here = {run: hosts[run] for run in hosts if run in new}
+            for run in (run for run in hosts if run not in new):
+                pairs = (other for other in here if run.is_control != other.is_control)
+                if any(here[other] != hosts[run] for other in pairs):
+                    name = f"{run.stem.name}-beside-{fingerprint([r.case.name for r in here])[:6]}"
+                    more.append(replace(run, stem=run.stem.with_name(name)))
+        return [run for run in more if not run.has_record]
 
     def silent_nodes(self) -> list[str]:
         heard: set[str] = set()

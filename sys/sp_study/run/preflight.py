@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sp_launch import openmp
 from sp_launch.launchers import passing_openmp
+from sp_study.define.binaries import Binaries, binary_name
 from sp_study.define.cases import Case
 from sp_study.define.launchers import launcher_for, plain_launcher
 from sp_study.errors import StudyError, note
@@ -29,6 +30,19 @@ def check_this_machine(folder: StudyFolder, pending: list[Run]) -> None:
         if case.on_gpu:
             _check_gpu(folder, case)
         _check_node(folder, case)
+
+
+def lack_of_gpu_code(cases: list[Case], builds: list[Binaries]) -> str | None:
+    """Says which case is for a GPU that its binary has no code for. That needs no GPU to tell."""
+    facts = {build.build: build.facts for build in builds}
+    for case in (case for case in cases if case.on_gpu):
+        compiler, switch = ("hipcc", "HIP=1") if case.backend == "hip" else ("nvcc", "CUDA=1")
+        if not facts[case.build][case.binary].get(compiler):
+            return (
+                f"{case.name} needs a GPU, and {binary_name(case.binary)} was built without "
+                f"{compiler}; build it with {switch} and use a new --out folder"
+            )
+    return None
 
 
 def _check_gpu(folder: StudyFolder, case: Case) -> None:

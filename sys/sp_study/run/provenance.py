@@ -1,6 +1,6 @@
 """What a study's folder keeps so that others can repeat it: its file, commands and edits.
 
-Reports publish these files, so they name none of the user's folders.
+A report publishes only what write/public_recipe.py lets through.
 """
 
 import re
@@ -19,13 +19,23 @@ from sp_study.run.folder import StudyFolder
 FOLDER = "provenance"
 SCRIPT = "repeat.sh"
 PLATFORM = "platform.xml"
+COMMANDS = "benchmark-commands.txt"
 CAVEAT = "# Note: "
+# The script's first lines. Any notes follow the second.
+HEAD = [
+    "#!/bin/sh",
+    "# Repeats the study. Run it with sh, at the top of a new clone of the project.",
+    "set -e",
+    "mkdir -p results/local",
+    'work=$(mktemp -d "$PWD/results/local/repeat-XXXXXX")',
+    'cp -R "$(dirname "$0")/." "$work"',
+]
 COMMIT = re.compile("[0-9a-f]{7,40}")
-# Matches the keys with site-specific values. It matches strings and comments too, to skip them.
+# Matches the keys that name a file or folder. It matches strings and comments too, to skip them.
 SITE_KEY = re.compile(
     r"""(?P<assignment>(?<![\w-])(?P<quote>["']?)"""
-    r"(?P<key>bindir|templates|simulate|account)(?P=quote)[ \t]*=[ \t]*)"
-    rf"(?:{STRING_OR_COMMENT.pattern}|[\d_]+)|{STRING_OR_COMMENT.pattern}",
+    r"(?P<key>bindir|templates|simulate)(?P=quote)[ \t]*=[ \t]*)"
+    rf"(?:{STRING_OR_COMMENT.pattern})|{STRING_OR_COMMENT.pattern}",
     re.DOTALL,
 )
 
@@ -60,7 +70,7 @@ def keep_provenance(
 
 def _for_any_site(text: str) -> str:
     bindirs = count(1)
-    stand_ins = {"templates": "templates", "simulate": PLATFORM, "account": "YOUR-ACCOUNT"}
+    stand_ins = {"templates": "templates", "simulate": PLATFORM}
 
     def replaced(match: re.Match[str]) -> str:
         if not match["key"]:
@@ -98,7 +108,9 @@ class _Recipe:
         made = [b for build in builds if build.source.clone for b in self._binaries(build)]
         lines += self._prepare_clone(made)
         lines += self._run(needs_bindir=bool(in_folders) and not self.study.build)
-        return self.kept | {SCRIPT: "".join(f"{line}\n" for line in [*self._head(), *lines])}
+        caveats = [CAVEAT + caveat for caveat in dict.fromkeys(self.caveats)]
+        lines = [*HEAD[:2], *caveats, *HEAD[2:], *lines]
+        return self.kept | {SCRIPT: "".join(f"{line}\n" for line in lines)}
 
     def _keep_study(self, platform: str | None) -> None:
         site = self.study.site
@@ -107,7 +119,7 @@ class _Recipe:
             shlex.join([binary_name(case.binary), *case.options]): None
             for case in self.folder.manifest.cases
         }
-        self.kept["benchmark-commands.txt"] = "".join(f"{line}\n" for line in commands)
+        self.kept[COMMANDS] = "".join(f"{line}\n" for line in commands)
         if platform and isinstance(site.simulate, str):
             self.kept[PLATFORM] = Path(platform).read_bytes().decode(errors="surrogateescape")
         if self.request.command == "submit" and site.templates:
@@ -118,23 +130,17 @@ class _Recipe:
                 "jobs' settings where the study file or the command gives them."
             )
 
-    def _head(self) -> list[str]:
-        return [
-            "#!/bin/sh",
-            "# Repeats the study. Run it with sh, at the top of a new clone of the project.",
-            *(CAVEAT + caveat for caveat in dict.fromkeys(self.caveats)),
-            "set -e",
-            "mkdir -p results/local",
-            'work=$(mktemp -d "$PWD/results/local/repeat-XXXXXX")',
-            'cp -R "$(dirname "$0")/." "$work"',
-        ]
-
     def _binaries(self, build: Binaries) -> list[_Binary]:
         cases = self.folder.manifest.cases
         used = dict.fromkeys(case.binary for case in cases if case.build == build.build)
         of_build = f" of build {build.build}" if build.build else ""
         return [
-            _Binary(name, binary_name(name) + of_build, build.commits[name], build.state(name))
+            _Binary(
+                name,
+                binary_name(name) + of_build,
+                str(build.facts[name]["commit"]),
+                build.state(name),
+            )
             for name in used
         ]
 

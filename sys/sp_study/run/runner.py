@@ -14,14 +14,17 @@ from sp_launch.launchers import passing_openmp
 from sp_launch.processes import CannotStart, running
 from sp_study.define.binaries import binary_path, check_copies
 from sp_study.define.cases import Case
-from sp_study.errors import StudyError
+from sp_study.errors import StudyError, note
 from sp_study.files import read_json
 from sp_study.records.record import Record, parse_record
 from sp_study.run.folder import Outcome, Run, StudyFolder, binaries_folder, scratch_folder
 from sp_study.run.progress import Progress
+from sp_study.text_tables import counted
 
 SECONDS_TO_STOP = 5
 RECORD = "record.json"
+# A run that other work disturbed is tried so many times in all.
+MOST_ATTEMPTS = 3
 
 
 class Ending(NamedTuple):
@@ -39,12 +42,24 @@ def execute(
     inherited: tuple[int, ...] = (),
 ) -> None:
     check_copies(binaries_folder(folder.path), folder.manifest.binaries)
+    _execute_each(folder, runs, launcher, inherited)
+    if companions := folder.companions(runs):
+        note(f"repeating {counted(len(companions), 'run')}, so that cases share their hosts")
+        _execute_each(folder, companions, launcher, inherited)
+
+
+def _execute_each(
+    folder: StudyFolder,
+    runs: list[Run],
+    launcher: Callable[[Case], list[str]],
+    inherited: tuple[int, ...],
+) -> None:
     with closing(Progress(runs)) as progress:
         for run in runs:
             progress.begin(run)
             start = time.monotonic()
             try:
-                record = _measure(folder, run, launcher(run.case), inherited)
+                record = _measure_undisturbed(folder, run, launcher(run.case), inherited)
                 result = _describe(record)
                 timed_seconds = None if record.has_failed else sum(record.seconds)
             except StudyError as error:
@@ -87,6 +102,17 @@ def _describe(record: Record) -> str:
     return f"{record.seconds[0]:.4g} s" + (", contended" if record.contended else "")
 
 
+def _measure_undisturbed(
+    folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
+) -> Record:
+    record = _measure(folder, run, launcher, inherited)
+    for _ in range(MOST_ATTEMPTS - 1):
+        if record.has_failed or not record.contended:
+            break
+        record = _measure(folder, run, launcher, inherited)
+    return record
+
+
 def _measure(
     folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
 ) -> Record:
@@ -106,7 +132,7 @@ def _measure(
             if not ending.is_clean and not record.has_failed:
                 raise StudyError(f"{ending.cause} after the record: {ending.complaint}")
         except StudyError:
-            _put_aside(written, run)
+            _put_aside(written, run, "failed")
             raise
         _keep(folder, run, content)
         return record
@@ -139,15 +165,17 @@ def _launch(
         return Ending(status == 0, logs.ending(status), logs.complaint(log.read()))
 
 
-def _put_aside(written: Path, run: Run) -> None:
-    """Renames a failed run's record so that no report reads it and no later attempt replaces it."""
-    names = (run.stem.with_suffix(f".failed-{attempt}") for attempt in count(1))
+def _put_aside(written: Path, run: Run, why: str) -> None:
+    """Renames a record so that no report reads it and no later attempt replaces it."""
+    names = (run.stem.with_suffix(f".{why}-{attempt}") for attempt in count(1))
     written.replace(next(name for name in names if not name.exists()))
 
 
 def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> None:
     manifest, case = folder.manifest, run.case
-    if run.record_file.exists():
+    if run.has_record:
+        _put_aside(run.record_file, run, "contended")
+    elif run.record_file.exists():
         run.record_file.replace(run.record_file.with_suffix(".damaged"))
     records.keep(
         run.record_file,

@@ -7,7 +7,6 @@ from pathlib import Path
 from sp_launch.records import contention
 from sp_study.errors import StudyError, note, printable
 from sp_study.files import read_text
-from sp_study.records.record import Record
 from sp_study.run.folder import Outcome, Run, StudyFolder
 from sp_study.run.schedulers import Queued, queued_jobs
 from sp_study.text_tables import format_table
@@ -58,12 +57,8 @@ def _status(name: str, runs: list[Run], jobs: list[Queued]) -> Status:
     logs = next((run.stem.parent for run in wrong + crashed if run.log_file.exists()), None)
     records = list(filter(None, map(Run.record, runs)))
     contended = sum(bool(record.contended) for record in records)
-    crowded = sum(map(_was_crowded, records))
+    crowded = sum(r.shares_cores or bool(r.cpu_quota) for r in records if not r.simulated)
     return Status(name, state, done, len(outcomes), contended, crowded, error, logs)
-
-
-def _was_crowded(record: Record) -> bool:
-    return not record.simulated and bool(record.threads_share_cores or record.cpu_quota)
 
 
 def print_status(folder: StudyFolder) -> bool:

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sp_study.analyse.builds import against_first
-from sp_study.analyse.checks import DISPUTED, EMULATED, FUSED_DIFFERS, OWN_SOLVER, WRONG
+from sp_study.analyse.checks import EMULATED, FUSED_DIFFERS, OWN_SOLVER, WRONG
 from sp_study.analyse.choice import best_tiles
+from sp_study.analyse.fairness import Duel, first_withheld
 from sp_study.analyse.layouts import layout_contest
+from sp_study.analyse.norms import DISPUTED
 from sp_study.analyse.ranking import Ranking, what_would_part
 from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.stats import FASTER, UNDECIDED, verdict
+from sp_study.analyse.stats import FASTER, UNDECIDED
 from sp_study.factors import TILE
 from sp_study.text_tables import counted, listed
-from sp_study.write.tables import Table, times_as_fast
+from sp_study.write.tables import Table, times_as_fast, withheld_sentences
 from sp_study.write.verdicts import Verdicts
 
 MOST_GROUPS = 4
@@ -68,7 +70,7 @@ def _contenders(ranking: Ranking) -> list[Sample]:
 
 def _winner(ranking: Ranking) -> Sample | None:
     first, *others = _contenders(ranking)
-    return first if all(verdict(first.time, s.time) == FASTER for s in others) else None
+    return first if all(Duel(first, s).verdict == FASTER for s in others) else None
 
 
 def _with_tied_tiles(sample: Sample, ranking: Ranking, contenders: list[Sample]) -> str:
@@ -78,7 +80,7 @@ def _with_tied_tiles(sample: Sample, ranking: Ranking, contenders: list[Sample])
     """
     others = (s for s in ranking.samples if s not in contenders)
     tiles = [s for s in others if s.but_for(TILE) == sample.but_for(TILE)]
-    tied = [sample, *(s for s in tiles if verdict(sample.time, s.time) != FASTER)]
+    tied = [sample, *(s for s in tiles if Duel(sample, s).verdict != FASTER)]
     either = " or ".join(map(str, sorted(s.tile for s in tied)))
     return sample.label.replace(TILE.words(sample.tile), TILE.words(either), 1)
 
@@ -89,10 +91,10 @@ def _winners_label(ranking: Ranking) -> str:
 
 
 def _builds(group: list[Ranking], wrong: list[Sample]) -> Iterator[str]:
-    every = (c for r in group for c in against_first(r.samples) if c.sample is not c.first)
-    pairs = grouped(every, lambda c: (c.sample.build_name, c.first.build_name))
+    every = (d for r in group for d in against_first(r.samples) if d.subject is not d.baseline)
+    pairs = grouped(every, lambda d: (d.subject.build_name, d.baseline.build_name))
     for (name, first), cases in pairs.items():
-        verdicts = grouped(cases, lambda contender: contender.verdict)
+        verdicts = grouped(cases, lambda duel: duel.verdict)
         counts = [f"{word} on {counted(len(same), 'case')}" for word, same in verdicts.items()]
         here = (
             s for s in wrong if s.experiment.but_for_problem == group[0].experiment.but_for_problem
@@ -100,12 +102,16 @@ def _builds(group: list[Ranking], wrong: list[Sample]) -> Iterator[str]:
         if failed := sum(sample.records[0].build_name == name for sample in here):
             counts.append(f"{WRONG} on {counted(failed, 'case')}")
         yield f"Against build {first}, build {name} is {listed(counts)}."
+        yield from withheld_sentences(cases)
 
 
 def _layouts(group: list[Ranking], of_fused: bool) -> Iterator[str]:
     contests = list(filter(None, (layout_contest(r.samples, of_fused) for r in group)))
     layout = "layout of fused" if of_fused else "layout"
-    if not contests:
+    for leader, rival in contests:
+        if reason := first_withheld(leader, [rival]):
+            yield f"On {leader.experiment.problem.name} the faster {layout} is withheld: {reason}."
+    if not (contests := [contest for contest in contests if not Duel(*contest).withheld]):
         return
     decided = [contest for contest in contests if contest.winner]
     leader, rival = (decided or contests)[-1]
@@ -130,6 +136,8 @@ def _layouts(group: list[Ranking], of_fused: bool) -> Iterator[str]:
 def _fastest(group: list[Ranking]) -> str:
     *smaller, largest = group
     first, *others = _contenders(largest)
+    if reason := first_withheld(first, [*others, largest.baseline]):
+        return f"On {largest.experiment.problem.name} no case is called the fastest: {reason}."
     lead = f"{times_as_fast(first, others[0])} as the next, {others[0].label}"
     if largest.baseline not in (first, others[0]):
         lead += f", and {times_as_fast(first, largest.baseline)} as {largest.baseline.label}"

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from math import isnan
 
 from sp_launch import openmp
 from sp_study.analyse.bootstrap import Comparison
@@ -34,7 +35,7 @@ LATER_COLUMNS = [
 
 
 def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFolder) -> None:
-    names = {id(record): name for name, record, _ in findings.found.records}
+    names = {id(entry.record): entry.name for entry in findings.found.records}
     runs = [(s, record, names[id(record)]) for s in findings.samples for record in s.records]
     write_csv(out, "runs.csv", [row for run in runs for row in _repetitions(*run)])
     write_csv(out, "phases.csv", [row for run in runs for row in _phases(*run)])
@@ -94,7 +95,7 @@ def _median_energy_cells(sample: Sample) -> Row:
 
 
 def _repetitions(sample: Sample, record: Record, name: str) -> Iterator[Row]:
-    counted = not sample.rejection and record.with_timers == sample.timed[0].with_timers
+    counted = not sample.rejection and any(record is timed for timed in sample.timed)
     repetitions = zip(record.seconds, joules_of(record), strict=True)
     for number, (seconds, joules) in enumerate(repetitions, start=1):
         yield _row(
@@ -132,6 +133,7 @@ def _phases(sample: Sample, record: Record, name: str) -> Iterator[Row]:
             )
             | _options([record])
             | _roof_cells(sample, record, phase)
+            | {"contended": bool(record.contended)}
         )
 
 
@@ -147,17 +149,17 @@ def _roof_cells(sample: Sample, record: Record, phase: Phase) -> Row:
 
 def _summaries(ranking: Ranking) -> Iterator[Row]:
     for sample in ranking.samples:
-        speed_up = ranking.speed_ups[sample]
+        duel = ranking.duels[sample]
         yield _row(
             sample,
             {
                 **time_cells(sample),
                 "mops": sample.mops,
                 "baseline": ranking.baseline.label,
-                "speed_up": speed_up.value,
-                "verdict": ranking.against_baseline(sample),
-                "notes": "; ".join(sample.marks),
-                **interval_cells("speed_up_{}", speed_up),
+                "speed_up": duel.speed_up.value,
+                "verdict": duel.verdict,
+                "notes": "; ".join(filter(None, [duel.withheld, *sample.marks])),
+                **interval_cells("speed_up_{}", duel.speed_up),
             },
             _median_energy_cells(sample),
         )
@@ -174,9 +176,14 @@ def time_cells(sample: Sample) -> Row:
 
 
 def _builds(ranking: Ranking) -> Iterator[Row]:
-    for sample, first, speed_up, verdict in against_first(ranking.samples):
-        values = {"baseline": first.build_name, "speed_up": speed_up.value, "verdict": verdict}
-        yield _row(sample, time_cells(sample) | values | interval_cells("speed_up_{}", speed_up))
+    for duel in against_first(ranking.samples):
+        values = time_cells(duel.subject) | {
+            "baseline": duel.baseline.build_name,
+            "speed_up": duel.speed_up.value,
+            "verdict": duel.verdict,
+            **interval_cells("speed_up_{}", duel.speed_up),
+        }
+        yield _row(duel.subject, values, {"notes": duel.withheld})
 
 
 def host_row(host_result: HostResult) -> Row:
@@ -194,7 +201,7 @@ def host_row(host_result: HostResult) -> Row:
 
 def _gain(gain: Gain) -> Row:
     notes = [
-        shortage([gain]),
+        gain.withheld or shortage([gain]),
         ("shared copies charged by halves" if shares_copies(gain.sample) else ""),
     ]
     values = {
@@ -219,7 +226,7 @@ def interval_cells(column: str, comparison: Comparison | None) -> Row:
 def _as_text(value: object) -> object:
     """Makes text safe for a spreadsheet, which could split it into rows or run it as a formula."""
     if not isinstance(value, str):
-        return value
+        return None if isinstance(value, float) and isnan(value) else value
     text = value.replace("\r", " ")
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 

@@ -46,7 +46,7 @@ def write_page(
         trim_blocks=True,
     )
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    studies = sorted({record.study.name for _, record, _ in findings.found.records if record.study})
+    studies = sorted({stamp.name for e in findings.found.records if (stamp := e.record.study)})
     page = environment.get_template("page.html.j2").render(
         studies=studies,
         record_count=len(findings.found.records),

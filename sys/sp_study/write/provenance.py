@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeGuard
 
-from sp_study.records.finding import PROVENANCE_KEY, Entry, Found, files_under
+from sp_study.records.finding import PROVENANCE_KEY, Entry, files_under
 from sp_study.run.provenance import CAVEAT, FOLDER, SCRIPT, Files
+from sp_study.write.public_recipe import EDITS, public_recipe
 from sp_study.write.report_folder import REPEAT, ReportFolder
 
 # Names are checked against these, since a pack may come from anyone and its names become paths.
@@ -48,13 +49,15 @@ class Provenance:
         }
 
 
-def find_provenance(places: list[Path], found: Found) -> list[Provenance]:
+def find_provenance(
+    places: list[Path], records: list[Entry], with_sources: bool
+) -> list[Provenance]:
     """Reads each provenance from its study's folder, or else from a pack. The oldest is first."""
     folders = {
         path.parent.name: path.parent for path in files_under(places, f"{FOLDER}/*/{SCRIPT}")
     }
     made_by: dict[str, list[Entry]] = defaultdict(list)
-    for entry in found.records:
+    for entry in records:
         if (stamp := entry.record.study) and NAME.fullmatch(stamp.provenance or ""):
             made_by[str(stamp.provenance)].append(entry)
     provenances = []
@@ -63,7 +66,7 @@ def find_provenance(places: list[Path], found: Found) -> list[Provenance]:
         if name in folders:
             copies.insert(0, _files_in(folders[name]))
         if files := next(filter(_is_usable, copies), None):
-            provenances.append(Provenance(name, files, entries))
+            provenances.append(Provenance(name, public_recipe(files, with_sources), entries))
     return sorted(provenances, key=lambda provenance: provenance.began)
 
 
@@ -73,12 +76,25 @@ def write_provenance(provenances: list[Provenance], folder: ReportFolder) -> Non
             folder.write(f"{provenance.folder}/{name}", text.encode(errors="surrogateescape"))
 
 
-def attach_to_records(provenances: list[Provenance]) -> None:
+def attach_to_records(provenances: list[Provenance], records: list[Entry]) -> None:
     """Adds each provenance's files to its first record, so that the pack is self-contained."""
-    for provenance in provenances:
-        for entry in provenance.entries[1:]:
-            entry.content.pop(PROVENANCE_KEY, None)
-        provenance.entries[0].content[PROVENANCE_KEY] = provenance.files
+    left = {provenance.name: provenance.files for provenance in provenances}
+    for entry in records:
+        if (stamp := entry.record.study) and stamp.provenance in left:
+            entry.content[PROVENANCE_KEY] = left.pop(stamp.provenance)
+
+
+def edits_in(provenances: list[Provenance], records: list[Entry]) -> dict[str, list[str]]:
+    """Returns a warning, by its heading, for each commit that was built with uncommitted edits."""
+    edited = {own.name for own in provenances if any(c.startswith(EDITS) for c in own.caveats)}
+    commits = {
+        commit.removesuffix("-dirty")
+        for record in (entry.record for entry in records)
+        if (commit := str(record.build.get("commit"))).endswith("-dirty")
+        or (record.study and record.study.provenance in edited)
+    }
+    lines = [f"The build of commit {commit} had uncommitted edits." for commit in sorted(commits)]
+    return {"Edited source": lines} if lines else {}
 
 
 def _files_in(folder: Path) -> Files:

@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from sp_launch.files import write_bytes
-from sp_study.errors import note
 from sp_study.files import REPORT_LIST, write_text, written_by_report
-from sp_study.records.finding import Found, lines_of, packed
-from sp_study.text_tables import counted
 
 PACK = "records.jsonl"
 # This differs from a study's "provenance", since a report may be written into a study's folder.
@@ -35,23 +32,6 @@ class ReportFolder:
             self._save_list()
         encoded = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         write_bytes(self.path / name, encoded)
-
-    def write_records(self, found: Found) -> None:
-        """Writes the pack of records.
-
-        It keeps those already in it, which may be the last copies.
-        """
-        pack = self.path / PACK
-        if pack.resolve() in found.packs or (pack.exists() and PACK not in self._listed):
-            note(f"{pack} is an input or your own file, and is left as it was")
-            return
-        kept = found.lacking(lines_of(pack)) if pack.exists() else []
-        if kept and pack.resolve() not in found.unread_packs:
-            note(
-                f"{pack} keeps {counted(len(kept), 'earlier record')} that this report does not "
-                "show, since it may be their last copy"
-            )
-        self.write(PACK, packed(found.records).encode() + b"".join(line + b"\n" for line in kept))
 
     def has(self, name: str) -> bool:
         return name in self._listed

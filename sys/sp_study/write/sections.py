@@ -1,6 +1,6 @@
 """What a report says, built once. The terminal, Markdown, LaTeX and the page only set it out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sp_study.analyse.break_even import Gain
@@ -47,6 +47,9 @@ class Sections:
     legend: dict[str, str]
     scaling: list[Table]
 
+    def with_caveats(self, more: dict[str, list[str]]) -> "Sections":
+        return replace(self, caveats=self.caveats | more)
+
 
 def sections_of(findings: Findings, rankings: list[Ranking]) -> Sections:
     results = {ranking: _results(ranking) for ranking in rankings}
@@ -58,7 +61,7 @@ def sections_of(findings: Findings, rankings: list[Ranking]) -> Sections:
     return Sections(
         [*wrong_results(findings.samples)],
         answers(groups, findings.samples),
-        ({WARNINGS: warnings} if warnings else {}) | findings.caveats,
+        {WARNINGS: warnings} if warnings else {},
         [*dict.fromkeys(ranking.fallback for ranking in rankings if ranking.fallback)],
         [*side_by_side(rankings), *filter(None, map(layouts_table, groups))],
         [*results.values()],

@@ -2,23 +2,22 @@
 
 from itertools import product
 
-from sp_study.analyse.bootstrap import speed_up
 from sp_study.analyse.builds import against_first
 from sp_study.analyse.choice import best_tiles, place_in_order
+from sp_study.analyse.fairness import Duel
 from sp_study.analyse.layouts import layout_contest
 from sp_study.analyse.ranking import Ranking, across_machines
-from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.stats import verdict
+from sp_study.analyse.samples import grouped
 from sp_study.factors import LAYOUT
-from sp_study.text_tables import significant
 from sp_study.write.tables import (
     INTERVAL,
     STRICTER,
     Table,
     caveat_sentences,
-    interval_text,
+    duel_cells,
     problem_names,
     time_cells,
+    withheld_sentences,
 )
 
 TIMES = ["n", "median s", INTERVAL, "Mop/s"]
@@ -31,14 +30,11 @@ def side_by_side(rankings: list[Ranking]) -> list[Table]:
 
 
 def _builds_table(ranking: Ranking) -> Table | None:
-    contenders = list(against_first(ranking.samples))
-    if not contenders:
+    duels = list(against_first(ranking.samples))
+    if not duels:
         return None
-    rows = [
-        [s.label, *time_cells(s), significant(ratio.value, 3), interval_text(ratio), verdict]
-        for s, _, ratio, verdict in contenders
-    ]
-    samples = [contender.sample for contender in contenders]
+    rows = [[d.subject.label, *time_cells(d.subject), *duel_cells(d)] for d in duels]
+    samples = [duel.subject for duel in duels]
     return Table(
         f"Builds: {ranking.full_title}",
         ["case", *TIMES, "speed-up", INTERVAL, "verdict"],
@@ -46,22 +42,22 @@ def _builds_table(ranking: Ranking) -> Table | None:
         range(1, 7),
         [
             "Each build is set against the study's first on the same case.",
+            *withheld_sentences(duels),
             *caveat_sentences(samples, without=("mixed builds",)),
         ],
     )
 
 
 def layouts_table(sizes: list[Ranking]) -> Table | None:
-    samples: list[Sample] = []
+    duels = []
     rows, names = [], problem_names(sizes)
     for ranking, of_fused in product(sizes, (False, True)):
         if contest := layout_contest(ranking.samples, of_fused):
             usual, other = sorted(contest, key=lambda sample: sample.layout != LAYOUT.default)
-            ratio, judged = speed_up(usual.times, other.times), verdict(other.time, usual.time)
-            against = [significant(ratio.value, 3), interval_text(ratio), judged]
-            for sample, cells in ((usual, ["1.00", "", "baseline"]), (other, against)):
-                rows.append([names[ranking], sample.label, *time_cells(sample)[:-1], *cells])
-            samples += contest
+            for duel in Duel(usual, usual), Duel(other, usual):
+                times = time_cells(duel.subject)[:-1]
+                rows.append([names[ranking], duel.subject.label, *times, *duel_cells(duel)])
+                duels.append(duel)
     if not rows:
         return None
     return Table(
@@ -72,9 +68,10 @@ def layouts_table(sizes: list[Ranking]) -> Table | None:
         [
             f"Each layout has its fastest case, and {LAYOUT.default} is the baseline. "
             "fused is set only against itself.",
+            *withheld_sentences(duels),
             STRICTER,
         ],
-        caveat_sentences(samples),
+        caveat_sentences([duel.subject for duel in duels]),
     )
 
 

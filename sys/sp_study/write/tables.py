@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sp_study.analyse.bootstrap import Comparison, speed_up
+from sp_study.analyse.bootstrap import Comparison
 from sp_study.analyse.break_even import Gain
 from sp_study.analyse.checks import (
     FUSED_DIFFERS,
@@ -14,9 +14,11 @@ from sp_study.analyse.checks import (
     UNCHECKED,
 )
 from sp_study.analyse.choice import place_in_order
+from sp_study.analyse.fairness import Duel
 from sp_study.analyse.ranking import Ranking
-from sp_study.analyse.samples import CONTROL, Sample, grouped
+from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.stats import UNDECIDED, Estimate
+from sp_study.factors import CONTROL
 from sp_study.text_tables import listed, significant
 
 INTERVAL = "95% interval"
@@ -63,7 +65,7 @@ def interval_text(comparison: Comparison, steps_of: Sample | None = None) -> str
 
 
 def times_as_fast(sample: Sample, other: Sample) -> str:
-    ratio = speed_up(other.times, sample.times)
+    ratio = Duel(sample, other).speed_up
     spread = f"{INTERVAL} {interval_text(ratio)}" if ratio.interval else "no interval"
     return f"{significant(ratio.value, 3)} times ({spread}) as fast"
 
@@ -88,28 +90,32 @@ def time_cells(sample: Sample) -> list[str]:
     return [str(time.n), significant(time.median), spread_text(time), mops]
 
 
+def duel_cells(duel: Duel) -> list[str]:
+    return [significant(duel.speed_up.value, 3), interval_text(duel.speed_up), duel.verdict]
+
+
 def time_rows(ranking: Ranking) -> list[list[str]]:
-    return [
-        [
-            sample.label,
-            *time_cells(sample),
-            significant(ranking.speed_ups[sample].value, 3),
-            interval_text(ranking.speed_ups[sample]),
-            ranking.against_baseline(sample),
-        ]
-        for sample in ranking.samples
-    ]
+    return [[s.label, *time_cells(s), *duel_cells(ranking.duels[s])] for s in ranking.samples]
+
+
+def withheld_sentences(comparisons: Sequence[Duel | Gain]) -> list[str]:
+    """Returns a sentence for each reason for which a verdict is withheld."""
+    sentences = []
+    for reason, same in grouped(comparisons, lambda comparison: comparison.withheld).items():
+        cases = (c.subject if isinstance(c, Duel) else c.sample for c in same)
+        if reason:
+            labels = listed([*dict.fromkeys(case.label for case in cases)])
+            sentences.append(f"The verdict on {labels} is withheld: {reason}.")
+    return sentences
 
 
 def summary_line(ranking: Ranking, concludes: bool = True) -> str:
     against = f"Speed-ups and verdicts are against {ranking.baseline.label}."
     sentences = [ranking.fallback, against if len(ranking.samples) > 1 else ""]
+    sentences += withheld_sentences([*ranking.duels.values()])
     sentences += [ranking.conclusion] if concludes else []
-    borderline = any(
-        interval and not interval.low <= 1 <= interval.high
-        for sample, (_, interval) in ranking.speed_ups.items()
-        if ranking.against_baseline(sample) == UNDECIDED
-    )
+    intervals = (d.speed_up.interval for d in ranking.duels.values() if d.verdict == UNDECIDED)
+    borderline = any(ends and not ends.low <= 1 <= ends.high for ends in intervals)
     return " ".join(filter(None, [*sentences, STRICTER if borderline else ""]))
 
 
@@ -118,7 +124,7 @@ def gain_rows(gains: list[Gain]) -> list[list[str]]:
         [
             gain.sample.label,
             gain.axis,
-            str(gain.timer_runs),
+            str(gain.timer_runs or ""),
             *(step_ms(gain.sample, seconds) for seconds in (gain.saved, gain.cost, gain.net.value)),
             interval_text(gain.net, gain.sample),
             gain.verdict,

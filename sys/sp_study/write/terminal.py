@@ -31,6 +31,13 @@ def whole_text(sections: Sections) -> str:
     return _joined(blocks)
 
 
+def gate_line(passed: bool, is_whole: bool) -> str:
+    """The last line of `hosts` and `compare`."""
+    if passed:
+        return "Passed."
+    return "Not passed." if is_whole else "Not passed: runs are missing or damaged."
+
+
 def one_screen(sections: Sections, screen: os.terminal_size) -> str:
     """Returns as much of the answers as fits on the screen beside the warnings.
 

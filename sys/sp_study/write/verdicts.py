@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import inf
-from statistics import median, median_low
+from statistics import median_low
 
 from sp_study.analyse.break_even import (
     DOES_NOT_PAY,
@@ -16,14 +16,15 @@ from sp_study.analyse.break_even import (
     without_control,
 )
 from sp_study.analyse.choice import best_tiles
+from sp_study.analyse.fairness import WITHHELD, Duel
 from sp_study.analyse.mixes import Mix
 from sp_study.analyse.more_runs import would_decide
 from sp_study.analyse.ranking import Ranking
-from sp_study.analyse.samples import AXES, CONTROL, Sample, grouped
-from sp_study.analyse.stats import FASTER, UNDECIDED, verdict
-from sp_study.factors import LAYOUT
+from sp_study.analyse.samples import AXES, Sample, grouped
+from sp_study.analyse.stats import FASTER, UNDECIDED
+from sp_study.factors import CONTROL, LAYOUT
 from sp_study.text_tables import listed
-from sp_study.write.tables import Table, problem_names, step_ms, times_as_fast
+from sp_study.write.tables import Table, problem_names, step_ms, times_as_fast, withheld_sentences
 
 LEGEND = f"Each cell has the best net gain, as a share of the time of {CONTROL}"
 
@@ -58,6 +59,7 @@ class Verdicts:
             yield from map(_total_sentence, _totals(self._largest))
         elif not unmatched:
             yield from filter(None, [obstacle([s for r in self.sizes for s in r.samples])])
+        yield from withheld_sentences(self.gains)
         yield from unmatched
 
     def table(self) -> Table | None:
@@ -86,6 +88,7 @@ class Verdicts:
         yield f"{LEGEND}{' in its layout' if self.names_layouts else ''}."
         if sharing := sorted({gain.sample.name for gain in self.gains if not is_separable(gain)}):
             yield f"The cells leave out {listed(sharing)}, whose directions share their copies."
+        yield from withheld_sentences([*self.cells.values()])
         yield from _what_would_decide([*self.evidence.values()], "cell")
         # The cells come from the phases alone. Where a cell says that a transpose pays, the times
         # of whole runs are reported too.
@@ -96,7 +99,7 @@ class Verdicts:
         mixes = (mix for ranking in self.sizes for mix in ranking.mixes)
         yield from (_mix_sentence(mix) for mix in mixes if mix.control in controls)
         totals = (gains for ranking in self.sizes for gains in _totals(ranking))
-        winning = [t for t in totals if verdict(t[0].sample.time, t[0].control.time) == FASTER]
+        winning = [t for t in totals if Duel(t[0].sample, t[0].control).verdict == FASTER]
         yield from map(_total_sentence, winning[-1:])
 
     def _cell(self, ranking: Ranking, layout: str, axis: str) -> str:
@@ -104,9 +107,11 @@ class Verdicts:
         if not gain:
             is_local = any(axis in other.sample.local_axes for other in ranking.gains)
             return "not tried" if is_local else "cut between ranks"
-        whole = median(seconds for record in gain.control.profiled for seconds in record.seconds)
-        best = max(other.net.value for other in self.evidence[ranking, layout, axis])
-        share = round((gain.net.value if gain.verdict == PAYS else best) / whole, 9) or 0
+        if gain.withheld:
+            return WITHHELD
+        judged = (other for other in self.evidence[ranking, layout, axis] if not other.withheld)
+        best = max(other.net.value for other in judged)
+        share = round((gain.net.value if gain.verdict == PAYS else best) / gain.whole, 9) or 0
         return f"{gain.verdict} {share:+.{int(abs(share) < 0.0095)}%}"
 
     def _outcome(self) -> str:
@@ -115,7 +120,9 @@ class Verdicts:
             return "Transposes do not pay in any direction that was tried alone."
         if counts[UNDECIDED] == total:
             return "Whether transposes pay is undecided."
-        words = {DOES_NOT_PAY: "against", UNDECIDED: UNDECIDED}
+        if counts[WITHHELD] == total:
+            return "There is no verdict on whether transposes pay."
+        words = {DOES_NOT_PAY: "against", UNDECIDED: UNDECIDED, WITHHELD: WITHHELD}
         rest = " and ".join(f"{counts[key]} {word}" for key, word in words.items() if counts[key])
         if not counts[PAYS]:
             return f"No transposes are shown to pay: the verdicts are {rest}."
@@ -138,6 +145,7 @@ class Verdicts:
 def break_even_notes(ranking: Ranking) -> list[str]:
     return [
         *sharing_notes(gain.sample for gain in ranking.gains),
+        *withheld_sentences(ranking.gains),
         *map(_total_sentence, _totals(ranking)),
         *_what_would_decide([[gain] for gain in ranking.gains], "row"),
         *map(_mix_sentence, ranking.mixes),
@@ -153,7 +161,7 @@ def _deciding(gains: list[Gain]) -> Gain:
 
     The direction pays if any of its transposes pays, and does not pay only if all are shown not to.
     """
-    order = [DOES_NOT_PAY, UNDECIDED, PAYS]
+    order = [DOES_NOT_PAY, UNDECIDED, WITHHELD, PAYS]
     return max(gains, key=lambda gain: (order.index(gain.verdict), gain.net.value))
 
 
@@ -181,7 +189,8 @@ def _what_would_decide(verdicts: list[list[Gain]], noun: str) -> Iterator[str]:
 
 def _totals(ranking: Ranking) -> list[list[Gain]]:
     """Returns the gains of each strategy whose directions share copies, at its best tile."""
-    cases = grouped((g for g in ranking.gains if not is_separable(g)), lambda gain: gain.sample)
+    sharing = (gain for gain in ranking.gains if not is_separable(gain) and not gain.withheld)
+    cases = grouped(sharing, lambda gain: gain.sample)
     best_first = sorted(cases, key=lambda sample: -sum(gain.net.value for gain in cases[sample]))
     return [cases[sample] for sample in best_tiles(best_first)]
 
@@ -214,5 +223,7 @@ def _mix_sentence(mix: Mix) -> str:
 
 
 def _measured(sample: Sample, control: Sample) -> str:
-    judged = verdict(sample.time, control.time)
-    return f"Measured, it is {times_as_fast(sample, control)} as {control.label}: {judged}."
+    duel = Duel(sample, control)
+    if duel.withheld:
+        return f"The verdict on its whole runs is withheld: {duel.withheld}."
+    return f"Measured, it is {times_as_fast(sample, control)} as {control.label}: {duel.verdict}."

@@ -8,16 +8,25 @@
 
 #include "common/fail.h"
 #include "common/team.h"
-#include "sp/solver/solver.h"
+#include "sp/run/run.h"
 
 void __real_solver_set_up(Solver *solver);
 void __real_solver_reset(Solver *solver);
 void __real_solver_step(Solver *solver);
+void __real_run_try_strategy(const Run *run);
 
 static int step;
+static bool is_in_trial;  // the faults are meant for the run itself
+
+void __wrap_run_try_strategy(const Run *run) {
+  is_in_trial = true;
+  __real_run_try_strategy(run);
+  is_in_trial = false;
+  step = 0;
+}
 
 static bool read_numbers(const char *variable, double *numbers, int count) {
-  char *text = getenv(variable);
+  char *text = is_in_trial ? NULL : getenv(variable);
   for (int n = 0; text && n < count; n++) numbers[n] = strtod(text, &text);
   return text != NULL;
 }

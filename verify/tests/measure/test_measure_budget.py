@@ -169,7 +169,7 @@ def on(tmp_path, monkeypatch):
     return simulate
 
 
-def save_the_summary_alone(folder, summary):
+def save_the_summary_alone(folder, summary, *public_texts):
     (folder.path / "summary.txt").write_text(summary)
 
 

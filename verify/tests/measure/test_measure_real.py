@@ -125,8 +125,11 @@ def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
         timers = ["phases" in r for r in records(out) if r["transpose"] == name]
         assert min(timers.count(True), timers.count(False)) >= 6
     with tarfile.open(out / "measurement.tar.gz") as archive:
-        files = {str(path.relative_to(tmp_path)) for path in out.rglob("*") if path.is_file()}
-        assert {*archive.getnames()} == files - {"the out/measurement.tar.gz"}
+        files = [*out.rglob("*.json"), out / "summary.txt", out / "journal.txt"]
+        assert {*archive.getnames()} == {str(path.relative_to(tmp_path)) for path in files}
+        text = "".join(archive.extractfile(member).read().decode() for member in archive)
+    assert "Seconds: median" in text and "passed reference" in text
+    assert not re.search(r"(?<!\w)/\w", text)
 
     assert follow_advice(summary, "Import").returncode == 0
     report = follow_advice(summary, "Report")
@@ -221,24 +224,26 @@ def test_a_hung_command_is_killed_with_children_in_other_groups(tmp_path):
 
 def test_the_archive_leaves_out_what_would_take_it_past_16_mib_when_compressed(tmp_path):
     out = folder.Folder(tmp_path / "out")
-    steps, archive = out.path / "steps", out.path / folder.ARCHIVE
-    for name, mebibytes in [("record", 1), ("counters", 7), ("flood", 9)]:
-        (steps / name).write_bytes(os.urandom(mebibytes << 20))
-    (steps / "tables").write_text("stall 0.25\n" * 2_000_000)
-    (steps / "runaway").touch()
-    os.truncate(steps / "runaway", 1 << 30)
-    out.save("first")
-    (steps / "record").write_text("changed")
-    (steps / "flood").write_bytes(os.urandom(10 << 20))
-    out.save("second")
+    case, archive = out.path / "steps/counters/C", out.path / folder.ARCHIVE
+    case.mkdir(parents=True)
+
+    def write_counters(name, mebibytes):
+        table = f"  {os.urandom(mebibytes << 20).hex()}\n"
+        (case / name).write_text(f"==PROF== Connected to process 1 (/home/me/sp.C.x)\n{table}")
+        return table
+
+    kept = {"ncu-001.log": write_counters("ncu-001.log", 1)}
+    write_counters("ncu-002.log", 1)
+    out.save("first", "", "")
+    kept["ncu-002.log"] = write_counters("ncu-002.log", 2)
+    write_counters("ncu-003.log", 13)
+    out.save("second", "public", "journal")
     assert archive.stat().st_size < 16 << 20
-    assert out.too_large() == [steps / "runaway", steps / "flood"]
+    assert out.too_large() == [case / "ncu-003.log"]
     (unpacked := tmp_path / "unpacked").mkdir()
     subprocess.run(["tar", "xzf", archive], cwd=unpacked, check=True)
-    files = {path.name: path for path in unpacked.rglob("*") if path.is_file()}
-    assert {*files} == {"summary.txt", "counters", "record", "tables"}
-    for path in files.values():
-        assert path.read_bytes() == (tmp_path / path.relative_to(unpacked)).read_bytes()
+    files = {path.name: path.read_text() for path in unpacked.rglob("*") if path.is_file()}
+    assert files == kept | {"summary.txt": "public\n", "journal.txt": "journal\n"}
 
 
 @pytest.mark.parametrize(

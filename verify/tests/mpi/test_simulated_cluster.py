@@ -133,3 +133,13 @@ def test_the_launcher_refuses_what_it_cannot_pass_on(ranks, arguments, platform,
     outcome = simulate(ranks, *arguments, platform=platform)
     assert outcome.status == 2
     assert words in outcome.err
+
+
+@pytest.mark.parametrize(
+    "setting",
+    ['id="smpi/host-speed" value="1000000Gf"', "value='1000000Gf'\n id = 'smpi/host-speed'"],
+)
+def test_a_platforms_own_setting_wins_over_ours(tmp_path, setting):
+    platform = changed_cluster(tmp_path, "<cluster", f"<config><prop {setting}/></config><cluster")
+    # A million times as slow: the step takes at least a microsecond on any real machine.
+    assert simulate(1, "--steps", 1, platform=platform).record["seconds"][0] > 1

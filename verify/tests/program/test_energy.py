@@ -49,7 +49,6 @@ def assert_unknown(outcome):
     [
         (SERVER, 360, "2 CPU packages with their DRAM"),
         (SERVER[:5], 340, "2 CPU packages with some of their DRAM"),
-        ([(f"intel-rapl:{n}", f"package-0-die-{n}", 90) for n in (0, 1)], 180, "1 CPU package"),
     ],
 )
 def test_each_package_counts_once_through_many_wraps(machine, zones, watts, scope):
@@ -68,7 +67,7 @@ def test_each_package_counts_once_through_many_wraps(machine, zones, watts, scop
         ([], 1, None),
         (LOCKED, 1, None),
         ([*SERVER[:4], *LOCKED[4:]], 1, None),
-        (SERVER, 0.02, "need a run of 0.1 s"),
+        (SERVER, 0.02, "need 0.1 s of steps; use --repeat"),
         ([*SERVER[:4], ("intel-rapl:2", "package-1", 0)], 1, "stood still"),
         (SERVER, 30, "could not be followed"),
     ],
@@ -115,4 +114,30 @@ def test_a_gpu_without_a_counter_or_a_short_run_gives_null(machine, tmp_path):
     assert_unknown(on_gpus(2, ranks=2, **environment))  # the stand-in knows only the second
     short = on_gpus(2, "--device", 1, **environment | {"PRETEND_TICK": 0.1})
     assert_unknown(short)
-    assert "need a run of 2 s" in short.out
+    assert "need 2 s of steps; use --repeat" in short.out
+
+
+@pytest.mark.parametrize(
+    ("vendor", "watts"), [("GenuineIntel", 540), ("AuthenticAMD", 180), ("HygonGenuine", 180)]
+)
+def test_only_intels_dies_have_counters_of_their_own(machine, pretend, vendor, watts):
+    pretend({"proc/cpuinfo": f"vendor_id\t: {vendor}"})
+    dies = [(f"intel-rapl:{n}", f"package-{n // 3}-die-{n % 3}", 90) for n in range(6)]
+    record = run(binary("bare"), "--steps", 1000, **machine(dies)).record
+    assert watts_of(record) == pytest.approx([watts], rel=0.005)
+    assert record["energy_scope"] == "2 CPU packages"
+
+
+def test_the_repetitions_that_the_message_asks_for_give_the_energy(machine):
+    # No record is asked for, since its trial of the copy bandwidth needs a longer tick.
+    settings = machine(SERVER, 0.0002) | {"record": False}
+    remedy = re.search(r"use (--repeat \d+)$", run(binary("bare"), **settings).out, re.M)[1]
+    outcome = run(binary("bare"), *remedy.split(), **settings)
+    joules = re.search(r"Energy: (\S+) J, .* at the mean power of all repetitions", outcome.out)[1]
+    assert float(joules) / float(outcome.summary("Time in seconds")) == pytest.approx(360, rel=0.02)
+
+
+def test_the_power_between_short_repetitions_is_not_taken_for_theirs(machine):
+    arguments = ["--steps", 1, "--repeat", 100]
+    outcome = run(binary("bare"), *arguments, record=False, **machine(SERVER, 0.002))
+    assert "Energy: unknown, since the steps were too short beside the set-up" in outcome.out

@@ -5,7 +5,17 @@ import shutil
 import subprocess
 
 import pytest
-from programs import CLASSES, ENVIRONMENT, EXCHANGES, OFF_CLASS, ROOT, binary, problem, run
+from programs import (
+    CLASSES,
+    ENVIRONMENT,
+    EXCHANGES,
+    OFF_CLASS,
+    ROOT,
+    assert_checked,
+    binary,
+    problem,
+    run,
+)
 
 STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "tiled,none,none"]
 STUDY = """
@@ -33,11 +43,22 @@ def test_each_strategy_solves_a_grid_that_is_no_cube(name, layout):
     run(binary("default"), *options).assert_norms(case)
 
 
-@pytest.mark.parametrize("exchange", EXCHANGES)
-def test_four_ranks_give_the_same_norms(exchange):
+@pytest.fixture(scope="module")
+def open_mpi():
     library = run(binary("default"), "--dry-run").record["machine"]["mpi"] or ""
     if not library.startswith("Open MPI") or not shutil.which("mpirun"):
         pytest.skip("this test starts its ranks with Open MPI")
+
+
+@pytest.mark.parametrize("exchange", EXCHANGES)
+def test_a_rank_between_two_others_agrees_with_the_reference(exchange, open_mpi):
+    options = ["--backend", "cpu", "--exchange", exchange, "--ranks", "1x3", "--check"]
+    tiny = ["--grid", "13x8x10", "--steps", 2, "--dt", 0.005]
+    assert_checked(run(binary("default"), *options, *tiny, ranks=3))
+
+
+@pytest.mark.parametrize("exchange", EXCHANGES)
+def test_four_ranks_give_the_same_norms(exchange, open_mpi):
     case = OFF_CLASS["one-step"]
     options = ["--backend", "cpu", "--exchange", exchange, "--ranks", "2x2", *problem(case)]
     run(binary("default"), *options, ranks=4).assert_norms(case)

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from programs import EXCHANGES, ROOT, assert_checked, binary, make, run
+from programs import EXCHANGES, ROOT, assert_checked, binary, make, mutant_of, run
 
 both_backends = pytest.mark.parametrize("backend", ["cpu", "cuda"])
 SMALL = ["--grid", "20x7x9", "--steps", 1, "--dt", 0.001]
@@ -124,3 +124,13 @@ def test_a_wrong_route_is_refused(tree, name):
     """`non` begins as a shipped name does."""
     outcome = run(build(tree, "none,light,none"), *SMALL, "--transpose", name)
     outcome.assert_refused(2, f"strategy {name}", "a trial step")
+
+
+def test_a_shipped_strategy_that_was_edited_has_its_trial_too(tmp_path):
+    old = "copy_job(solver->part.own, moves, COUNT_OF(moves), tile)"
+    stale = old.replace("COUNT_OF(moves)", "to.axis == Z ? 2 : COUNT_OF(moves)")
+    edited = mutant_of("bare", tmp_path, "sp/strategies/structs.c", old, stale)
+    tiny = ["--grid", 9, "--steps", 2]
+    for name in "tiled", "none,none,naive":
+        run(edited, "--transpose", name, *tiny).assert_refused(2, name, "a trial step gives")
+    assert run(edited, "--transpose", "none", *tiny).status == 0

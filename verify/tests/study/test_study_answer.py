@@ -70,7 +70,7 @@ def test_older_records_have_structs_unless_their_strategy_had_its_own_layout(tmp
     write_records(new, around(1.0), case={"layout": "structs"})
     write_records(new, around(3.0), transpose="chained", **PLANAR)
     result = sp_study("compare", old, new)
-    assert result.status == 0 and "0 slower, 1 undecided" in result.out
+    assert "0 slower, 0 undecided, 0 wrong, 0 failed, 1 within the noise" in result.out
 
 
 def test_the_runs_that_are_said_to_decide_mostly_do():

@@ -15,10 +15,10 @@ def compare(tmp_path, times, side=12, **changes):
     [
         (around(1.0), ["2.00", "faster"], 0),
         (around(4.0), ["0.500", "slower"], 1),
-        (around(2.1), ["0.952", "undecided"], 0),
+        (around(2.1), ["the", "noise"], 0),
     ],
 )
-def test_only_a_proven_slowdown_fails(tmp_path, times, ending, status):
+def test_a_slowdown_fails_and_noise_does_not(tmp_path, times, ending, status):
     result = compare(tmp_path, times)
     (row,) = (line for line in result.out.splitlines() if line.startswith("class S"))
     assert (row.split()[-2:], result.status) == (ending, status)
@@ -44,14 +44,14 @@ def test_a_speed_up_has_its_interval(tmp_path):
 
 def test_timers_on_one_side_decide_nothing(tmp_path):
     result = compare(tmp_path, around(4.0), phases=made_up_phases(3.0, 1.0))
-    assert result.status == 0
+    assert result.status == 1
     assert "only one side ran with timers" in result.out
 
 
 def test_another_machine_is_not_compared(tmp_path):
     result = compare(tmp_path, around(1.0), machine={"host": "there"})
     assert result.status == 2
-    assert "different machines are not compared" in result.err
+    assert "compared only with --across-machines" in result.err
 
 
 def test_another_case_is_not_compared(tmp_path):
@@ -65,7 +65,7 @@ def test_several_builds_are_matched_by_name(tmp_path):
     write_records(tmp_path / "old", around(1.0))
     refusal = sp_study("compare", tmp_path / "old", tmp_path / "new").err
     assert "builds a and b); where a study has several builds, they are matched by name" in refusal
-    assert "2 undecided" in sp_study("compare", tmp_path / "new", tmp_path / "new").out
+    assert "2 within the noise" in sp_study("compare", tmp_path / "new", tmp_path / "new").out
 
 
 def test_a_case_on_one_side_is_listed(tmp_path):
@@ -80,9 +80,8 @@ def test_a_side_with_two_builds_is_refused(tmp_path):
 
 def test_too_few_repetitions_are_named_as_the_cause(tmp_path):
     result = compare(tmp_path, around(8.0, n=5))
-    assert result.status == 0
-    assert "0.250 undecided: needs 6 repetitions" in " ".join(result.out.split())
-    assert result.out.endswith("0 failed (1 undecided: needs 6 repetitions)\n")
+    assert result.status == 1
+    assert "0.250 undecided: needs 6 undisturbed repetitions" in " ".join(result.out.split())
 
 
 def test_other_openmp_settings_are_pointed_out(tmp_path):

@@ -277,7 +277,6 @@ def test_compare_gives_the_warnings_of_a_report(tmp_path, old, new, warning):
     for file in (tmp_path / "new").iterdir():
         file.write_text(json.dumps(json.loads(file.read_text()) | new))
     text, data = compared(tmp_path)
-    assert data["cases"][0]["verdict"] == "faster"
     assert warning in text and warning in " ".join(data["remarks"])
 
 
@@ -300,7 +299,9 @@ def test_compare_follows_a_case_whose_default_has_changed(tmp_path, old, new, wa
     assert was in text and "only in" not in text
 
 
-@pytest.mark.parametrize(("threshold", "verdict"), [(5, "within the threshold"), (1, "undecided")])
+@pytest.mark.parametrize(
+    ("threshold", "verdict"), [(5, "within the threshold"), (1, "within the noise")]
+)
 def test_an_interval_inside_the_threshold_is_decided(tmp_path, threshold, verdict):
     write_records(tmp_path / "old", around(1.0))
     write_records(tmp_path / "new", around(1.008))

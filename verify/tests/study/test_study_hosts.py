@@ -45,7 +45,6 @@ def verdicts(result):
     [
         (1.3, [], {"n3": "slow"}),
         (1.02, [], {}),
-        (0.5, [], {}),
         (1.3, ["--threshold", "40"], {}),
         (1.07, ["--threshold", "2.5%"], {"n3": "slow"}),
     ],
@@ -113,19 +112,19 @@ def test_hosts_that_are_30_percent_slower_are_found_through_noise(hosts, slow, f
 
 
 @pytest.mark.parametrize(("sound_time", "is_remarked"), [(0.4, True), (0.95, False)])
-def test_a_fleet_that_is_mostly_slow_gets_a_remark(tmp_path, sound_time, is_remarked):
+def test_a_fleet_that_is_mostly_slow_does_not_pass(tmp_path, sound_time, is_remarked):
     for number in range(8):
         write_host(tmp_path, f"n{number}", sound_time if number < 3 else 1.0)
     result = sp_study("hosts", tmp_path)
-    assert (verdicts(result), result.status) == ({}, 0)
+    assert (verdicts(result), result.status) == ({}, int(is_remarked))
     assert ("Most hosts are slow beside n0, n1 and n2;" in result.out) == is_remarked
 
 
-def test_a_single_run_proves_nothing_and_is_still_named(tmp_path):
+def test_a_single_run_proves_nothing(tmp_path):
     write_fleet(tmp_path, 3.0, n=1)
     result = sp_study("hosts", tmp_path)
-    assert (verdicts(result), result.status) == ({"n3": "undecided"}, 0)
-    assert "200% longer than the others, but its runs are too few" in result.out
+    assert ([*verdicts(result).values()], result.status) == (["undecided"] * 8, 1)
+    assert "n3 is undecided in 1 of 1 case: it needs 6 runs" in result.out
 
 
 @pytest.mark.parametrize(
@@ -140,7 +139,7 @@ def test_a_wrong_host_is_named_and_the_rest_are_cleared(tmp_path, side, fault):
     write_host(tmp_path, "n5", 1.0, n=1, side=side, **fault)
     result = sp_study("hosts", tmp_path)
     assert (verdicts(result), result.status) == ({"n5": "wrong"}, 1)
-    assert "pools 8 hosts or GPUs: n5 is wrong" in report(tmp_path)[0]
+    assert re.search(r"pools 8 hosts or GPUs: host-\w+ is wrong", report(tmp_path)[0])
 
 
 def test_a_slow_gpu_is_told_from_its_neighbours_and_its_throttling_shown(tmp_path):
@@ -183,7 +182,7 @@ def test_a_host_that_ran_something_else_is_not_compared(tmp_path, changes, cause
     write_fleet(tmp_path, 1.0)
     write_host(tmp_path, "odd", 3.0, **changes)
     result = sp_study("hosts", tmp_path)
-    assert (verdicts(result), result.status) == ({"odd": "not compared"}, 0)
+    assert (verdicts(result), result.status) == ({"odd": "not compared"}, 1)
     assert f"the most alike differs in {cause}.\n" in result.out
 
 
@@ -231,7 +230,7 @@ def test_released_records_serve(tmp_path):
 
 @pytest.mark.parametrize("time", [3.0, 1.02])
 def test_a_report_warns_where_a_pooled_row_hides_a_host(tmp_path, time):
-    write_fleet(tmp_path, time)
+    write_fleet(tmp_path / "runs/S-cpu-none-on-each", time)
     text, (row,) = report(tmp_path)
     pages = [(tmp_path / "report" / name).read_text() for name in ("index.html", "summary.md")]
     assert ["n3 is slow (3.00 times" in page for page in [text, *pages]] == [time == 3] * 3

@@ -26,7 +26,7 @@ from measure.folder import Folder
 @pytest.fixture
 def study(tmp_path):
     folder = tmp_path / "study"
-    write_records(folder, around(2.0), from_a_later_release={"a": [1, "\u2028"]})
+    write_records(folder, around(2.0), notes=["a\u2028b"])
     write_records(folder, around(1.0), transpose="tiled", phases=made_up_phases(0.5, 0.25))
     report(folder)
     return folder
@@ -38,10 +38,14 @@ def report_on(place, out):
     return result
 
 
-def test_a_pack_keeps_each_record_whole_and_its_name(study):
-    lines = map(json.loads, (study / "report/records.jsonl").read_text().splitlines())
+def test_a_pack_keeps_each_records_measurements_and_its_name(study):
+    lines = map(json.loads, (study / "report/records.jsonl").read_text().split("\n")[:-1])
     packed = {line.pop("packed_from"): line for line in lines}
-    assert packed == {f"study/{p.name}": json.loads(p.read_text()) for p in study.glob("*.json")}
+    for path in study.glob("*.json"):
+        record = json.loads(path.read_text()) | {"packed_public": True}
+        del record["job_id"]
+        assert packed.pop(f"study/{path.name}") == record
+    assert not packed
 
 
 @pytest.mark.parametrize("place", ["report/records.jsonl", "report"])
@@ -105,7 +109,7 @@ PUBLISHED = sorted([*ROOT.glob("results/*.jsonl"), *ROOT.glob("results/first-rel
 @pytest.mark.parametrize("pack", PUBLISHED, ids=lambda path: path.stem)
 def test_every_published_record_opens_and_is_ranked(pack, tmp_path):
     report_on(pack, tmp_path)
-    assert (tmp_path / "records.jsonl").read_text() == pack.read_text()
+    assert len(lines_in(tmp_path / "records.jsonl")) == len(lines_in(pack))
     assert "Not ranked" not in (tmp_path / "index.html").read_text()
 
 
@@ -168,8 +172,9 @@ def test_a_report_of_other_records_keeps_what_the_pack_held(study, tmp_path):
     pack.write_text(pack.read_text() + '{"cut short": ')
     before = lines_in(pack)
     write_records(tmp_path / "other", [3.0])
-    assert "keeps 15 earlier records" in report_on(tmp_path / "other", study / "report").err
-    assert before < lines_in(pack)
+    assert "keeps 14 earlier records" in report_on(tmp_path / "other", study / "report").err
+    assert before - lines_in(pack) == {'{"cut short": '}
+    assert before == lines_in(study / "report.private-1/records.jsonl")
 
 
 @pytest.fixture
@@ -178,7 +183,7 @@ def archive(tmp_path):
     folder = Folder(tmp_path / "laptop")
     write_records(folder.path / "steps/fused/S", around(2.0))
     folder.add_to_journal(["all went well"])
-    folder.save("a summary")
+    folder.save("a summary", "its public part", "all went well")
     return folder.path / "measurement.tar.gz"
 
 

@@ -74,11 +74,12 @@ def what_ran(folder):
 
 def test_a_study_of_an_edited_tree_is_repeated_from_its_pack_alone(origin, tmp_path, out):
     mine = clone_of(origin, tmp_path / "mine")
-    (mine / "config/make.def").write_text(QUICK_BUILD)
+    (mine / "config/make.def").write_text(f"# PRIVATE\n{QUICK_BUILD}")
     (mine / "sp/my new.h").write_bytes(b"// \xe9\r\n#define MINE\r\n")
     main = mine / "common/text.c"
     main.write_text(f'#include "sp/my new.h"\n{main.read_text()}')
-    (mine / "sp/notes.txt").write_text("SECRET")
+    for unread in "sp/notes.h", "sys/deploy.sh", "config/keys.py":
+        (mine / unread).write_text("SECRET")
     study = write_study(tmp_path, {"layouts": ["structs", "planar"]}).rename(tmp_path / "it's.toml")
     variables = {"CFLAGS": "-O0", "OMP_PLACES": "cores", "TOKEN": "SECRET"}
     command = [mine / ".venv/bin/sp-study", "run", study, "--out", out]
@@ -90,10 +91,15 @@ def test_a_study_of_an_edited_tree_is_repeated_from_its_pack_alone(origin, tmp_p
     succeed(command, env=os.environ | {"OMP_PLACES": "cores"})
     report(out)
     text = published_text(out / "report")
+    assert not [word for word in ("PRIVATE", "MINE") if word in text]
+    assert "had uncommitted edits" in text and "export MPI=0" in text
+    report(out, options=["--with-sources"])
+    text = published_text(out / "report") + published_text(out / "provenance")
     assert not [word for word in ("SECRET", str(tmp_path), "after the build") if word in text]
 
     pack = shutil.copy(out / "report/records.jsonl", tmp_path / "sent.jsonl")
-    assert sp_study("report", pack, "--out", tmp_path / "again", "--figures=0").status == 0
+    options = ["--out", tmp_path / "again", "--figures=0", "--with-sources"]
+    assert sp_study("report", pack, *options).status == 0
     (last,) = (p for p in tmp_path.glob("again/repeat/*/*.toml") if "ions = 2" in p.read_text())
     theirs = clone_of(origin, tmp_path / "theirs")
     succeed(["sh", last.with_name("repeat.sh")], cwd=theirs)
@@ -106,18 +112,28 @@ def test_a_study_of_an_edited_tree_is_repeated_from_its_pack_alone(origin, tmp_p
     builds = [{"name": "given", "bindir": str(out / "binaries")}]
     given = tmp_path / "given"
     assert sp_study("run", write_study(tmp_path, builds=builds), "--out", given).status == 0
-    report(given)
+    report(given, options=["--with-sources"])
     third = clone_of(origin, tmp_path / "third")
     succeed(["sh", *given.glob("report/repeat/*/repeat.sh")], cwd=third)
     assert what_ran(*third.glob("results/local/*/out")) == what_ran(given)
 
 
+def test_a_study_of_a_clean_tree_is_repeated_from_its_default_report(origin, tmp_path, out):
+    mine, theirs = (clone_of(origin, tmp_path / name) for name in ("mine", "theirs"))
+    builds = [{"name": "b", "make": ["CUDA=0", "MPI=0", "CFLAGS=-O0", *ONLY_BASELINE]}]
+    study = write_study(tmp_path, {"ranks": ["1x1"]}, {"account": "x"}, builds, time_limit="90s")
+    succeed([mine / ".venv/bin/sp-study", "run", study, "--out", out])
+    assert "uncommitted" not in report(out)[0]
+    succeed(["sh", *out.glob("report/repeat/*/repeat.sh")], cwd=theirs)
+    assert what_ran(*theirs.glob("results/local/*/out")) == what_ran(out)
+
+
 def test_a_diff_that_cannot_be_kept_is_not_taken_for_a_clean_tree(tmp_path):
     (tmp_path / "Makefile").touch()
-    assert state_of(tmp_path, []).diff is None
-    assert state_of(committed(tmp_path), []).diff == ""
+    assert state_of(tmp_path, [], "Makefile").diff is None
+    assert state_of(committed(tmp_path), [], "Makefile").diff == ""
     (tmp_path / "Makefile").write_text("x" * (DIFF_LIMIT_MIB << 20))
-    assert state_of(tmp_path, []).diff is None
+    assert state_of(tmp_path, [], "Makefile").diff is None
 
 
 @pytest.fixture
@@ -134,8 +150,9 @@ def run(tmp_path, installed):
 
 def test_a_given_binary_gets_no_diff_and_the_site_stays_private(run, out, installed):
     folder = run(out, {"account": 987654321, "templates": "/SECRET"})
-    text = published_text(folder) + published_text(out / "provenance")
+    text = published_text(folder)
     assert not [word for word in ("987654321", "SECRET", str(installed)) if word in text]
+    report(out, options=["--with-sources"])
     assert not list(folder.glob("repeat/*/*.diff"))
     (kept,) = folder.glob("repeat/*/study.toml")
     assert kept.read_text().startswith("# <b> bindir = 'as written'\n")

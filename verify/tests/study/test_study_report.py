@@ -80,10 +80,11 @@ def test_one_failed_verification_keeps_a_case_out_of_the_ranking(tmp_path):
 
 def test_without_a_reference_the_majority_of_norms_is_ranked_and_marked(tmp_path):
     write_records(tmp_path, around(3.0), side=20)
-    write_records(tmp_path, around(2.0), side=20, transpose="tiled")
+    write_records(tmp_path, around(2.0), side=20, transpose="fused")
     write_records(tmp_path, around(1.0), side=20, transpose="naive", norms=OTHER_NORMS)
     text, rows = report(tmp_path)
-    assert column(rows, "notes") == dict.fromkeys(["tiled", "none"], "no reference, norms agree")
+    agree = "no reference, norms agree"
+    assert column(rows, "notes") == {"fused": f"own solver; {agree}", "none": agree}
     assert "naive (20x20x20" in text
     assert "norms differ" in text
 

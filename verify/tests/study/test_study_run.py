@@ -314,7 +314,7 @@ def test_a_build_has_the_parts_that_the_study_names(out, tmp_path, monkeypatch, 
     write_script(tmp_path / "tools/make", 'echo "got: $*"; exit 2')
     monkeypatch.setenv("PATH", f"{tmp_path}/tools:{os.environ['PATH']}")
     result = sp_study("run", write_study(tmp_path, matrix), "--out", out)
-    assert result.err.split("got:")[1].split()[2:-1] == ["CLASS=S", *variables]
+    assert result.err.split("got:")[1].split()[2:-2] == ["CLASS=S", *variables]
 
 
 def test_the_instruction_set_and_the_variant_are_axes(run, out):
@@ -438,7 +438,7 @@ def test_a_folder_of_version_1_still_reads(tmp_path):
 def test_compare_fails_a_planned_case_without_a_timed_record(run, out, tmp_path, lost):
     run({"strategies": ["naive", "none"]})
     new = shutil.copytree(out, tmp_path / "new")
-    assert sp_study("compare", out, new).status == 0
+    assert "0 wrong, 0 failed" in sp_study("compare", out, new).out
     for name in lost:
         next(new.glob(f"runs/*-{name}-*/run-001.json")).unlink()
     result = sp_study("compare", out, new)

@@ -42,7 +42,7 @@ def test_a_study_sweeps_ranks_and_exchanges_on_the_platform_beside_it(tmp_path, 
         ("9", "alltoall", "True"),
         ("9", "interface", "True"),
     ]
-    assert {row["notes"] for row in rows} == {"simulated; no reference, norms agree"}
+    assert {row["notes"] for row in rows} == {"simulated; no reference, unchecked"}
     measured = write_study(tmp_path, matrix, site | {"simulate": None})
     assert "use a new --out folder" in sp_study("run", measured, "--out", out).err
 

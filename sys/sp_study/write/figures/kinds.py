@@ -77,6 +77,7 @@ def _machines(material: Material) -> Subjects:
 def _gains(material: Material) -> Subjects:
     shown = set(material.samples)
     gains = [gain for r in material.rankings for gain in r.gains if gain.sample in shown]
+    gains = [gain for gain in gains if not gain.withheld]
     return material.named(gain_sweeps(gains, material.each_tile))
 
 

@@ -17,7 +17,7 @@ from sp_study.write.figures.sheet import (
 )
 from sp_study.write.figures.style import INK, colours
 from sp_study.write.figures.words import Caveat, Words
-from sp_study.write.tables import interval_text
+from sp_study.write.tables import interval_text, withheld_sentences
 
 MOST_BARS = 24
 EXPLANATION = "The time of a whole run, and its speed-up."
@@ -28,7 +28,8 @@ def draw_times(ranking: Ranking, figure_options: FigureOptions) -> Sheet:
     samples, notes = figure_options.rows(ranking.samples, MOST_BARS)
     notes += [ranking.fallback or f"The baseline is {ranking.baseline.label}."]
     notes += [spread_note([sample.time.n for sample in samples])]
-    notes += [OVERLAP] if UNDECIDED in map(ranking.against_baseline, samples) else []
+    notes += [OVERLAP] if any(ranking.duels[s].verdict == UNDECIDED for s in samples) else []
+    notes += map(Caveat, withheld_sentences([ranking.duels[sample] for sample in samples]))
     names = [row_name(figure_options, sample) for sample in samples]
     words = Words(f"SP time: {ranking.title}", EXPLANATION, notes)
     sheet = new_sheet(
@@ -53,10 +54,10 @@ def draw_bars(axes: Axes, samples: list[Sample], names: list[str], remarks: list
 
 def _remark(ranking: Ranking, sample: Sample) -> str:
     seconds = f"{significant(sample.time.median, 3)} s"
-    verdict = ranking.against_baseline(sample)
-    if sample is ranking.baseline:
+    verdict = ranking.duels[sample].verdict
+    if sample is ranking.baseline or ranking.duels[sample].withheld:
         return f"{seconds}, {verdict}" if len(ranking.samples) > 1 else seconds
-    ratio = ranking.speed_ups[sample]
+    ratio = ranking.duels[sample].speed_up
     spread = f" ({interval_text(ratio)})" if ratio.interval else ""
     first_line = f"{seconds}, {verdict}" if verdict == UNDECIDED else seconds
     return f"{first_line}\n{significant(ratio.value, 3)}\N{MULTIPLICATION SIGN}{spread}"

@@ -1,0 +1,62 @@
+"""Writes a report's pack of records, and saves whatever only the earlier pack holds."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+from sp_launch.public import Publisher
+from sp_study.errors import StudyError, note
+from sp_study.files import REPORT_LIST, parse_json, private_folder, write_text
+from sp_study.records.finding import NAME_KEY, PROVENANCE_KEY, Entry, Found, lines_of, packed
+from sp_study.records.record import parse_record
+from sp_study.text_tables import counted
+from sp_study.write.provenance import attach_to_records, find_provenance
+from sp_study.write.public_records import public_entry
+from sp_study.write.report_folder import PACK, ReportFolder
+
+
+def write_pack(
+    folder: ReportFolder,
+    originals: Found,
+    public: list[Entry],
+    publisher: Publisher,
+    with_sources: bool,
+) -> None:
+    pack = folder.path / PACK
+    if pack.exists() and not folder.has(PACK):
+        note(f"{pack} is your own file, and is left as it was")
+        return
+    lines = lines_of(pack) if pack.exists() else []
+    earlier = {line: _entry(line) for line in lines}
+    lacking = [entry for line in originals.lacking(lines) if (entry := earlier[line])]
+    kept = [public_entry(entry, publisher) for entry in lacking]
+    attach_to_records(find_provenance([], lacking, with_sources), kept)
+    if kept and pack.resolve() not in originals.unread_packs:
+        note(
+            f"{pack} keeps {counted(len(kept), 'earlier record')} that this report does not "
+            "show, since it may be their last copy"
+        )
+    recipes = [None, *filter(None, (entry.content.get(PROVENANCE_KEY) for entry in public + kept))]
+    if not all(
+        e and e.is_public and e.content.get(PROVENANCE_KEY) in recipes for e in earlier.values()
+    ):
+        _keep_apart(pack)
+    folder.write(PACK, packed(public + kept))
+
+
+def _entry(line: bytes) -> Entry | None:
+    try:
+        content = parse_json(line.decode("utf-8-sig", errors="replace"))
+        return Entry(str(content.pop(NAME_KEY, PACK)), parse_record(content), content)
+    except StudyError:
+        return None
+
+
+def _keep_apart(pack: Path) -> None:
+    """The copy lies outside the report, since it may hold what is not to be published."""
+    report = pack.parent.resolve()
+    names = (report.with_name(f"{report.name}.private-{number}") for number in count(1))
+    apart = private_folder(next(name for name in names if not name.exists()))
+    write_text(apart / REPORT_LIST, f"{PACK}\n")  # so that no later report reads it unasked
+    shutil.copy(pack, apart)
+    note(f"the earlier {PACK} held more than this report publishes, and is kept in {apart}")
