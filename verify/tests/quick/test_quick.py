@@ -50,11 +50,13 @@ def open_mpi():
         pytest.skip("this test starts its ranks with Open MPI")
 
 
+# The larger grid has enough batches for the pipeline to use its slots again.
+@pytest.mark.parametrize("grid", ["13x8x10", "66x66x26"])
 @pytest.mark.parametrize("exchange", EXCHANGES)
-def test_a_rank_between_two_others_agrees_with_the_reference(exchange, open_mpi):
+def test_a_rank_between_two_others_agrees_with_the_reference(exchange, grid, open_mpi):
     options = ["--backend", "cpu", "--exchange", exchange, "--ranks", "1x3", "--check"]
-    tiny = ["--grid", "13x8x10", "--steps", 2, "--dt", 0.005]
-    assert_checked(run(binary("default"), *options, *tiny, ranks=3))
+    options += ["--grid", grid, "--steps", 1, "--dt", 0.001]
+    assert_checked(run(binary("default"), *options, ranks=3, OMP_NUM_THREADS=1))
 
 
 @pytest.mark.parametrize("exchange", EXCHANGES)
