@@ -12,10 +12,10 @@ Content = dict[str, Any]
 
 # A record that has this key is in its public form already.
 PUBLIC_KEY = "packed_public"
-WITHHELD = "..."
+LEFT_OUT = "..."
 
 # The keys whose values the benchmark measures, or takes from the matrix or the hardware.
-PLAIN = """
+MEASURED = """
     schema version simulated simulated_network class grid steps dt precision backend transpose
     layout routes tile variant tuning blas exchange messages nccl ranks rank_grid threads local_axes
     kernels paths memory_bytes staging_bytes seconds mops joules energy_scope verification norms
@@ -46,11 +46,13 @@ PLACING = re.compile(
 LAUNCHERS = re.compile(r"(mpirun|mpiexec)(\.\w+)?|srun|aprun|jsrun|ibrun|numactl|taskset|env")
 # A word of flags, with any quotes and escaped blanks in it.
 WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|\S)+""")
-TAKES_A_PATH = re.compile(r"-[ILB]|-i[a-z]+|-ccbin|--sysroot|-Xlinker|-rpath")
+TAKES_A_PATH = re.compile(
+    r"-[ILB]|-i[a-z]+|-ccbin|-rpath|-X\w+|--(sysroot|[\w-]+-(path|toolchain|bindir))"
+)
 
 
 def _has_path(word: str) -> bool:
-    return bool(re.search("[/~]", word))
+    return bool("/" in word or "~" in word) and not re.fullmatch(r"-D\w+=[\d./()*+-]+", word)
 
 
 def without_paths(flags: str) -> str:
@@ -61,17 +63,22 @@ def without_paths(flags: str) -> str:
         if not _has_path(text):
             return word[0]
         option = re.match(r"-[ILB]|-Wl,|-[\w-]+=", text)
-        return (option[0] if option else "") + WITHHELD
+        return (option[0] if option else "") + LEFT_OUT
 
     return WORD.sub(replaced, flags)
 
 
 def command_without_paths(command: str) -> str:
-    """Like without_paths(), but a program keeps the name of its file."""
-    program = WORD.match(command)
+    """Like without_paths(), but the programs at its start keep the names of their files."""
+    program = WORD.match(command.strip())
     if not program or program[0].startswith("-"):
         return without_paths(command)
-    return program[0].strip("\"'").rpartition("/")[2] + without_paths(command[program.end() :])
+    rest = command_without_paths(command.strip()[program.end() :].strip())
+    return f"{_file_name(program[0])} {rest}".strip()
+
+
+def _file_name(word: str) -> str:
+    return word.strip("\"'").rpartition("/")[2]
 
 
 def is_command(name: str) -> bool:
@@ -79,24 +86,24 @@ def is_command(name: str) -> bool:
 
 
 def usable_setting(assignment: str) -> str:
-    """Returns make's NAME=VALUE without the flags that hold a path, so that it works elsewhere."""
+    """Returns make's NAME=VALUE without the flags that hold a path, or "" if all of them do."""
     name, _, value = assignment.partition("=")
     kept: list[str] = []
     for word in WORD.findall(_public_text(name, value)):
-        if not word.endswith(WITHHELD):
+        if not word.endswith(LEFT_OUT):
             kept.append(word)
-        elif word == WITHHELD and kept and TAKES_A_PATH.fullmatch(kept[-1]):
+        elif word == LEFT_OUT and kept and TAKES_A_PATH.fullmatch(kept[-1]):
             kept.pop()
-    return f"{name}={' '.join(kept)}"
+    return f"{name}={' '.join(kept)}" if kept or not value.strip() else ""
 
 
 def public_launcher(launcher: str) -> str:
     """Returns the launcher's name and the options that place its ranks, and marks any rest."""
     first = WORD.match(launcher.strip())
-    program = first[0].strip("\"'").rpartition("/")[2] if first else ""
+    program = _file_name(first[0]) if first else ""
     options = launcher.strip()[first.end() :] if first else ""
-    words = [program if LAUNCHERS.fullmatch(program) else WITHHELD, *PLACING.findall(options)]
-    return " ".join(words + [WITHHELD] * bool(PLACING.sub("", options).strip()))
+    words = [program if LAUNCHERS.fullmatch(program) else LEFT_OUT, *PLACING.findall(options)]
+    return " ".join(words + [LEFT_OUT] * bool(PLACING.sub("", options).strip()))
 
 
 def _public_text(name: str, value: Any) -> Any:
@@ -110,13 +117,13 @@ def _only(content: Any, keys: str) -> Content:
     return {k: v for k, v in content.items() if k in listed} if isinstance(content, dict) else {}
 
 
-def _texts(content: Any) -> Content:
+def _public_texts(content: Any) -> Content:
     return {name: _public_text(name, value) for name, value in (content or {}).items()}
 
 
 def measured_part(record: Content) -> str:
     """Returns a checksum of what a record shares with its public form."""
-    return hashlib.sha256(json.dumps(_only(record, PLAIN), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(_only(record, MEASURED), sort_keys=True).encode()).hexdigest()
 
 
 class Publisher:
@@ -131,9 +138,9 @@ class Publisher:
     def publish(self, record: Content, hides_hosts: bool) -> Content:
         if record.get(PUBLIC_KEY):
             return record
-        public = _only(record, PLAIN) | {"machine": _only(record.get("machine"), OF_MACHINE)}
+        public = _only(record, MEASURED) | {"machine": _only(record.get("machine"), OF_MACHINE)}
         if "case" in record:
-            public["case"] = _texts(record["case"])
+            public["case"] = _public_texts(record["case"])
         if "placement" in record:
             public["placement"] = [_only(place, OF_PLACE) for place in record["placement"]]
         build = {k: v for k, v in record.get("build", {}).items() if OF_BUILD.fullmatch(k)}
@@ -145,7 +152,7 @@ class Publisher:
         return public | {PUBLIC_KEY: True}
 
     def _build(self, build: Content) -> Content:
-        public = _texts(build)
+        public = _public_texts(build)
         for name in (name for name in build if public[name] != build[name]):
             public[name] = self._told_apart(name, public[name], build[name])
         return public

@@ -15,6 +15,7 @@ from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.slowness import (
     ERRATIC,
     FALSE_ALARMS,
+    WHY_ERRATIC,
     WITHIN_NOISE,
     chance_of,
     is_erratic,
@@ -236,8 +237,8 @@ def _judge(old: Sample, new: Sample, limit: float) -> tuple[Comparison | None, s
         return ratio, UNDECIDED, "only the old runs were crowded or throttled"
     if judged == SLOWER and ratio.value * limit <= 1:
         return ratio, SLOWER, ""
-    if is_erratic(new.times, max(old.times), limit):
-        return ratio, ERRATIC, "a third of the runs take over twice as long as any did before"
+    if is_erratic(new.times, old.times, limit):
+        return ratio, ERRATIC, WHY_ERRATIC
     if judged == UNDECIDED and is_suspect(new.times, old.times, limit):
         return ratio, UNDECIDED, SUSPECT
     if judged == FASTER:

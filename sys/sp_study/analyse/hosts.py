@@ -263,8 +263,7 @@ def _judge(rivals: list[HostResult], limit: float, level: float) -> None:
 def _judge_the_rest(rivals: list[HostResult], limit: float) -> None:
     """Decides whether each result that is not proven slow has shown enough to pass."""
     usual = _usual_times(rivals)
-    slowest = typical_of_others([max(host_result.sample.times) for host_result in rivals])
-    for host_result, usual_slowest in zip(rivals, slowest, strict=True):
+    for host_result in rivals:
         sample, is_contended = host_result.sample, host_result.sample.timed[0].contended
         if host_result.verdict == NOT_COMPARED or (
             host_result.verdict == SLOW and not is_contended
@@ -272,7 +271,7 @@ def _judge_the_rest(rivals: list[HostResult], limit: float) -> None:
             continue
         if not sample.has_enough_runs:
             host_result.verdict = UNDECIDED
-        elif is_erratic(sample.times, usual_slowest, limit):
+        elif is_erratic(sample.times, usual, limit):
             host_result.verdict = ERRATIC
         elif host_result.verdict == UNDECIDED and not is_suspect(sample.times, usual, limit):
             host_result.verdict = WITHIN_NOISE

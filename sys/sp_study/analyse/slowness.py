@@ -2,15 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from math import ceil
 from statistics import median
 
 import numpy as np
 from scipy.stats import combine_pvalues, mannwhitneyu
 
 FALSE_ALARMS = 0.01
-LEAST_SUSPECT_RATIO, GROSS_RATIO, ERRATIC_RATIO = 1.1, 1.5, 2
+LEAST_SUSPECT_RATIO, GROSS_RATIO, ERRATIC_RATIO = 1.1, 1.2, 2
 WITHIN_NOISE, ERRATIC = "within the noise", "erratic"
+WHY_ERRATIC = "several runs take over twice the usual time"
 # The exact rank test is limited to these sizes, since its cost grows with the square of each.
 MOST_EXACT_RUNS, MOST_USUAL_RUNS = 20, 200
 
@@ -50,6 +50,7 @@ def is_suspect(times: Sequence[float], usual: Sequence[float], limit: float) -> 
     return bool(most_are_slow) or median(times) > GROSS_RATIO * limit * median(usual)
 
 
-def is_erratic(times: Sequence[float], usual_slowest: float, limit: float) -> bool:
-    """Whether a third of the runs are far slower than the slowest usual one. A median hides it."""
-    return sorted(times)[-ceil(len(times) / 3)] > max(limit, ERRATIC_RATIO) * usual_slowest
+def is_erratic(times: Sequence[float], usual: Sequence[float], limit: float) -> bool:
+    """Whether a quarter of the runs, and at least two, are far too slow. A median hides that."""
+    too_slow = max(limit, ERRATIC_RATIO) * np.quantile(usual, 0.75)
+    return sum(bool(time > too_slow) for time in times) >= max(len(times) // 4, 2)

@@ -22,7 +22,7 @@ from sp_study.analyse.hosts import (
     worst,
 )
 from sp_study.analyse.samples import Sample
-from sp_study.analyse.slowness import ERRATIC
+from sp_study.analyse.slowness import ERRATIC, WHY_ERRATIC
 from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED
 from sp_study.analyse.symptoms import profile, symptoms
 from sp_study.errors import StudyError, printable
@@ -51,6 +51,10 @@ def check_hosts(places: list[Path], threshold: float, json_path: Path | None) ->
     ahead = [host_results[0].name for host_results in units if far_ahead(host_results, threshold)]
     if ahead and not counts[SLOW]:
         lines.append(f"Most hosts are slow beside {listed(ahead)}.")
+    platforms = (sample.experiment.platform for sample in findings.samples)
+    if len(models := {(platform.cpu, platform.gpu) for platform in platforms}) > 1:
+        names = listed(sorted(gpu or cpu for cpu, gpu in models))
+        lines.append(f"Each host was compared only with those of its own model: {names}.")
     passed = findings.is_whole and not ahead and all(verdict in PASSING for verdict in counts)
     if json_path:
         hosts = list(map(_as_data, units))
@@ -102,9 +106,9 @@ def _verdicts(cases: list[list[HostResult]], lacking: dict[Unit, list[Sample]]) 
             yield f"{shown.name} is {NOT_COMPARED}: {cause}{_gap(shown, cases)}."
         elif shown.verdict == INCOMPLETE:
             missing = listed([sample.case_title for sample in lacking[shown.unit]])
-            yield f"{shown.name} is {INCOMPLETE}: it lacks {missing}, which the others ran."
+            yield f"{shown.name} is {INCOMPLETE}: it lacks {missing}, which other hosts ran."
         elif shown.verdict == ERRATIC:
-            yield f"{start}: a third of its runs take over twice as long as the others' slowest."
+            yield f"{start}: {WHY_ERRATIC}."
         elif shown.verdict == UNDECIDED and not shown.sample.has_enough_runs:
             yield f"{start}: it needs {FEWEST_FOR_INTERVAL} runs that other work did not disturb."
         elif shown.verdict not in PASSING and shown.ratio:

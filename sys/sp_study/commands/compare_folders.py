@@ -52,6 +52,7 @@ def compare_folders(old_path: Path, new_path: Path, terms: Terms, json_path: Pat
     remarks = [
         *_circumstances([(change.old, change.new) for change in changes.shared if not change.host])
     ]
+    remarks = [text for text in remarks if text != INTERLEAVE or not terms.across_machines]
     if json_path:
         write_json(json_path, _as_data(changes, terms.threshold, remarks))
     for platform, same in grouped(changes.shared, lambda c: c.new.experiment.platform).items():

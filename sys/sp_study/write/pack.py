@@ -11,6 +11,7 @@ from sp_study.records.finding import NAME_KEY, PROVENANCE_KEY, Entry, Found, lin
 from sp_study.records.record import parse_record
 from sp_study.text_tables import counted
 from sp_study.write.provenance import attach_to_records, find_provenance
+from sp_study.write.public_recipe import public_recipe
 from sp_study.write.public_records import public_entry
 from sp_study.write.report_folder import PACK, ReportFolder
 
@@ -36,7 +37,8 @@ def write_pack(
             f"{pack} keeps {counted(len(kept), 'earlier record')} that this report does not "
             "show, since it may be their last copy"
         )
-    recipes = [None, *filter(None, (entry.content.get(PROVENANCE_KEY) for entry in public + kept))]
+    recipes = [e.content[PROVENANCE_KEY] for e in public + kept if PROVENANCE_KEY in e.content]
+    recipes += [None, *(public_recipe(files, with_sources=False) for files in recipes)]
     if not all(
         e and e.is_public and e.content.get(PROVENANCE_KEY) in recipes for e in earlier.values()
     ):

@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 
 from sp_launch import openmp
-from sp_launch.public import WITHHELD, public_launcher, usable_setting
+from sp_launch.public import LEFT_OUT, public_launcher, usable_setting, without_paths
 from sp_study.define.source_trees import BUILD_FOLDERS, MAKE_SETTINGS, MAKE_VARIABLES
 from sp_study.define.study_file import parse_study, parse_toml
 from sp_study.errors import StudyError
@@ -17,6 +17,7 @@ from sp_study.text_tables import listed
 
 EDITS = "The build had uncommitted edits"
 WITH_SOURCES = "Only a report that is written with --with-sources has"
+REWRITTEN = "# Written anew for the report, without comments, paths or accounts.\n"
 
 OF_STUDY = ("version", "name", "repetitions", "timer_runs", "time_limit", "matrix")
 # The stored study file has stand-ins for the values of bindir and simulate.
@@ -40,7 +41,10 @@ EDITED_FILE = re.compile(r'diff --git "?a/(.*?)"? "?b/')
 def public_recipe(stored: Files, with_sources: bool) -> Files:
     """Returns the files that repeat the study. A second call changes nothing more."""
     diffs = {
-        name: edits for name in stored if name.endswith(".diff") if (edits := _read(stored[name]))
+        name: edits
+        for name in stored
+        if name.endswith(".diff")
+        if (edits := _edits_to_inputs(stored[name]))
     }
     files = {name: stored[name] for name in [COMMANDS] if name in stored}
     studies = {name: text for name, text in stored.items() if name.endswith(".toml")}
@@ -60,7 +64,8 @@ def sources_among(files: Files) -> list[str]:
     edited = sorted(
         {file for name in files if name.endswith(".diff") for file in _edited(files[name])}
     )
-    written = [name for name in files if name.endswith(".toml") or name == PLATFORM]
+    inputs = (name for name in files if name.endswith(".toml") or name == PLATFORM)
+    written = [name for name in inputs if not files[name].startswith(REWRITTEN)]
     return [*(f"{name}, as written" for name in written), *(f"the edits to {f}" for f in edited)]
 
 
@@ -69,7 +74,7 @@ def _edited(diff: str) -> list[str]:
     return [match[1] for match in found if match]
 
 
-def _read(diff: str) -> str:
+def _edits_to_inputs(diff: str) -> str:
     """Returns the edits to what a build may read. Version 1.2 also stored those to other files."""
     sections = SECTION_OF_DIFF.split(diff)
     return "".join(s for s in sections if any(f.startswith(BUILD_FOLDERS) for f in _edited(s)))
@@ -102,13 +107,13 @@ def _public_study(text: str, name: str) -> tuple[str, list[str]]:
         study.build, tables if isinstance(tables, list) else [tables], strict=True
     ):
         kept = {key: table[key] for key in OF_BUILD if key in table}
-        made = {} if build.make is None else {"make": list(map(usable_setting, build.make))}
+        made = {} if build.make is None else {"make": _usable(build.make)}
         public.setdefault("build", []).append(kept | made)
     site = written.get("site", {})
     public["site"] = {key: site[key] for key in OF_SITE if key in site}
-    if "launcher" in site and WITHHELD not in (launcher := public_launcher(site["launcher"])):
+    if "launcher" in site and LEFT_OUT not in (launcher := public_launcher(site["launcher"])):
         public["site"]["launcher"] = launcher
-    return tomli_w.dumps(public), [key for key in site if key not in public["site"]]
+    return REWRITTEN + tomli_w.dumps(public), [key for key in site if key not in public["site"]]
 
 
 def _script(stored: str, notes: list[str], files: Files) -> str:
@@ -119,7 +124,10 @@ def _script(stored: str, notes: list[str], files: Files) -> str:
         earlier = [line for line in earlier if not line.startswith(CAVEAT + EDITS)]
     caveats = dict.fromkeys([*earlier, *(CAVEAT + note for note in notes)])
     commands = filter(None, (_command(line, files) for line in lines))
-    return "".join(f"{line}\n" for line in [*HEAD[:2], *caveats, *HEAD[2:], *commands])
+    settings = (setting["words"] for setting in map(SETTINGS.fullmatch, lines) if setting)
+    if any(without_paths(words) != words for words in settings):
+        caveats[f"{CAVEAT}Flags that hold a path were left out. Add your own."] = None
+    return "".join(f"{line}\n" for line in [*HEAD[:2], *sorted(caveats), *HEAD[2:], *commands])
 
 
 def _command(line: str, files: Files) -> str:
@@ -137,4 +145,9 @@ def _command(line: str, files: Files) -> str:
         names = (word.partition("=")[0] for word in words)
         if not all(name in MAKE_VARIABLES or name.startswith(openmp.PREFIXES) for name in names):
             return ""
-    return setting["start"] + shlex.join(map(usable_setting, words)) + (setting["end"] or "")
+    usable = _usable(words)
+    return setting["start"] + shlex.join(usable) + (setting["end"] or "") if usable else ""
+
+
+def _usable(settings: list[str]) -> list[str]:
+    return list(filter(None, map(usable_setting, settings)))

@@ -47,6 +47,8 @@ def compare(tmp_path, *options):
         [0.9, 0.9, *around(5.0, 4)],
         [0.9, *around(1.3, 5)],
         [3.0, 3.1, *around(1.0, 4)],
+        [3.0, 3.1, *around(1.0, 5)],
+        [*around(1.9, 3), *around(1.0, 3)],
     ],
 )
 def test_a_slowdown_that_is_not_proven_does_not_pass(tmp_path, nodes, times):
@@ -54,6 +56,13 @@ def test_a_slowdown_that_is_not_proven_does_not_pass(tmp_path, nodes, times):
     write_fleet(tmp_path / "new", nodes, n0=times)
     assert compare(tmp_path) == compare(tmp_path, "--threshold=5") == 1
     assert len(nodes) == 1 or status(tmp_path, "hosts", tmp_path / "new") == 1
+
+
+@pytest.mark.parametrize("new", [around(1.6, 6), [3.5, 3.6, *around(1.0, 4)]])
+def test_noise_in_the_old_runs_hides_no_slowdown(tmp_path, new):
+    write_records(tmp_path / "old", [*around(1.0, 4), 1.7, 1.7])
+    write_records(tmp_path / "new", new)
+    assert compare(tmp_path, "--threshold=5") == 1
 
 
 @pytest.mark.parametrize("spoiled", [1, 7])

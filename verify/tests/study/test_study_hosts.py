@@ -117,7 +117,7 @@ def test_a_fleet_that_is_mostly_slow_does_not_pass(tmp_path, sound_time, is_rema
         write_host(tmp_path, f"n{number}", sound_time if number < 3 else 1.0)
     result = sp_study("hosts", tmp_path)
     assert (verdicts(result), result.status) == ({}, int(is_remarked))
-    assert ("Most hosts are slow beside n0, n1 and n2;" in result.out) == is_remarked
+    assert ("Most hosts are slow beside n0, n1 and n2." in result.out) == is_remarked
 
 
 def test_a_single_run_proves_nothing(tmp_path):

@@ -105,11 +105,22 @@ def test_every_measured_key_of_a_real_record_is_published(tmp_path, out, install
         ("-I'/home/J Smith/x' -g", "-I... -g", "-g"),
         (r"-L/home/J\ Smith -lm", "-L... -lm", "-lm"),
         ("-Wl,-rpath,/home/me --sysroot=../me", "-Wl,... --sysroot=...", ""),
+        (
+            '--gcc-toolchain /a -Xcompiler "-O3 -I/a" -g',
+            "--gcc-toolchain ... -Xcompiler ... -g",
+            "-g",
+        ),
+        ("-DHALF=1/2", "-DHALF=1/2", "-DHALF=1/2"),
         ("-fprofile-use=~/p", "-fprofile-use=...", ""),
     ],
 )
 def test_flags_lose_their_paths(flags, shown, usable):
-    assert (without_paths(flags), usable_setting(f"CFLAGS={flags}")) == (shown, f"CFLAGS={usable}")
+    assert without_paths(flags) == shown
+    assert usable_setting(f"CFLAGS={flags}") == (usable and f"CFLAGS={usable}")
+
+
+def test_a_compiler_behind_a_wrapper_keeps_its_name():
+    assert usable_setting("CC=/a/ccache /home/me/gcc -B/me -m64") == "CC=ccache gcc -m64"
 
 
 @pytest.mark.parametrize(
@@ -200,3 +211,11 @@ def test_a_record_and_its_public_forms_count_once(old_study, tmp_path):
     for places in packs, [*packs, old_study]:
         assert sp_study("report", *places, "--out", tmp_path / "out", "--figures=0").status == 0
         assert [row["n"] for row in read_csv(tmp_path / "out/summary.csv")] == ["7"]
+
+
+def test_adding_the_sources_sets_nothing_apart_and_claims_none_that_are_gone(old_study, tmp_path):
+    report(old_study)
+    public = shutil.copytree(old_study / "report", tmp_path / "public")
+    report(old_study, options=["--with-sources"])
+    assert not list(old_study.glob("report.private*"))
+    assert "also publishes" not in report(public, options=["--with-sources"])[0]
