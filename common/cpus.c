@@ -18,6 +18,12 @@ void cpus_add_all(CpuSet *cpus, const CpuSet *more) {
   CPU_OR_S(sizeof *cpus, cpus->parts, cpus->parts, more->parts);
 }
 
+CpuSet cpus_in_both(const CpuSet *a, const CpuSet *b) {
+  CpuSet both;
+  CPU_AND_S(sizeof both, both.parts, a->parts, b->parts);
+  return both;
+}
+
 int cpus_first(const CpuSet *cpus) {
   for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
     if (cpus_have(cpus, cpu)) return cpu;

@@ -23,6 +23,7 @@ static inline bool cpus_equal(const CpuSet *a, const CpuSet *b) {
 
 void cpus_add(CpuSet *cpus, int cpu);
 void cpus_add_all(CpuSet *cpus, const CpuSet *more);
+CpuSet cpus_in_both(const CpuSet *a, const CpuSet *b);
 int cpus_first(const CpuSet *cpus);  // 0 if there is none
 
 // Linux's lists, as in "0-3,8".

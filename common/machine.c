@@ -125,7 +125,8 @@ bool machine_cache(int cpu, int index, Cache *cache) {
   snprintf(path, sizeof path, "%s/type", folder);
   if (!read_after(path, "", type, sizeof type)) return false;
   const char *letter = *type == 'D' ? "d" : (*type == 'I' ? "i" : "");
-  snprintf(cache->name, sizeof cache->name, "L%g%s", read_in(folder, "level", ""), letter);
+  cache->level = read_in(folder, "level", "");
+  snprintf(cache->name, sizeof cache->name, "L%g%s", cache->level, letter);
   cache->bytes = 1024 * read_in(folder, "size", "");
   char list[PATH_MAX] = "";
   snprintf(path, sizeof path, "%s/shared_cpu_list", folder);
@@ -135,12 +136,13 @@ bool machine_cache(int cpu, int index, Cache *cache) {
   return true;
 }
 
-double machine_cache_share(int cpu, int threads) {
+double machine_cache_share(int cpu, int threads, double last_level) {
   double share = 0;
   Cache cache;
   for (int index = 0; machine_cache(cpu, index, &cache); index++) {
     const int sharers = cache.sharers ? min_int(cache.sharers, threads) : threads;
-    if (isfinite(cache.bytes)) share = fmax(share, cache.bytes / sharers);
+    if (isfinite(cache.bytes) && cache.level <= last_level)
+      share = fmax(share, cache.bytes / sharers);
   }
   return share;
 }
@@ -279,13 +281,44 @@ GroupLimit machine_cpu_quota(void) {
   return limit;
 }
 
+int machine_core_of(int cpu) {
+  char folder[64];
+  snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/topology", cpu);
+  return (int)fmin(read_in(folder, "thread_siblings_list", ""), cpu);
+}
+
 CpuSet machine_cores(const CpuSet *cpus) {
   CpuSet cores = {0};
   for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
-    if (!cpus_have(cpus, cpu)) continue;
-    char folder[64];
-    snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/topology", cpu);
-    cpus_add(&cores, (int)fmin(read_in(folder, "thread_siblings_list", ""), cpu));
+    if (cpus_have(cpus, cpu)) cpus_add(&cores, machine_core_of(cpu));
   }
   return cores;
+}
+
+bool machine_numa_domain(int index, CpuSet *cpus) {
+  const CpuSet nodes = read_list("/sys/devices/system/node/online");
+  for (int node = 0; node < MOST_CPUS; node++) {
+    if (!cpus_have(&nodes, node) || index-- > 0) continue;
+    char path[64];
+    snprintf(path, sizeof path, "/sys/devices/system/node/node%d/cpulist", node);
+    *cpus = read_list(path);
+    return true;
+  }
+  return false;
+}
+
+int machine_domains_of(const CpuSet *cpus) {
+  int count = 0;
+  CpuSet domain;
+  for (int index = 0; machine_numa_domain(index, &domain); index++) {
+    domain = cpus_in_both(&domain, cpus);
+    count += cpus_count(&domain) > 0;
+  }
+  return count;
+}
+
+CpuSet machine_cpus_near(const char *pci_address) {
+  char path[96];
+  snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", pci_address);
+  return read_list(path);
 }

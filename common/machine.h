@@ -23,16 +23,16 @@ int machine_core_kinds(CpuSet kinds[MOST_CORE_KINDS]);
 
 typedef struct {
   char name[16];  // as in "L1d"
-  double bytes;
+  double level, bytes;
   int sharers;  // the logical CPUs that use it
 } Cache;
 
 // One of a CPU's caches; false past the last.
 bool machine_cache(int cpu, int index, Cache *cache);
 
-// The bytes of a CPU's largest data cache that fall to it, if the host runs so many threads and
-// they crowd onto that cache as far as they can. It is 0 if Linux does not say.
-double machine_cache_share(int cpu, int threads);
+// The bytes that fall to a CPU of its largest cache up to that level, if the host runs so many
+// threads and they crowd onto that cache as far as they can. It is 0 if Linux does not say.
+double machine_cache_share(int cpu, int threads, double last_level);
 
 // The batch scheduler's name for this job, or null.
 const char *machine_job_id(void);
@@ -50,6 +50,11 @@ GroupLimit machine_cpu_quota(void);
 
 // The physical cores that hold these logical CPUs, each named by its first CPU.
 CpuSet machine_cores(const CpuSet *cpus);
+int machine_core_of(int cpu);
+
+bool machine_numa_domain(int index, CpuSet *cpus);  // false past the last
+int machine_domains_of(const CpuSet *cpus);         // 0 if Linux does not say
+CpuSet machine_cpus_near(const char *pci_address);  // likewise none
 
 // One of powercap's counters. Together they cover each CPU package and its DRAM once.
 typedef struct {

@@ -1,9 +1,12 @@
 #include "common/threads.h"
 
 #include <omp.h>
+#include <stdlib.h>
 
+#include "common/binding.h"
 #include "common/exit_guard.h"
 #include "common/fail.h"
+#include "common/machine.h"
 
 // libgomp keeps a record for each new thread on the stack, which many more would overflow.
 enum { MOST_THREADS = 16384 };
@@ -28,34 +31,55 @@ CpuSet threads_allowed_cpus(void) {
 
 int threads_wanted(void) { return min_int(omp_get_max_threads(), omp_get_thread_limit()); }
 
-static int start_and_bind(int rank, int sharers, CpuSet *used) {
-  int threads = 1;
-  *used = (CpuSet){0};
+// If OpenMP's places are hardware threads, fewer threads than places would leave cores idle.
+CpuSet threads_usual_cpus(const CpuSet *allowed) {
+  const CpuSet cores = machine_cores(allowed);
+  return bound_places() > cpus_count(&cores) ? *allowed : cores;
+}
+
+static bool is_one_core(const CpuSet *cpus) {
+  enum { MOST_IN_A_CORE = 8 };
+  if (cpus_count(cpus) > MOST_IN_A_CORE) return false;
+  const CpuSet cores = machine_cores(cpus);
+  return cpus_count(&cores) == 1;
+}
+
+// `claimed` has a CPU for each thread, or is null.
+static Threads start_and_bind(int rank, int sharers, const int *claimed) {
+  Threads threads = {.is_bound = true};
 #pragma omp parallel
   {
     CpuSet own = {0};
     long count = omp_get_num_threads(), among_all = rank * count + omp_get_thread_num();
-    if (sharers > 1 && bound_places()) {
+    if (claimed) {
+      cpus_add(&own, claimed[omp_get_thread_num()]);
+    } else if (sharers > 1 && bound_places()) {
       add_place(&own, (int)(among_all * bound_places() / (sharers * count)));
-      cpus_bind_thread(&own);
     }
+    if (cpus_count(&own)) cpus_bind_thread(&own);
     own = cpus_of_thread();
 #pragma omp critical
     {
-      cpus_add_all(used, &own);
-      threads = (int)count;
+      cpus_add_all(&threads.cpus, &own);
+      threads.count = (int)count;
+      threads.is_bound = threads.is_bound && is_one_core(&own);
     }
   }
   return threads;
 }
 
-int threads_start(int rank, int sharers, CpuSet *used) {
+Threads threads_start(int rank, int sharers, bool binds) {
   if ((unsigned)threads_wanted() > MOST_THREADS) {
     fail(EXIT_MACHINE, "cannot start the threads; OMP_NUM_THREADS may be at most %d", MOST_THREADS);
   }
+  const CpuSet allowed = threads_allowed_cpus();
+  int *cpus = allocate_or_fail((size_t)threads_wanted(), sizeof *cpus);
+  binds = binds && !binding_is_given() &&
+          binding_claim(&allowed, rank, sharers, threads_wanted(), cpus);
   exit_guard_begin(
       "sp: cannot start the threads; lower OMP_NUM_THREADS or OMP_STACKSIZE, or raise ulimit -u\n");
-  const int threads = start_and_bind(rank, sharers, used);
+  const Threads threads = start_and_bind(rank, sharers, binds ? cpus : NULL);
   exit_guard_end();
+  free(cpus);
   return threads;
 }

@@ -9,7 +9,8 @@
   ROW(naive)            \
   ROW(tiled)            \
   ROW(chained)          \
-  ROW(blas)
+  ROW(blas)             \
+  ROW(blocked)
 
 #define DECLARE(name) extern const Strategy name##_strategy;
 #define ADDRESS(name) &name##_strategy,

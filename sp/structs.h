@@ -29,6 +29,12 @@ void structs_transpose_out(Solver *solver, Lines from, int tile);
 // Transposes in, solves and transposes out, through buffer 0.
 void structs_round_trip(Solver *solver, int axis, int tile);
 
+// The same steps for a part of the box, which must hold whole lines.
+Layout structs_solver_major_layout(const Solver *solver, Box box, int axis);
+Lines structs_lines_in(Field all, int axis);  // a field in that layout
+void structs_solve_part(Solver *solver, Box box, Lines lines);
+void structs_round_trip_of(Solver *solver, Box box, Lines lines, int tile);
+
 // Ends a sweep, with the update if it reached z.
 void structs_finish(Solver *solver, int last);
 

@@ -35,7 +35,7 @@ static bool processor_has(Extension needs) {
 
 enum { HUGE_PAGE = 2 << 20 };
 
-static number *allocate(size_t numbers) {
+static number *allocate(size_t numbers, size_t part) {
   size_t bytes = numbers * sizeof(number);
   void *memory = NULL;
   if (posix_memalign(&memory, bytes < HUGE_PAGE ? sizeof(number[CPU_CACHE_LINE]) : HUGE_PAGE,
@@ -45,11 +45,13 @@ static number *allocate(size_t numbers) {
 #ifdef MADV_HUGEPAGE
   if (bytes >= HUGE_PAGE) madvise(memory, bytes, MADV_HUGEPAGE);  // a hint: it may be refused
 #endif
+  // Linux places a page near the thread that first touches it.
+  const long parts = (long)(numbers / part);
 #pragma omp parallel
-  {
-    Share own = own_share((long)numbers);
-    // Linux places a page near the thread that first touches it.
-    memset((number *)memory + own.first, 0, (size_t)(own.end - own.first) * sizeof(number));
+  for (long n = 0; n < parts; n++) {
+    const Share own = own_share((long)(n + 1 < parts ? part : numbers - (size_t)n * part));
+    memset((number *)memory + (size_t)n * part + own.first, 0,
+           (size_t)(own.end - own.first) * sizeof(number));
   }
   return memory;
 }
@@ -66,7 +68,8 @@ static void copy(number *to, const number *from, size_t numbers) {
 
 static void finish(void) {}  // kernels have finished when they return
 
-static double marks[MARK_SLOTS];
+// A thread that works on blocks of its own times them itself.
+static _Thread_local double marks[MARK_SLOTS];
 
 static double mark(int slot, const char *phase) {
   (void)phase;
@@ -98,6 +101,7 @@ const Backend cpu_backend = {.name = "cpu",
                              .uses_host_memory = true,
                              .fuses_any_layout = true,
                              .largest_tile = LARGEST_TILE,
+                             .block_cache = 1 << 20,
                              // Only the neighbours along z are derived anew.
                              .right_side_flops = RIGHT_SIDE_KEPT_FLOPS + 2 * DERIVED_FLOPS,
                              .line_scratch = line_scratch,

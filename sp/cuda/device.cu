@@ -10,7 +10,7 @@
 
 namespace {
 
-number *allocate(size_t numbers) {
+number *allocate(size_t numbers, size_t /*part*/) {
   number *memory;
   cudaError_t status = cudaMalloc(&memory, numbers * sizeof(number));
   if (status != cudaSuccess) {
@@ -100,6 +100,8 @@ void describe(Device *device, int index, const cudaDeviceProp &properties) {
   device->capability = 10 * properties.major + properties.minor;
   snprintf(device->gpu, sizeof device->gpu, "%.*s", TEXT_SIZE - 1, properties.name);
   identify(device, properties);
+  snprintf(device->pci_address, sizeof device->pci_address, "%04x:%02x:%02x.0",
+           properties.pciDomainID, properties.pciBusID, properties.pciDeviceID);
   device->l2_cache = (size_t)properties.l2CacheSize;
   device->shares_host_memory = properties.integrated;
 #if !defined(__CUDACC__) && !defined(__HIP__)

@@ -25,7 +25,8 @@ typedef struct {
 } Kernels;
 
 typedef struct {
-  number *(*allocate)(size_t numbers);  // zeroed
+  // Zeroed. It consists of parts of `part` numbers, each of which the threads share out in order.
+  number *(*allocate)(size_t numbers, size_t part);
   void (*release)(number *memory);
   number *(*allocate_staging)(size_t numbers);  // host memory; null if the host needs no copies
   void (*release_staging)(number *memory);
@@ -41,7 +42,7 @@ typedef struct {
 // other way round.
 typedef struct {
   char isa[16];
-  char gpu[TEXT_SIZE], gpu_id[48], architecture[16];
+  char gpu[TEXT_SIZE], gpu_id[48], architecture[16], pci_address[32];
   int index, capability, sm_clock_mhz, memory_clock_mhz, driver, runtime;
   size_t memory, free_memory, l2_cache;
   bool shares_host_memory, is_emulated;
@@ -54,6 +55,8 @@ struct Backend {
   bool uses_host_memory;
   bool has_bricks;  // its kernels can address them
   int largest_tile;
+  // The bytes of cache for a block of lines: a usual size, until the back end is opened.
+  double block_cache;
   int right_side_flops;                        // for a point
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);

@@ -81,6 +81,11 @@ Layout layout_solver_major_for(Box box, int components, int axis, int cache_line
   return nested(box, components, solver_order(axis), AXES, (size_t)cache_line);
 }
 
+Layout layout_solver_planes(Box box, int components, int axis, int cache_line) {
+  const Order lines = solver_order(axis), order = {{lines.axis[0], axis, lines.axis[1]}};
+  return nested(box, components, order, 2, (size_t)cache_line);
+}
+
 Layout layout_solver_major(Box box, int components, int axis) {
   return layout_solver_major_for(box, components, axis, GPU_CACHE_LINE);
 }

@@ -112,6 +112,8 @@ C_LINKAGE Layout layout_bricks(Box box);
 C_LINKAGE Layout layout_solver_major_for(Box box, int components, int axis, int cache_line);
 // The same, for the cache lines of any back end.
 C_LINKAGE Layout layout_solver_major(Box box, int components, int axis);
+// [plane of lines][m][position along the axis][lines], padded likewise.
+C_LINKAGE Layout layout_solver_planes(Box box, int components, int axis, int cache_line);
 // [position along the axis][other axis][m][fastest axis] with no gaps, as messages need.
 C_LINKAGE Layout layout_message(Box box, int components, int axis);
 

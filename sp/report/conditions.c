@@ -25,6 +25,20 @@ bool build_is_optimised(void) {
   return is_optimised;
 }
 
+static void note_binding(const Placement *placement) {
+  bool are_bound = true;
+  int domains = 0;
+  for (const Place *place = placement->places; place < placement->places + team_size(); place++) {
+    are_bound &= place->is_bound;
+    domains = max_int(domains, place->numa_domains);
+  }
+  if (!are_bound) puts(" NOTE: threads are not bound to cores");
+  if (domains > 1) {
+    printf(" NOTE: a rank spans %d NUMA domains; a rank for each would keep memory local\n",
+           domains);
+  }
+}
+
 static void warn_of_threads(const Placement *placement) {
   int fewest = placement->places[0].threads, most = fewest;
   for (int rank = 1; rank < team_size(); rank++) {
@@ -33,6 +47,7 @@ static void warn_of_threads(const Placement *placement) {
   }
   if (fewest < most) printf(" WARNING: uneven ranks, of %d to %d threads a rank\n", fewest, most);
   if (placement_shares_cores(placement)) puts(" NOTE: threads share physical cores");
+  if (!IS_SIMULATED) note_binding(placement);
   const Place *place = placement_over_quota(placement);
   if (place) {
     printf(" WARNING: a control group on %s has a CPU quota of %g, and runs %d thread%s\n",

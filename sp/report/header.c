@@ -51,6 +51,7 @@ static void print_method(const Run *run) {
   printf(" Back end:   %s (%s)\n", run->placement.backend.name, run->placement.reason);
   printf(" Strategy:   %s", strategy->name);
   if (strategy->uses_tile) printf(", tile %d", run->method.tile);
+  if (strategy->uses_block) printf(", block %d", run->method.block);
   print_solver_and_layout(run);
   const char *variant = run_variant(run, run->method.variant), *asked = run->options.variant;
   if (variant) {

@@ -223,6 +223,8 @@ static void put_placement(Json *json, const Place *places) {
     json_string(json, "cpus", cpus);
     json_number(json, "cores", cpus_count(&place->cores));
     json_number(json, "threads", place->threads);
+    json_bool(json, "bound", place->is_bound);
+    json_number(json, "numa_domains", place->numa_domains ? (double)place->numa_domains : NAN);
     json_number(json, "gpu", *place->device.gpu ? (double)place->device.index : NAN);
     json_string(json, "gpu_id", place->device.gpu_id);
     record_gpu_state(json, &place->gpu_state);

@@ -24,5 +24,6 @@ void record_offers(Json *json, const Backend *backend) {
   if (team_library()) json_string(json, NULL, carrier_name(MPI_CARRIER));
   if (carrier_at(NCCL_CARRIER)) json_string(json, NULL, carrier_name(NCCL_CARRIER));
   json_close(json, ']');
+  json_bool(json, "binding", true);
   json_close(json, '}');
 }

@@ -147,6 +147,9 @@ static ShortText ranks_text(const int ranks[AXES]) {
   ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)",  \
       options->tile = read_tile(value, cpu_backend.largest_tile),                                  \
       json_number(json, "tile", method->strategy->uses_tile ? (double)method->tile : NAN))         \
+  ROW(BLOCK, "--block", "N", "the planes that blocked takes at a time (default: by the cache)",    \
+      options->block = read_count(value, name, "N", 1, MOST_BLOCK_PLANES),                         \
+      json_number(json, "block", method->strategy->uses_block ? (double)method->block : NAN))      \
   ROW(VARIANT, "--variant", "NAME", "the form of fused's kernels, from --list-variants",           \
       snprintf(options->variant, sizeof options->variant, "%s", value),                            \
       json_string(json, "variant", run_variant(run, method->variant)))                             \

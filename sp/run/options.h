@@ -7,7 +7,7 @@
 typedef enum { RUN, DRY_RUN, HELP, VERSION, LIST, LIST_VARIANTS } Action;
 typedef enum { AUTO_BACKEND, CUDA_BACKEND, CPU_BACKEND, HIP_BACKEND } BackendChoice;
 
-enum { MOST_REPEATS = 1000, LAST_DEVICE = 1023 };
+enum { MOST_REPEATS = 1000, LAST_DEVICE = 1023, MOST_BLOCK_PLANES = 1000000 };
 
 // Rank 0 reads these and sends them to the others as bytes, so the pointers are valid only on rank
 // 0.
@@ -23,6 +23,7 @@ typedef struct {
   CarrierName carrier;
   int isa;     // -1 for the best
   int tile;    // 0 for the default
+  int block;   // likewise
   int device;  // the GPU of a node's first rank; -1 if not given
   int repeats;
   int rank_count;   // 0 for as many as were launched

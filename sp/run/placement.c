@@ -1,11 +1,14 @@
 #include "sp/run/placement.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/binding.h"
 #include "common/fail.h"
 #include "common/launcher.h"
+#include "common/simulation.h"
 #include "common/team.h"
 #include "common/text.h"
 #include "common/threads.h"
@@ -73,21 +76,22 @@ static int choose_backend(Placement *placement, const Options *options) {
   return own.count;
 }
 
-// Each CPU is divided equally among the ranks that may run on it.
+// Each core is divided equally among the ranks that may run on it.
 static int fair_threads(const Place *neighbours, const Place *own) {
   double share = 0;
   for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
-    if (!cpus_have(&own->cpus, cpu)) continue;
+    if (!cpus_have(&own->cores, cpu)) continue;
     int sharers = 0;
     for (int n = 0; n < own->ranks_on_node; n++) {
-      if (cpus_have(&neighbours[n].cpus, cpu)) sharers++;
+      if (cpus_have(&neighbours[n].cores, cpu)) sharers++;
     }
     share += 1. / sharers;
   }
   return max_int((int)(share + 1e-6), 1);
 }
 
-static void start_threads(Place *own, bool works_on_cpu) {
+static void start_threads(Place *own, bool works_on_cpu, bool binds) {
+  own->cores = threads_usual_cpus(&own->cpus);
   Place *neighbours = team_gather_on_node(own, sizeof *own);
   const char *requested = getenv("OMP_NUM_THREADS");
   omp_set_dynamic(0);
@@ -107,16 +111,33 @@ static void start_threads(Place *own, bool works_on_cpu) {
     if (n < team_rank_on_node()) before++;
   }
   free(neighbours);
-  own->threads = threads_start(before, sharers, &own->cpus);
-  own->cores = machine_cores(&own->cpus);
+  const Threads threads = threads_start(before, sharers, binds);
+  own->threads = threads.count;
+  own->cpus = threads.cpus;
+  own->is_bound = threads.is_bound;
 }
 
-static void note_sharing(Place *own, bool works_on_cpu) {
+// The thread that drives a GPU starts its kernels sooner, and stages its messages faster, from the
+// CPUs that the GPU is attached to.
+static void move_near_gpu(Place *own) {
+  CpuSet near = machine_cpus_near(own->device.pci_address);
+  near = cpus_in_both(&near, &own->cpus);
+  if (binding_is_given() || !cpus_count(&near)) return;
+  cpus_bind_thread(&near);
+  own->cpus = cpus_of_thread();
+}
+
+static void note_sharing(Place *own, Backend *backend) {
+  const bool works_on_cpu = backend->uses_host_memory;
   Place *neighbours = team_gather_on_node(own, sizeof *own);
   own->crowding = placement_crowding(neighbours, own);
   int threads = 0;
   for (int n = 0; n < own->ranks_on_node; n++) threads += neighbours[n].threads;
-  own->cache_share = machine_cache_share(cpus_first(&own->cpus), threads);
+  if (works_on_cpu)
+    backend->cache_share = machine_cache_share(cpus_first(&own->cpus), threads, INFINITY);
+  const double near_cache = works_on_cpu ? machine_cache_share(cpus_first(&own->cpus), threads, 2)
+                                         : (double)own->device.l2_cache;
+  if (near_cache > 0) backend->block_cache = near_cache;
   if (!works_on_cpu) {
     own->crowding = (Crowding){.shares_cpus = own->crowding.shares_cpus};
     own->ranks_on_gpu = placement_ranks_on_gpu(neighbours, own);
@@ -148,16 +169,18 @@ Placement placement_choose(const Options *options) {
   machine_host(own->host, sizeof own->host);
   const int gpus = choose_backend(&placement, options);
   const bool works_on_cpu = placement.backend.uses_host_memory;
-  start_threads(own, works_on_cpu);
+  start_threads(own, works_on_cpu, works_on_cpu && options->action == RUN && !IS_SIMULATED);
   if (works_on_cpu) {
     placement.backend =
         cpu_open(options->isa < 0 ? NULL : cpu_isa_name(options->isa), &own->device);
   } else if (options->action == RUN && gpus) {
     placement.backend =
         cuda_open((max_int(options->device, 0) + team_rank_on_node()) % gpus, &own->device);
+    move_near_gpu(own);
   }
-  note_sharing(own, works_on_cpu);
-  placement.backend.cache_share = own->cache_share;
+  own->cores = machine_cores(&own->cpus);
+  own->numa_domains = machine_domains_of(&own->cpus);
+  note_sharing(own, &placement.backend);
   collect_places(&placement);
   return placement;
 }

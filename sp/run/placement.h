@@ -16,7 +16,8 @@ typedef struct {
   int node, ranks_on_node;
   CpuSet cpus, cores;  // logical and physical
   int threads;
-  double cache_share;  // bytes for each thread
+  bool is_bound;     // each thread stays on one core
+  int numa_domains;  // that its CPUs lie in; 0 if unknown
   GroupLimit quota;
   Crowding crowding;  // with GPUs, only `shares_cpus`
   double load;        // the host's, before the run

@@ -11,6 +11,7 @@
 #include "sp/build_info.h"
 #include "sp/exchange/choice.h"
 #include "sp/run/run.h"
+#include "sp/solver/blocks.h"
 #include "sp/solver/methods.h"
 #include "sp/structs.h"
 
@@ -145,6 +146,9 @@ void run_plan(Run *run, const Options *options) {
   run->method.layout = choose_layout(run);
   run->part =
       decomposition_for(&options->problem, run->options.ranks, team_rank() % run_ranks(run));
+  run->method.block =
+      options->block ? options->block : default_block(&run->placement.backend, &run->part);
+  team_broadcast(&run->method.block, sizeof run->method.block);  // the record has one for all ranks
   run->method.variant = choose_variant(run);
   if (options->tune) list_candidates(run, options->exchange < 0 && run_ranks(run) > 1);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 
 const char *phase_kind_name(PhaseKind kind) {
@@ -29,9 +30,15 @@ static Phase *find_or_add(Phases *phases, const char *name, PhaseKind kind) {
   }
   if (phases->count == MOST_PHASES) fail(EXIT_MACHINE, "more than %d phases", MOST_PHASES);
   Phase *phase = &phases->of[phases->count++];
-  snprintf(phase->name, sizeof phase->name, "%s", name);
-  phase->kind = kind;
+  *phase = (Phase){.kind = kind};
+  snprintf(phase->name, sizeof phase->name, "%.*s", PHASE_NAME_SIZE - 1, name);
   return phase;
+}
+
+static void time_span(Timeline *timeline, double start, double seconds) {
+  Span *span = &timeline->spans[timeline->timed++];
+  span->start = start;
+  span->seconds = seconds;
 }
 
 static void read_marks(Ledger *ledger) {
@@ -40,11 +47,7 @@ static void read_marks(Ledger *ledger) {
   for (int slot = 0; slot + 1 < ledger->marks; slot++) {
     const double seconds = ledger->runtime->seconds_between(slot, slot + 1);
     ledger->begun_at[slot]->seconds += seconds;
-    if (timeline && timeline->timed < timeline->count) {
-      Span *span = &timeline->spans[timeline->timed++];
-      span->start = start;
-      span->seconds = seconds;
-    }
+    if (timeline && timeline->timed < timeline->count) time_span(timeline, start, seconds);
     start += seconds;
   }
   ledger->marks = 0;
@@ -92,6 +95,51 @@ void ledger_close(Ledger *ledger) {
   read_marks(ledger);
   ledger->runtime = NULL;
   ledger->timeline = NULL;
+}
+
+double ledger_pause(Ledger *ledger) {
+  ledger_stop(ledger);
+  read_marks(ledger);
+  return clock_seconds();
+}
+
+void ledger_branch(Ledger *copy) {
+  copy->phases.count = 0;
+  ledger_start(copy, copy->runtime, copy->is_timing || copy->timeline, NULL);
+}
+
+static Phase *add_counts(Phases *phases, const Phase *more) {
+  Phase *phase = find_or_add(phases, more->name, more->kind);
+  phase->bytes += more->bytes;
+  phase->flops += more->flops;
+  return phase;
+}
+
+void ledger_add_branch(Ledger *branch, Phases *sum) {
+  ledger_close(branch);
+  for (const Phase *own = branch->phases.of; own < branch->phases.of + branch->phases.count;
+       own++) {
+    Phase *total = add_counts(sum, own);
+    total->calls += own->calls;
+    total->seconds += own->seconds;
+  }
+}
+
+void ledger_resume(Ledger *ledger, const Phases *sum, double paused_at) {
+  const double passed = clock_seconds() - paused_at;
+  double of_branches = 0, start = paused_at;
+  for (int n = 0; n < sum->count; n++) of_branches += sum->of[n].seconds;
+  for (const Phase *own = sum->of; own < sum->of + sum->count; own++) {
+    Phase *phase = add_counts(&ledger->phases, own);
+    const double seconds = of_branches > 0 ? passed * own->seconds / of_branches : 0;
+    phase->calls += own->calls;
+    phase->seconds += seconds;
+    Timeline *timeline = ledger->timeline;
+    if (timeline && add_span(timeline, (int)(phase - ledger->phases.of))) {
+      time_span(timeline, start, seconds);
+    }
+    start += seconds;
+  }
 }
 
 void team_phases_add(TeamPhases *sum, const Phases *phases, int rank, int ranks) {

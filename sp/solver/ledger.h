@@ -68,5 +68,12 @@ void ledger_stop(Ledger *ledger);
 // Reads the last marks. It comes after ledger_stop(), and need not be in the timed region.
 void ledger_close(Ledger *ledger);
 
+// Threads that go through phases at their own pace each keep a branch: a copy of the paused ledger.
+// On resuming, the time that has passed is divided among the phases as the branches' sum is.
+double ledger_pause(Ledger *ledger);  // returns the time
+void ledger_branch(Ledger *copy);
+void ledger_add_branch(Ledger *branch, Phases *sum);
+void ledger_resume(Ledger *ledger, const Phases *sum, double paused_at);
+
 // Adds rank `rank` of `ranks`, starting with rank 0. All ranks have the same list of phases.
 void team_phases_add(TeamPhases *sum, const Phases *phases, int rank, int ranks);

@@ -41,9 +41,17 @@ number *solver_array(Solver *solver, int name, size_t numbers) {
   return array->data;
 }
 
+static bool has_array_for_each_component(const Layout *layout) {
+  return layout->component > layout->stride[layout_order(layout).axis[2]];
+}
+
 Field solver_field(Solver *solver, int name, Layout layout) {
   layout.array = 1 + name;
-  return (Field){solver_array(solver, name, layout.size), layout};
+  number *data = solver_array(solver, name, layout.size);
+  if (solver->is_planning && has_array_for_each_component(&layout)) {
+    solver->arrays[name].component = (size_t)layout.component;
+  }
+  return (Field){data, layout};
 }
 
 void solver_allocate(Solver *solver) {
@@ -51,7 +59,10 @@ void solver_allocate(Solver *solver) {
   for (int name = 0; name < ARRAYS; name++) {
     Array *array = &solver->arrays[name];
     if (!array->size) continue;
-    array->memory = runtime->allocate(allocated_size(solver, name));
+    // The kernels share out a layout's slowest axis, so each thread has a slice of each component.
+    const size_t size = allocated_size(solver, name);
+    const bool is_in_parts = array->component && array->component <= size;
+    array->memory = runtime->allocate(size, is_in_parts ? array->component : size);
     array->data = array->memory + skew(name);
     if (staging_size(solver, name)) array->staging = runtime->allocate_staging(array->size);
   }

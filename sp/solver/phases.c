@@ -1,5 +1,5 @@
 // Kernel calls that several strategies and exchanges make, each with the numbers it must move.
-#include <stdio.h>
+#include <string.h>
 
 #include "common/fail.h"
 #include "sp/kernels/needs.h"
@@ -7,8 +7,8 @@
 #include "sp/solver/solver.h"
 
 PhaseName phase_name(int axis, const char *what) {
-  PhaseName name;
-  snprintf(name.text, sizeof name.text, "%c-%s", axis_letter(axis), what);
+  PhaseName name = {{axis_letter(axis), '-'}};
+  strncat(name.text, what, sizeof name.text - 3);  // small blocks would feel snprintf()
   return name;
 }
 

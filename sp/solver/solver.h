@@ -24,7 +24,7 @@ typedef struct {
   // Describes the line solver in the report, since a difference in speed between two strategies may
   // be due to that and not to their transposes.
   const char *solver;
-  bool uses_tile;
+  bool uses_tile, uses_block;
   Layout (*layout)(const Solver *solver, Box box);  // of the state, forcing and right-hand side
   void (*right_side)(Solver *solver, Box box);      // the box holds whole x lines
   // Solves along the axes first to last, from `rhs` back into `rhs`. Whoever solves along z also
@@ -69,6 +69,7 @@ typedef struct {
   CarrierName carrier;
   int threads;  // of rank 0, so that all ranks plan alike
   ResidentLayout layout;
+  int block;  // the planes that a strategy takes at a time, if it goes by blocks
 } Method;
 
 enum { WORK_ARRAYS = 3, MESSAGE_ARRAYS = 8 };
@@ -86,6 +87,7 @@ typedef enum {
 
 typedef struct {
   size_t size;
+  size_t component;  // the length of one, if each has a part of the array to itself
   number *memory, *data;
   number *staging;
 } Array;
@@ -98,6 +100,8 @@ struct Solver {
   Field state, forcing, rhs;
   Array arrays[ARRAYS];
   bool is_planning;
+  // These are zero, except in a copy that one thread uses for its own blocks (see blocks.h).
+  int worker, workers;
   Path paths[AXES];  // of the last solve along each axis
   Ledger ledger;     // after solver_plan(), it holds one step
 };

@@ -13,6 +13,7 @@ Strategy routes_mix(const char *name, const Strategy *const parts[AXES]) {
   for (int axis = X; axis <= Z; axis++) {
     mix.routes[axis] = parts[axis]->routes[axis];
     mix.uses_tile |= parts[axis]->uses_tile;
+    mix.uses_block |= parts[axis]->uses_block;
   }
   return mix;
 }

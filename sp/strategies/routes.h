@@ -1,5 +1,5 @@
-// Strategies that take a route for each direction. `none`, `naive`, `tiled` and `blas` are those
-// that take the same for all three.
+// Strategies that take a route for each direction. `none`, `tiled` and the like take the same for
+// all three.
 #pragma once
 
 #include "sp/structs.h"

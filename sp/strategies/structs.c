@@ -42,43 +42,66 @@ Lines structs_resident(Solver *solver, int axis) {
                  field_from_component(all, AXES)};
 }
 
-Lines structs_solver_major(Solver *solver, int axis, int buffer) {
-  Layout layout = layout_solver_major_for(solver->part.own, COMPONENTS + COEFFICIENT_COMPONENTS,
-                                          axis, cache_line(solver));
-  Field all = solver_field(solver, SOLVER_MAJOR_ARRAY + buffer, layout);
+// A CPU's threads share out the planes of lines. With those slowest, each thread has its own pages.
+Layout structs_solver_major_layout(const Solver *solver, Box box, int axis) {
+  const int components = COMPONENTS + COEFFICIENT_COMPONENTS;
+  return solver->backend.uses_host_memory
+             ? layout_solver_planes(box, components, axis, cache_line(solver))
+             : layout_solver_major_for(box, components, axis, cache_line(solver));
+}
+
+Lines structs_lines_in(Field all, int axis) {
   return (Lines){axis, all, field_from_component(all, COMPONENTS),
                  field_from_component(all, COMPONENTS + 1)};
 }
 
-void structs_transpose_in(Solver *solver, const char *phase, Field rhs, Lines to, int tile) {
+Lines structs_solver_major(Solver *solver, int axis, int buffer) {
+  const Layout layout = structs_solver_major_layout(solver, solver->part.own, axis);
+  return structs_lines_in(solver_field(solver, SOLVER_MAJOR_ARRAY + buffer, layout), axis);
+}
+
+static void copy_in(Solver *solver, const char *phase, Box box, Field rhs, Lines to, int tile) {
   Lines from = structs_resident(solver, to.axis);
   Move moves[] = {{rhs, to.rhs, COMPONENTS},
                   {from.velocity, to.velocity, 1},
                   {from.medium, to.medium, MEDIUM_COMPONENTS}};
-  solver_copy(solver, phase, copy_job(solver->part.own, moves, COUNT_OF(moves), tile));
+  solver_copy(solver, phase, copy_job(box, moves, COUNT_OF(moves), tile));
 }
 
-void structs_solve(Solver *solver, Lines lines) {
-  LineJob job =
-      line_job(&solver->constants, solver->part.own, lines.axis, solver->state, lines.rhs);
+static void copy_out(Solver *solver, Box box, Lines from, int tile) {
+  Move move = {from.rhs, solver->rhs, COMPONENTS};
+  solver_copy(solver, phase_name(from.axis, "out").text, copy_job(box, &move, 1, tile));
+}
+
+void structs_transpose_in(Solver *solver, const char *phase, Field rhs, Lines to, int tile) {
+  copy_in(solver, phase, solver->part.own, rhs, to, tile);
+}
+
+void structs_solve_part(Solver *solver, Box box, Lines lines) {
+  LineJob job = line_job(&solver->constants, box, lines.axis, solver->state, lines.rhs);
   solver_solve_lines(solver, line_job_reading(job, lines.velocity, lines.medium));
 }
 
+void structs_solve(Solver *solver, Lines lines) {
+  structs_solve_part(solver, solver->part.own, lines);
+}
+
 void structs_transpose_out(Solver *solver, Lines from, int tile) {
-  Move move = {from.rhs, solver->rhs, COMPONENTS};
-  solver_copy(solver, phase_name(from.axis, "out").text,
-              copy_job(solver->part.own, &move, 1, tile));
+  copy_out(solver, solver->part.own, from, tile);
 }
 
 void structs_finish(Solver *solver, int last) {
   if (last == Z) solver_update(solver, solver->part.own, solver->rhs);
 }
 
+void structs_round_trip_of(Solver *solver, Box box, Lines lines, int tile) {
+  copy_in(solver, phase_name(lines.axis, "in").text, box, solver->rhs, lines, tile);
+  structs_solve_part(solver, box, lines);
+  copy_out(solver, box, lines, tile);
+}
+
 void structs_round_trip(Solver *solver, int axis, int tile) {
-  Lines lines = structs_solver_major(solver, axis, 0);
-  structs_transpose_in(solver, phase_name(axis, "in").text, solver->rhs, lines, tile);
-  structs_solve(solver, lines);
-  structs_transpose_out(solver, lines, tile);
+  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0), tile);
 }
 
 void structs_round_trips(Solver *solver, int first, int last, int tile) {

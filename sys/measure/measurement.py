@@ -27,6 +27,8 @@ EMULATED_PROBLEM = ("--grid", "8", "--steps", "1")
 GROWTH_MARGIN = 1.25
 # An untried program, strategy or worker count is assumed to be this many times slower than fused.
 UNTRIED_SLOWDOWN = 5
+# Our benchmark gives each thread a core by itself, and a peer must get the same.
+PEER_BINDING = {"OMP_PROC_BIND": "true", "OMP_PLACES": "cores"}
 # Containers run as root, and a scheduler may count all our cores as one slot.
 OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -247,7 +249,7 @@ class Measurement:
         return True
 
     def _time_peer(self, case: Case, log: Path, estimate: float) -> Timing:
-        variables = openmp.variables_for("cpu", self.cores)
+        variables = openmp.variables_for("cpu", self.cores, PEER_BINDING)
         command = Command([str(self.options.peers[case.letter])], log, variables, estimate=estimate)
         start = self.journal.shell.now()
         output = self.journal.run(command)

@@ -28,7 +28,9 @@ class Shell:
 
     def cores(self) -> int:
         threads = os.environ.get(openmp.THREADS, "").strip()
-        return (int(threads) if threads.isdecimal() else 0) or len(os.sched_getaffinity(0))
+        return (int(threads) if threads.isdecimal() else 0) or len(
+            {*map(_core, os.sched_getaffinity(0))}
+        )
 
     def find(self, program: str) -> str | None:
         found = shutil.which(program)
@@ -51,3 +53,8 @@ class Shell:
                 print(f"error: {error}", file=output)
                 return 127
         return None
+
+
+def _core(cpu: int) -> str:
+    siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+    return siblings.read_text() if siblings.exists() else str(cpu)

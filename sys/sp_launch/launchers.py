@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from enum import Enum
 from pathlib import Path
 
+from sp_launch.openmp import ALL_THREADS
+
 # A word of a launcher that stands for Open MPI's `-x NAME`, once for each OpenMP variable.
 PASS_OPENMP = "{pass_openmp}"
 
@@ -87,4 +89,5 @@ def _open_mpi_placement(per_node: int | None, threads: int | None) -> str:
 def _srun(plugin: str | None, ranks: int, threads: int | None) -> str:
     # Since Slurm 22.05, srun may not take --cpus-per-task from the job.
     program = f"srun --mpi={plugin}" if plugin else "srun"
-    return f"{program} --kill-on-bad-exit -n {ranks} -c {threads or 1}"
+    cores = "--cpu-bind=none" if threads == ALL_THREADS else f"-c {threads or 1}"
+    return f"{program} --kill-on-bad-exit -n {ranks} {cores}"

@@ -12,6 +12,8 @@ from pathlib import Path
 from types import FrameType
 from typing import IO, Any
 
+from sp_launch.openmp import THREADS
+
 # LSF announces a time limit with SIGUSR2.
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2)
 POLL_SECONDS = 0.1
@@ -31,9 +33,11 @@ def catch_stop_signals(handler: Callable[[int, FrameType | None], None]) -> None
 def environment(variables: dict[str, str]) -> dict[str, str]:
     """Returns our environment plus the variables.
 
-    NPB_TIMER_FLAG is removed, since it would turn the timers on in every run.
+    NPB_TIMER_FLAG is removed, since it would turn the timers on in every run. The variables alone
+    say how many threads there are.
     """
-    return {k: v for k, v in {**os.environ, **variables}.items() if k != "NPB_TIMER_FLAG"}
+    inherited = {k: v for k, v in os.environ.items() if k not in ("NPB_TIMER_FLAG", THREADS)}
+    return {**inherited, **variables}
 
 
 @contextmanager

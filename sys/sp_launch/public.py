@@ -27,7 +27,7 @@ OF_MACHINE = """
     host cpu isa mpi kernel governor load memory_bytes numa_nodes transparent_huge_pages
     memory_policy core_kinds cache_bytes gpu
 """
-OF_PLACE = "rank host cpus cores threads gpu gpu_id gpu_state"
+OF_PLACE = "rank host cpus cores threads bound numa_domains gpu gpu_id gpu_state"
 OF_STUDY = "name machine launcher openmp binary_sha256 build build_index provenance"
 # Ours, and then the compile options that other programs print.
 OF_BUILD = re.compile(

@@ -14,7 +14,7 @@ def mismatch(record: dict[str, Any], backend: str, ranks: int, threads: int | No
 
     A misconfigured launcher can start the wrong number of ranks or threads.
     """
-    for key, asked in {"ranks": ranks, "threads": threads, "backend": backend}.items():
+    for key, asked in {"ranks": ranks, "threads": threads or None, "backend": backend}.items():
         if asked is not None and asked != record[key]:
             return f"asked for {key} {asked} but got {record[key]}; check the launcher"
     return ""

@@ -300,6 +300,24 @@ FACTORS = [
         default_in=_usual_layout,
         study_key="layouts",
     ),
+    BLOCK := Factor(
+        "block",
+        METHOD,
+        "block",
+        "block {}",
+        "block",
+        study_key="blocks",
+        study_type=int,
+        in_name="block{}",
+    ),
+    Factor(
+        "bound",
+        CONDITION,
+        "thread binding",
+        lambda is_bound: "bound" if is_bound else "unbound",
+        "bound",
+        read=lambda record: record.is_bound,
+    ),
 ]
 
 PARTING = [factor for factor in FACTORS if factor.role is not POOLED]
@@ -310,9 +328,11 @@ OF_THE_BUILD = (*BUILD, BLAS, MPI)
 # A host that ran its own study has its own name and binary.
 OF_THE_HOST = (MACHINE, BINARY)
 # What the benchmark chooses unless it is told, so that two builds may choose differently.
-CHOSEN_BY_DEFAULT = (VARIANT, TILE, EXCHANGE, RANK_GRID, ISA)
+CHOSEN_BY_DEFAULT = (VARIANT, TILE, BLOCK, EXCHANGE, RANK_GRID, ISA)
 # These belong to a strategy, so a case may differ in them from its control, `none`.
-OF_THE_STRATEGY = (STRATEGY, VARIANT, TUNE, TILE, BLAS)
+OF_THE_STRATEGY = (STRATEGY, VARIANT, TUNE, TILE, BLOCK, BLAS)
+# Of a strategy's cases that differ only in these, the fastest is its "best tile".
+OF_THE_TILE = (TILE, BLOCK)
 
 
 def in_role(*roles: Role) -> list[Factor]:

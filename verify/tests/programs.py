@@ -82,6 +82,13 @@ BUILDS["made-up-ranks"] = [
         )
     ),
 ]
+# It has the objects of that build, and a library of the tests' own in place of the sanitizer's.
+BUILDS["pages"] = [
+    *BUILDS["thread-sanitized"],
+    "TEST_SOURCES=verify/tests/harness/pages.c",
+    "CLINKFLAGS=-Wl,--wrap=posix_memalign,--wrap=solver_set_up,--wrap=solver_norms,"
+    "--wrap=ledger_enter,--wrap=memset",
+]
 BUILDS["nccl"] = [*BUILDS["product"], "NCCL=1"]
 
 # Without these, every process spends longer on its start than most tests do on their steps.

@@ -21,8 +21,8 @@ INLINE int numbers_into_line(const number *place) {
   return (int)((uintptr_t)place / sizeof(number) % CPU_CACHE_LINE);
 }
 
-// Streams the points of a row that fill whole cache lines, and returns their number.
-static int stream_row(const Move *move, Site first, int points, Site ahead) {
+// Copies the points of a row that fill whole cache lines, and returns their number.
+INLINE int move_whole_lines(const Move *move, Site first, int points, Site ahead, bool streams) {
   const Layout *source = &move->from.layout, *target = &move->to.layout;
   const ptrdiff_t from_pitch = source->component, to_pitch = target->component;
   const number *from = address(&move->from, first, 0), *next = address(&move->from, ahead, 0);
@@ -36,7 +36,7 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
         prefetch(next + m * from_pitch + a);
         v.c[m] = load_vector(from + m * from_pitch + a);
       }
-      put_structs(to + COMPONENTS * a, v, true);
+      put_structs(to + COMPONENTS * a, v, streams);
     }
   } else if (layout_is_interleaved(source)) {
     for (int a = 0; a < whole; a += CPU_CACHE_LINE) {
@@ -50,7 +50,7 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
       for (int m = 0; m < COMPONENTS; m++) {
         UNROLL
         for (int n = 0; n < LINE_VECTORS; n++) {
-          stream_vector(to + m * to_pitch + a + n * LANES, v[n].c[m]);
+          put_vector(to + m * to_pitch + a + n * LANES, v[n].c[m], streams);
         }
       }
     }
@@ -58,7 +58,7 @@ static int stream_row(const Move *move, Site first, int points, Site ahead) {
     for (int m = 0; m < move->components; m++) {
       for (int a = 0; a < whole; a += LANES) {
         prefetch(next + m * from_pitch + a);
-        stream_vector(to + m * to_pitch + a, load_vector(from + m * from_pitch + a));
+        put_vector(to + m * to_pitch + a, load_vector(from + m * from_pitch + a), streams);
       }
     }
   }
@@ -78,25 +78,30 @@ INLINE void prefetch_rest(const Field *field, int components, Site rest, int poi
 // If both layouts are contiguous along axis 0, there is nothing to transpose, and copying row by
 // row is fastest.
 static void move_rows(const Move move, Box box, Share share, bool streams) {
+  if (is_empty(share)) return;
   // The rows are taken in the source's order, since scattered reads cost more than scattered
   // writes.
-  const int inner = move.from.layout.stride[1] < move.from.layout.stride[2] ? 1 : 2,
-            outer = 3 - inner;
+  const int nearer = move.from.layout.stride[1] < move.from.layout.stride[2] ? 1 : 2;
+  const int inner = box_extent(&box, nearer) > 1 ? nearer : 3 - nearer, outer = 3 - inner;
   const int rows_ahead = max_int(POINTS_AHEAD / box_extent(&box, 0), 2);
+  Site start = {{box.lo[0]}, LANES, false};
+  start.at[inner] = box.lo[inner] + (int)(share.first % box_extent(&box, inner));
+  start.at[outer] = box.lo[outer] + (int)(share.first / box_extent(&box, inner));
   for (long row = share.first; row < share.end; row++) {
-    Site first = {{0}, LANES, false};
-    first.at[inner] = box.lo[inner] + (int)(row % box_extent(&box, inner));
-    first.at[outer] = box.lo[outer] + (int)(row / box_extent(&box, inner));
-    first.at[0] = box.lo[0];
-    if (streams) {
-      Site ahead = site_moved(first, inner, rows_ahead);
-      const int done = stream_row(&move, first, box_extent(&box, 0), ahead);
-      first.at[0] += done;
-      ahead.at[0] += done;
-      if (first.at[0] < box.hi[0]) {
-        prefetch_rest(&move.from, move.components, ahead, box.hi[0] - first.at[0]);
-        prefetch_rest(&move.to, move.components, ahead, box.hi[0] - first.at[0]);
-      }
+    Site first = start;
+    if (++start.at[inner] == box.hi[inner]) {
+      start.at[inner] = box.lo[inner];
+      start.at[outer]++;
+    }
+    Site ahead = site_moved(first, inner, rows_ahead);
+    const int points = box_extent(&box, 0);
+    const int done = streams ? move_whole_lines(&move, first, points, ahead, true)
+                             : move_whole_lines(&move, first, points, ahead, false);
+    first.at[0] += done;
+    ahead.at[0] += done;
+    if (streams && done < points) {
+      prefetch_rest(&move.from, move.components, ahead, points - done);
+      prefetch_rest(&move.to, move.components, ahead, points - done);
     }
     for (; first.at[0] < box.hi[0]; first.at[0] += LANES) {
       first.count = min_int(LANES, box.hi[0] - first.at[0]);
@@ -139,11 +144,11 @@ static Tiling tiling_for(Move move, Box box, int side) {
 // on. Each address is `along` numbers past the start of its run.
 static void list_runs(const Tiling *tiling, const Field *field, int axis, int plane, int first,
                       int count, int along, number **runs) {
-  const int planes = box_extent(&tiling->box, 2), each = tiling->numbers[axis];
+  const int in_plane = tiling->planes / box_extent(&tiling->box, 2), each = tiling->numbers[axis];
   const Site corner = {
-      {tiling->box.lo[0], tiling->box.lo[1], tiling->box.lo[2] + plane % planes}, LANES, false};
+      {tiling->box.lo[0], tiling->box.lo[1], tiling->box.lo[2] + plane / in_plane}, LANES, false};
   number *start =
-      address(field, corner, plane / planes) + along + first / each * field->layout.stride[axis];
+      address(field, corner, plane % in_plane) + along + first / each * field->layout.stride[axis];
   for (int n = 0, m = first % each; n < count; n++) {
     runs[n] = start + m * field->layout.component;
     if (++m == each) {

@@ -88,7 +88,7 @@ def without_control(rivals: list[Sample]) -> Iterator[str]:
     """Yields a sentence for the transposing cases that have no comparable run of the control."""
     transposing = (s for s in rivals if any(transpose_costs(s, axis) for axis in AXES))
     for gap, same in grouped(
-        transposing, lambda s: _unlike_factors(s, _nearest_control(s, rivals))
+        transposing, lambda s: unlike_factors(s, _nearest_control(s, rivals))
     ).items():
         if gap:
             yield (
@@ -97,29 +97,26 @@ def without_control(rivals: list[Sample]) -> Iterator[str]:
             )
 
 
-def _unlike_factors(sample: Sample, control: Sample | None) -> tuple[Factor, ...]:
+def unlike_factors(sample: Sample, control: Sample | None) -> tuple[Factor, ...]:
     """Returns the factors in which the two differ, apart from those that belong to a strategy."""
     differing = differences([sample, control]) if control else []
     return tuple(factor for factor in differing if factor not in OF_THE_STRATEGY)
 
 
-def _nearest_control(sample: Sample, rivals: list[Sample]) -> Sample | None:
-    """Returns the control with timer runs that differs from the sample in the fewest factors.
+def nearest(sample: Sample, fastest_first: list[Sample]) -> Sample | None:
+    """Returns the fastest of the cases that ran under the most similar conditions."""
+    return min(fastest_first, key=lambda other: len(unlike_factors(sample, other)), default=None)
 
-    The rivals are sorted by time, so a tie goes to the fastest.
-    """
-    return min(
-        (other for other in rivals if other.is_control and other.profiled),
-        key=lambda other: (len(_unlike_factors(sample, other)), len(differences([sample, other]))),
-        default=None,
-    )
+
+def _nearest_control(sample: Sample, rivals: list[Sample]) -> Sample | None:
+    return nearest(sample, [other for other in rivals if other.is_control and other.profiled])
 
 
 def transpose_costs(sample: Sample, axis: str) -> list[float]:
     """Returns each timer run's seconds in this direction's transposes, or [] if it has none."""
     if axis not in sample.local_axes:
         return []
-    costs = [_cost(record, axis) for record in sample.profiled]
+    costs = [run_cost(record, axis) for record in sample.profiled]
     return costs if any(costs) else []
 
 
@@ -139,7 +136,7 @@ def sharing_notes(samples: Iterable[Sample]) -> list[str]:
 
 
 def _gains(sample: Sample, control: Sample | None) -> Iterator[Gain]:
-    if not control or sample.is_control or _unlike_factors(sample, control):
+    if not control or sample.is_control or unlike_factors(sample, control):
         return
     if not _all_copies_are_charged(sample, control):
         return
@@ -154,7 +151,7 @@ def _gains(sample: Sample, control: Sample | None) -> Iterator[Gain]:
             yield Gain(sample, control, axis, runs.withheld)
             continue
         before, after = _solves(runs.baseline, axis), _solves(runs.subject, axis)
-        costs = [_cost(record, axis) for record in runs.subject]
+        costs = [run_cost(record, axis) for record in runs.subject]
         yield Gain(
             sample,
             control,
@@ -182,8 +179,10 @@ def _solves(runs: list[Record], axis: str) -> list[float]:
     return [] if None in times else [time or 0.0 for time in times]
 
 
-def _cost(record: Record, axis: str) -> float:
-    return sum(p.seconds * _share(p.name, axis) for p in record.phases if p.kind == "transpose")
+def run_cost(record: Record, axis: str, only: tuple[str, ...] = ("",)) -> float:
+    """Returns the seconds in a direction's transposes, of those whose names begin in these ways."""
+    copies = (p for p in record.phases if p.kind == "transpose" and p.name.startswith(only))
+    return sum(phase.seconds * _share(phase.name, axis) for phase in copies)
 
 
 def _share(phase: str, axis: str) -> float:

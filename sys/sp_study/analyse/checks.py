@@ -38,6 +38,8 @@ MARKS = {
     SLOW_HOST: "it pools the runs of a slow host or GPU with the others'; see hosts.csv",
     "shared GPU": "several ranks ran on one GPU",
     "shared cores": "some threads had to share a physical core",
+    "spans NUMA domains": "a rank's threads were in several NUMA domains, which slows the "
+    "transposes and the z solve; a rank for each domain avoids that",
     "CPU quota": "a cgroup allowed fewer CPUs than there were threads",
     "contended": "other work took the cores in some runs, which count towards no verdict",
     DRIFT: "the times drift with the dates of the runs, so the interval is not to be trusted",
@@ -89,6 +91,7 @@ def _marks(sample: Sample) -> list[str]:
         "one process": any(len(record.seconds) > 1 for record in timed),
         "shared GPU": any(record.shares_a_gpu for record in timed),
         "shared cores": any(record.shares_cores for record in timed),
+        "spans NUMA domains": any(record.spans_numa_domains for record in timed),
         "CPU quota": any(record.cpu_quota for record in timed),
         "contended": any(record.contended for record in sample.records),
         DRIFT: drifts(timed),

@@ -1,12 +1,11 @@
 """Which cases a figure or a summary shows, and in what order."""
 
-from sp_study.analyse.break_even import Gain
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.errors import StudyError, unknown
-from sp_study.factors import TILE
+from sp_study.factors import OF_THE_TILE
 
 EVERY_CASE = "all"
-FIRST_STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blas"]
+FIRST_STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blas", "blocked"]
 
 
 def place_in_order(sample: Sample) -> tuple[bool, int, bool, str, int, str]:
@@ -17,13 +16,8 @@ def place_in_order(sample: Sample) -> tuple[bool, int, bool, str, int, str]:
 
 
 def best_tiles(fastest_first: list[Sample]) -> list[Sample]:
-    return [tiles[0] for tiles in grouped(fastest_first, lambda s: s.but_for(TILE)).values()]
-
-
-def best_gains(gains: list[Gain]) -> list[Gain]:
-    """For each strategy and direction, the tile that gains the most."""
-    tiles = grouped(gains, lambda gain: (gain.sample.but_for(TILE), gain.axis))
-    return [max(same, key=lambda g: (not g.withheld, g.net.value)) for same in tiles.values()]
+    """Keeps, of each strategy's tiles and blocks, the one whose whole runs are the fastest."""
+    return [same[0] for same in grouped(fastest_first, lambda s: s.but_for(*OF_THE_TILE)).values()]
 
 
 def named(samples: list[Sample], names: list[str]) -> list[Sample]:

@@ -9,6 +9,10 @@ from sp_study.analyse.stats import FEWEST_FOR_INTERVAL, UNDECIDED, Estimate, ord
 MOST_MORE_RUNS = 1000
 
 
+class Advice(str):
+    """A sentence for the one who runs the study, which a paper's table leaves out."""
+
+
 def runs_to_part(one: Estimate, other: Estimate) -> float:
     """Estimates how many more runs each case needs before the two intervals stop overlapping."""
     if verdict(one, other) != UNDECIDED:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sp_study.analyse.break_even import Gain, gains_among
+from sp_study.analyse.choice import best_tiles
 from sp_study.analyse.fairness import Duel, first_withheld
 from sp_study.analyse.mixes import Mix, best_mixes
-from sp_study.analyse.more_runs import runs_to_part, would_decide
+from sp_study.analyse.more_runs import Advice, runs_to_part, would_decide
 from sp_study.analyse.samples import Experiment, Sample, grouped
 from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL
+from sp_study.analyse.transposes import TransposeCost, transposes_among
 from sp_study.errors import StudyError, unknown
 from sp_study.factors import CONTROL
 
@@ -19,6 +21,8 @@ class Ranking:
     samples: list[Sample]
     baseline: Sample
     fallback: str = ""
+    # The name that the user gave as the baseline.
+    wanted: str | None = None
 
     @property
     def title(self) -> str:
@@ -38,26 +42,40 @@ class Ranking:
         return gains_among(self.samples)
 
     @cached_property
+    def best_tiles(self) -> list[Sample]:
+        return best_tiles(self.samples)
+
+    @cached_property
+    def best_gains(self) -> list[Gain]:
+        return [gain for gain in self.gains if gain.sample in self.best_tiles]
+
+    @cached_property
+    def transposes(self) -> list[TransposeCost]:
+        return list(transposes_among(self.samples, self.wanted))
+
+    @cached_property
     def mixes(self) -> list[Mix]:
         return best_mixes(self.gains, self.samples)
 
     @property
-    def conclusion(self) -> str:
+    def conclusion(self) -> list[str]:
         first, *others = self.samples
         if not others:
-            return "One case: nothing to compare it with."
+            return ["One case: nothing to compare it with."]
         if reason := first_withheld(first, others):
-            return f"No case is called the fastest: {reason}."
+            return [f"No case is called the fastest: {reason}."]
         if not all(sample.time.has_interval for sample in self.samples):
-            return f"The fastest is undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions."
+            return [
+                f"The fastest is undecided: an interval needs {FEWEST_FOR_INTERVAL} repetitions."
+            ]
         close = [s.label for s in others if Duel(first, s).verdict != FASTER]
         if not close:
-            return f"Fastest: {first.label}."
+            return [f"Fastest: {first.label}."]
         listed = "; ".join(close[:5]) + (f"; {len(close) - 5} more" if len(close) > 5 else "")
-        return (
-            f"The fastest is undecided: the interval of {first.label} overlaps that of {listed}. "
-            f"{what_would_part(first, others).capitalize()}."
-        )
+        return [
+            f"The fastest is undecided: the interval of {first.label} overlaps that of {listed}.",
+            Advice(f"{what_would_part(first, others).capitalize()}."),
+        ]
 
 
 def what_would_part(leader: Sample, others: list[Sample]) -> str:
@@ -79,7 +97,9 @@ def rank(samples: list[Sample], baseline: str | None) -> list[Ranking]:
     for experiment, rivals in grouped(ranked, lambda sample: sample.experiment).items():
         rivals.sort(key=lambda sample: sample.time.median)
         used = _baseline(rivals, baseline)
-        rankings.append(Ranking(experiment, rivals, used, _fallback(used, baseline, wanted)))
+        rankings.append(
+            Ranking(experiment, rivals, used, _fallback(used, baseline, wanted), baseline)
+        )
     return rankings
 
 

@@ -1,6 +1,6 @@
 """Samples that lie on one curve: over problem size, tile size or the number of workers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import product
@@ -11,6 +11,7 @@ from sp_study.analyse.samples import AXES, Sample, differences, grouped
 from sp_study.factors import (
     BETWEEN_RANKS,
     BINARY,
+    BLOCK,
     CONDITION,
     DETAIL,
     EXPERIMENT,
@@ -158,19 +159,14 @@ def time_for_a_point(sample: Sample) -> float:
     return sample.time.median / problem.steps / problem.interior_points
 
 
-def _curves(
-    samples: list[Sample],
-    axis: str,
-    each_tile: bool,
-    cost: Callable[[Sample], float] = time_for_a_point,
-) -> list[Curve]:
-    """Groups the samples into curves along `axis`, keeping the case of least cost at each x.
+def _curves(samples: list[Sample], axis: str, each_tile: bool) -> list[Curve]:
+    """Groups the samples into curves along `axis`, keeping the fastest case at each x.
 
     A curve may mix tile sizes, unless `each_tile` is set.
     """
 
     free = [*in_role(EXPERIMENT), *BETWEEN_RANKS, RANK_GRID, BINARY, HOSTS, GPUS]
-    free += [] if each_tile else [TILE]
+    free += [BLOCK] if each_tile else [BLOCK, TILE]
     kinds = grouped(sorted(samples, key=place_in_order), lambda sample: sample.but_for(*free))
     spread = [HOSTS, GPUS] if _spread_was_chosen(samples, axis) else []
     lines = [line for alike in kinds.values() for line in _by_ways(alike, BETWEEN_RANKS + spread)]
@@ -180,7 +176,7 @@ def _curves(
     for members in lines:
         method = _method(members)
         places = grouped(members, lambda sample: position(sample, axis))
-        points = [min(places[x], key=cost) for x in sorted(places)]
+        points = [min(places[x], key=time_for_a_point) for x in sorted(places)]
         apart = differences((twin[-1] for twin in by_method[method]), details)
         words = [
             method,
@@ -220,7 +216,11 @@ def _method(members: list[Sample]) -> str:
     The tile is described from all the members, drawn or not, so that all panels use one label.
     """
     levels = members[-1].levels
-    words = (_tile(members) if f is TILE else f.words(levels[f]) for f in in_role(METHOD))
+    words = (
+        _tile(members) if f is TILE else f.words(levels[f])
+        for f in in_role(METHOD)
+        if f is not BLOCK
+    )
     return ", ".join(filter(None, words))
 
 
@@ -242,8 +242,7 @@ def gain_sweeps(gains: list[Gain], each_tile: bool = False) -> Iterator[Directio
 
 
 def _gain_curves(gains: list[Gain], each_tile: bool) -> list[Curve]:
-    losses = {gain.sample: -gain.net.value / gain.sample.experiment.problem.steps for gain in gains}
-    return _curves(list(losses), "points", each_tile, losses.__getitem__)
+    return _curves([gain.sample for gain in gains], "points", each_tile)
 
 
 def tile_sweeps(samples: list[Sample]) -> Iterator[DirectionSweep]:

@@ -163,7 +163,7 @@ class Binaries:
         answer = subprocess.run(
             [*launcher, self._folder / binary_name(npb_class), *options],
             cwd=folder,
-            env=environment({openmp.THREADS: str(threads)} if threads else {}),
+            env=environment(openmp.variables_for("cpu", threads)),
             capture_output=True,
             text=True,
             errors="replace",

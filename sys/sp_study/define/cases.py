@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer
 
+from sp_launch import openmp
 from sp_study.define.binaries import Binaries, Plan, binary_key, binary_name, build_folder
 from sp_study.define.study_file import Matrix, Site, Study
 from sp_study.define.values import PLACEHOLDER, Item, in_file_name
@@ -45,6 +46,17 @@ class Case:
     memory_bytes: float = field(default=0, compare=False)
     # What a rank on a GPU needs of the host's memory.
     staging_bytes: float = field(default=0, compare=False)
+    # Binaries of version 1.2 do not.
+    binds_its_threads: bool = field(default=False, compare=False)
+
+    @property
+    def fills_node(self) -> bool:
+        return self.threads == openmp.ALL_THREADS
+
+    @property
+    def openmp(self) -> dict[str, str]:
+        binding = None if self.binds_its_threads else {"OMP_PROC_BIND": "true"}
+        return openmp.variables_for(self.backend, self.threads, binding)
 
     @property
     def on_gpu(self) -> bool:
@@ -78,7 +90,7 @@ class Case:
             self.backend,
             self.strategy,
             named.pop("tile", None),
-            self.threads and f"threads{self.threads}",
+            "threadsall" if self.fills_node else self.threads and f"threads{self.threads}",
             self.ranks > 1 and f"ranks{self.rank_grid or self.ranks}",
             *named.values(),
             self.build and build_folder(self.build),
@@ -107,7 +119,8 @@ class Case:
 
         Cases that need the same resources share one, and take turns.
         """
-        job = f"{self.backend}-ranks{self.ranks}-threads{self.threads or 1}"
+        threads = "all" if self.fills_node else self.threads or 1
+        job = f"{self.backend}-ranks{self.ranks}-threads{threads}"
         job += "" if self.device is None else "-all-gpus"
         return f"{job}-on-{self.node}" if self.node else job
 
@@ -130,6 +143,10 @@ class Case:
         return min(gpus, self.shape["ranks_per_node"]) if self.device is None else gpus
 
     def fill_in(self, text: str) -> str:
+        if self.fills_node and "{threads}" in text:
+            raise StudyError(
+                'with threads = "all", {threads} is not known; give a count of threads'
+            )
         known = {**self.shape, "node": self.node}
         return PLACEHOLDER.sub(lambda match: str(known.get(match[1]) or match[0]), text)
 
@@ -213,9 +230,11 @@ def _for_this_site(matrix: Matrix, binaries: Binaries, cluster: Site | None) -> 
         built_for = "hip" if plan["build"].get("hipcc") else "cuda"
         automatic = built_for if cluster else plan["backend"]
     backends = [automatic if backend == "auto" else backend for backend in matrix.backends]
-    if binaries.platform and max(matrix.threads, default=1) > 1:
+    if binaries.platform and set(matrix.threads) - {1}:
         raise StudyError("a simulated rank has one thread; drop threads")
     threads = matrix.threads or ([1] if cluster or binaries.platform else [])
+    if cluster and cluster.exclusive and not matrix.threads and not matrix.weak:
+        threads = [openmp.ALL_THREADS]
     return matrix.model_copy(update={"backends": backends, "threads": threads})
 
 
@@ -347,6 +366,7 @@ def _settle(case: Case, binaries: Binaries) -> Case:
         simulated_platform=binaries.platform,
         memory_bytes=plan["memory_bytes"],
         staging_bytes=plan.get("staging_bytes") or 0,
+        binds_its_threads=bool(plan.get("offers", {}).get("binding")),
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
+from sp_launch.openmp import ALL_THREADS
 from sp_study.define import values
 from sp_study.define.values import Axis, Count, Line, Several, Word
 from sp_study.errors import StudyError, explain, refuse_newer, unknown
@@ -49,7 +50,7 @@ class _FixedKeysOfMatrix(Table):
     weak: bool = False
     backends: Axis[values.Backend] = ["auto"]
     strategies: Axis[values.Strategy] = ["all"]
-    threads: Several[Count] = []
+    threads: Several[values.Threads] = []
     ranks: Axis[values.Ranks] = [(1,)]
 
     def values_of(self, factor: Factor) -> list[Any]:
@@ -61,6 +62,8 @@ class _FixedKeysOfMatrix(Table):
             raise ValueError("give classes or grids")
         if self.weak and self.steps is None:
             raise ValueError("weak = true needs steps, so that every size takes as many")
+        if self.weak and ALL_THREADS in self.threads:
+            raise ValueError("weak = true needs a count of threads, since the grid grows with it")
         return self
 
 
@@ -138,9 +141,10 @@ class Study(Table):
 
     @property
     def needed_make_variables(self) -> list[str]:
-        """The make variables that turn on the optional parts which the study uses."""
+        """The make variables that build the parts which the study uses, and no GPU's in vain."""
         needs = {
             "BLAS=1": any("blas" in name.split(",") for m in self.matrix for name in m.strategies),
+            "CUDA=0": all(set(m.backends) == {"cpu"} for m in self.matrix),
             "HIP=1": any("hip" in m.backends for m in self.matrix),
             "NCCL=1": any("nccl" in m.values_of(MESSAGES) for m in self.matrix),
             "SIMULATED=1": bool(self.site.simulate),

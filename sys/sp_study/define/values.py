@@ -10,6 +10,7 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from sp_launch.launchers import PASS_OPENMP
+from sp_launch.openmp import ALL_THREADS
 from sp_study.define.node_lists import expand_nodes
 from sp_study.errors import unknown
 from sp_study.files import MEBIBYTE
@@ -52,6 +53,14 @@ def _parse_ranks(value: object) -> tuple[int, ...]:
     if len(extents) not in (1, 2):
         raise ValueError(f'{value!r} is no rank count; write a count such as 4, or "2x2"')
     return extents
+
+
+def _parse_threads(value: object) -> int:
+    if _lower_case(value) == "all":
+        return ALL_THREADS
+    if type(value) is not int or not 1 <= value <= 10**9:
+        raise ValueError(f'{value!r} is no count of threads; write a count such as 8, or "all"')
+    return value
 
 
 def _clock_seconds(value: object) -> int:
@@ -181,7 +190,7 @@ def _lower_case(value: object) -> object:
 
 def _close_up_mix(text: str) -> str:
     parts = [part.strip() for part in text.split(",")]
-    is_uniform = parts in ([name] * 3 for name in ("none", "naive", "tiled", "blas"))
+    is_uniform = parts in ([name] * 3 for name in ("none", "naive", "tiled", "blas", "blocked"))
     return parts[0] if is_uniform else ",".join(parts)
 
 
@@ -191,6 +200,7 @@ Axis = Annotated[list[Item], Field(min_length=1), BeforeValidator(_as_list)]
 Line = Annotated[str, AfterValidator(one_line)]
 Word = Annotated[Line, BeforeValidator(_lower_case)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
+Threads = Annotated[int, BeforeValidator(_parse_threads)]
 Backend = Annotated[Literal["auto", "cpu", "cuda", "hip"], BeforeValidator(_lower_case)]
 Ranks = Annotated[tuple[int, ...], BeforeValidator(_parse_ranks)]
 PbsValue = Annotated[Line, AfterValidator(_pbs_value), BeforeValidator(_digits_as_text)]

@@ -57,6 +57,8 @@ class Place(BaseModel):
     cpus: str | None = None
     cores: Amount | None = None
     threads: int = 1
+    bound: bool | None = None
+    numa_domains: Amount | None = None
     gpu: int | None = None
     gpu_id: str | None = None
     gpu_state: GpuState | None = None
@@ -204,6 +206,17 @@ class Record(BaseModel):
             cpus[place.host] |= place.cpu_numbers
             threads[place.host] += place.threads
         return self.threads_share_cores or any(0 < len(cpus[h]) < threads[h] for h in threads)
+
+    @property
+    def is_bound(self) -> bool | None:
+        """Whether every thread stayed on one core. None if that is unknown, or does not matter."""
+        known = [place.bound for place in self.placement if place.bound is not None]
+        return all(known) if known and self.backend == "cpu" and not self.simulated else None
+
+    @property
+    def spans_numa_domains(self) -> bool:
+        is_wide = any((place.numa_domains or 0) > 1 for place in self.placement)
+        return is_wide and self.backend == "cpu" and not self.simulated
 
     @property
     def is_crowded(self) -> bool:

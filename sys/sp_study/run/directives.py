@@ -92,6 +92,8 @@ def _for_pbs(site: Site, case: Case) -> list[str]:
     select, place = (_only_value(name, directives) for name in keys)
     if select:
         _note_too_little(select, case, site)
+    elif case.fills_node:
+        note(f"{case.job}: PBS may keep a job to its ncpus; give a select with all of a node's")
     nodes = _only_value("nodes", directives)
     if site.select is False and place:
         raise StudyError("PBS takes place only beside a select; drop it, or drop select = false")

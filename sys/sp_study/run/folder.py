@@ -12,7 +12,6 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from sp_launch import openmp
 from sp_study.define.cases import Case, StoredCase
 from sp_study.errors import NewerFormatError, StudyError, explain, note, refuse_newer
 from sp_study.factors import CONTROL
@@ -89,7 +88,7 @@ class Run:
 
     @property
     def openmp(self) -> dict[str, str]:
-        return openmp.variables_for(self.case.backend, self.case.threads)
+        return self.case.openmp
 
     @property
     def is_control(self) -> bool:

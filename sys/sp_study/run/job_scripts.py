@@ -84,6 +84,8 @@ def _values(folder: StudyFolder, case: Case, site: Site, scheduler: str) -> dict
         "minutes": f"{site.minutes % 60:02}",
         "command": shlex.join([*worker, *map(shlex.join, launchers)]),
         "login_shell": bool(site.modules) if site.login_shell is None else site.login_shell,
-        **site.model_dump(include={"partition", "account", "exclusive", "modules"}),
+        **site.model_dump(include={"partition", "account", "modules"}),
+        "exclusive": site.exclusive or case.fills_node,
+        "fills_node": case.fills_node,
         **site.model_dump(include={"cpus_per_core", "export_environment", "gpu_type"}),
     }

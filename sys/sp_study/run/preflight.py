@@ -67,7 +67,7 @@ def _check_node(folder: StudyFolder, case: Case) -> None:
         plan = probe(folder, case, launcher, ["--dry-run", *case.options])
     except StudyError as error:
         shape = f"{case.ranks} x {case.shape['threads']}"
-        words = passing_openmp(launcher, openmp.variables_for(case.backend, case.threads))
+        words = passing_openmp(launcher, case.openmp)
         raise StudyError(
             f"{case.name} (ranks x threads = {shape}) does not start with "
             f"`{shlex.join(words)}`: {error}"
@@ -110,7 +110,7 @@ def refuse_other_variables(runs: list[Run]) -> None:
 
 
 def _note_varying_threads(cases: list[Case]) -> None:
-    counts = {case.ranks for case in cases if case.backend == "cpu" and not case.threads}
+    counts = {case.ranks for case in cases if case.backend == "cpu" and case.threads is None}
     if len(counts) > 1 and not os.environ.get(openmp.THREADS):
         note(
             "ranks vary and `threads` is not set, so the threads of a rank vary too and there "

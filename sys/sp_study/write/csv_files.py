@@ -16,6 +16,7 @@ from sp_study.analyse.hosts import HostResult
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.roofline import roof_of
 from sp_study.analyse.samples import Sample
+from sp_study.analyse.transposes import TransposeCost
 from sp_study.factors import BUFFERS, FACTORS
 from sp_study.records.record import Phase, Record
 from sp_study.write.report_folder import ReportFolder
@@ -43,6 +44,8 @@ def write_csv_files(findings: Findings, rankings: list[Ranking], out: ReportFold
     write_csv(
         out, "break-even.csv", [_gain(gain) for ranking in rankings for gain in ranking.gains]
     )
+    costs = (cost for ranking in rankings for cost in ranking.transposes)
+    write_csv(out, "transposes.csv", list(map(_transpose_cost, costs)))
     write_csv(out, "builds.csv", [row for ranking in rankings for row in _builds(ranking)])
     write_csv(
         out, "hosts.csv", [host_row(host_result) for case in findings.hosts for host_result in case]
@@ -216,6 +219,23 @@ def _gain(gain: Gain) -> Row:
         "notes": "; ".join(filter(None, [*notes, *gain.sample.marks])),
     }
     return _row(gain.sample, values, {"more_timer_runs": gain.more_runs or None})
+
+
+def _transpose_cost(cost: TransposeCost) -> Row:
+    values = {
+        "direction": cost.axis,
+        "baseline": cost.baseline.label,
+        "n": cost.timer_runs,
+        "in_seconds": cost.in_seconds,
+        "out_seconds": cost.out_seconds,
+        "cost_seconds": cost.seconds,
+        "baseline_seconds": cost.baseline_seconds,
+        "speed_up": cost.speed_up.value,
+        **interval_cells("speed_up_{}", cost.speed_up),
+        "verdict": cost.verdict,
+        "notes": "; ".join(filter(None, [cost.withheld, *cost.sample.marks])),
+    }
+    return _row(cost.sample, values)
 
 
 def interval_cells(column: str, comparison: Comparison | None) -> Row:

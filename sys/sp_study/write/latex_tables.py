@@ -31,7 +31,7 @@ STYLE = rf"\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{GAP / 2}pt
 SHORT_HEADINGS = {"direction": ""}
 NAMING = ("machine", "problem", "case")
 NUMBER = re.compile(r"[-+\d.x%]+")
-PERCENT_AFTER_WORD = re.compile(r"(?<=[a-z]) (?=[-+][\d.]+%$)")
+PERCENT_AFTER_WORD = re.compile(r"(?<=[a-z]) (?=[-+][\d.]+%( |$))")
 
 # The lines of each cell of each row, the header first.
 Grid = list[list[list[str]]]

@@ -19,6 +19,7 @@ from sp_study.write.tables import GAIN_LEGEND
 MOST_VALUES = 12
 FILES = {
     "break-even.csv": "a row for each problem, case and direction",
+    "transposes.csv": "a row for each problem, case and direction, against the baseline's cost",
     "summary.csv": "a row for each ranked case",
     "scaling.csv": "a row for each point of each scaling curve",
     "runs.csv": "a row for each repetition",

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from sp_study.analyse.break_even import Gain
 from sp_study.analyse.checks import NORMS_AGREE, OWN_SOLVER, SAME_TILES
-from sp_study.analyse.choice import best_gains
 from sp_study.analyse.findings import Findings
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample, grouped
@@ -16,6 +15,7 @@ from sp_study.write.roofline_table import roofline_table
 from sp_study.write.scaling_table import scaling_tables
 from sp_study.write.side_by_side import layouts_table, side_by_side
 from sp_study.write.tables import Table
+from sp_study.write.transposes_tables import strategies_tables, transposes_table
 from sp_study.write.verdicts import break_even_notes
 
 WRONG_RESULTS, WARNINGS = "Wrong results", "Warnings"
@@ -28,6 +28,7 @@ class Results(NamedTuple):
     times: Table
     gains: Table | None
     best_gains: Table | None
+    transposes: Table | None
     phases: list[Table]
 
 
@@ -42,6 +43,7 @@ class Sections:
     side_by_side: list[Table]
     results: list[Results]
     gains_over_problems: list[Table]
+    strategies_over_problems: list[Table]
     energy: list[Table]
     # What the marks in the tables mean.
     legend: dict[str, str]
@@ -66,6 +68,7 @@ def sections_of(findings: Findings, rankings: list[Ranking]) -> Sections:
         [*side_by_side(rankings), *filter(None, map(layouts_table, groups))],
         [*results.values()],
         [_gains_over_problems(sizes) for sizes in weighed if sizes],
+        [table for sizes in groups for table in strategies_tables(sizes)],
         [*filter(None, map(energy_table, groups))],
         tables.marks_in_use(rankings),
         scaling_tables(rankings),
@@ -78,26 +81,28 @@ def _results(ranking: Ranking) -> Results:
         tables.TIME_HEADER,
         tables.time_rows(ranking),
         range(1, 7),
-        [tables.summary_line(ranking)],
+        tables.summary_notes(ranking),
         tables.caveat_sentences(ranking.samples),
         ["; ".join(sample.marks) for sample in ranking.samples],
     )
     profiled = (sample for sample in ranking.samples if sample.phases)
     phases = [table for s in profiled for table in (_phases(s), roofline_table(s)) if table]
-    if not ranking.gains:
-        return Results(times, None, None, phases)
-    gains = Table(
+    gains = _gains_table(ranking, ranking.gains, [])
+    best = _gains_table(ranking, ranking.best_gains, [tables.GAIN_LEGEND])
+    return Results(times, gains, best, transposes_table(ranking), phases)
+
+
+def _gains_table(ranking: Ranking, gains: list[Gain], legend: list[str]) -> Table | None:
+    if not gains:
+        return None
+    return Table(
         f"Break-even: {ranking.full_title}",
         tables.GAIN_HEADER,
-        tables.gain_rows(ranking.gains),
+        tables.gain_rows(gains),
         range(2, 7),
-        break_even_notes(ranking),
-        _gain_caveats(ranking.gains),
+        [*legend, *break_even_notes(ranking, gains)],
+        _gain_caveats(gains),
     )
-    best = gains._replace(
-        rows=tables.gain_rows(best_gains(ranking.gains)), notes=[tables.GAIN_LEGEND, *gains.notes]
-    )
-    return Results(times, gains, best, phases)
 
 
 def _phases(sample: Sample) -> Table:
@@ -117,5 +122,5 @@ def _gains_over_problems(sizes: list[tuple[Ranking, Table]]) -> Table:
         [[ranking.experiment.problem.name, *row] for ranking, table in sizes for row in table.rows],
         range(3, 8),
         list(dict.fromkeys(note for _, table in sizes for note in table.notes)),
-        _gain_caveats([gain for ranking, _ in sizes for gain in ranking.gains]),
+        _gain_caveats([gain for ranking, _ in sizes for gain in ranking.best_gains]),
     )

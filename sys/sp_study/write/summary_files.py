@@ -18,12 +18,18 @@ LONGEST_NAME = 80
 def write_summaries(sections: Sections, out: ReportFolder, paper: bool) -> list[str]:
     """Returns the names of the files that hold one table each."""
     times = [r.times._replace(title=f"Times: {r.times.title}") for r in sections.results]
-    measured = [*sections.side_by_side, *times, *sections.scaling, *sections.energy]
+    measured = [
+        *sections.strategies_over_problems,
+        *sections.side_by_side,
+        *times,
+        *sections.scaling,
+        *sections.energy,
+    ]
     blocks = _markdown_blocks(sections, [*sections.gains_over_problems, *measured])
     out.write("summary.md", "\n\n".join(blocks) + "\n")
     verdicts = [answer.table for answer in sections.answers if answer.table]
     gains = [results.best_gains for results in sections.results if results.best_gains]
-    tables = [*verdicts, *gains, *measured]
+    tables = [table.without_advice() for table in [*verdicts, *gains, *measured]]
     preface = f"{NEEDS} Each minipage stands alone, and fits in a table."
     out.write("summary.tex", "\n\n".join([preface, *map(in_text, tables)]) + "\n")
     named = _named(tables) if paper else {}

@@ -15,9 +15,11 @@ from sp_study.analyse.checks import (
 )
 from sp_study.analyse.choice import place_in_order
 from sp_study.analyse.fairness import Duel
+from sp_study.analyse.more_runs import Advice
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.stats import UNDECIDED, Estimate
+from sp_study.analyse.transposes import TransposeCost
 from sp_study.factors import CONTROL
 from sp_study.text_tables import listed, significant
 
@@ -41,6 +43,9 @@ class Table(NamedTuple):
     # Its cases' marks, as sentences and as a cell for each row. Each output uses one of the two.
     caveats: Sequence[str] = ()
     marks: Sequence[str] = ()
+
+    def without_advice(self) -> "Table":
+        return self._replace(notes=[note for note in self.notes if not isinstance(note, Advice)])
 
     def with_marks_in_a_column(self) -> "Table":
         if not self.marks:
@@ -98,7 +103,7 @@ def time_rows(ranking: Ranking) -> list[list[str]]:
     return [[s.label, *time_cells(s), *duel_cells(ranking.duels[s])] for s in ranking.samples]
 
 
-def withheld_sentences(comparisons: Sequence[Duel | Gain]) -> list[str]:
+def withheld_sentences(comparisons: Sequence[Duel | Gain | TransposeCost]) -> list[str]:
     """Returns a sentence for each reason for which a verdict is withheld."""
     sentences = []
     for reason, same in grouped(comparisons, lambda comparison: comparison.withheld).items():
@@ -109,14 +114,14 @@ def withheld_sentences(comparisons: Sequence[Duel | Gain]) -> list[str]:
     return sentences
 
 
-def summary_line(ranking: Ranking, concludes: bool = True) -> str:
+def summary_notes(ranking: Ranking) -> list[str]:
     against = f"Speed-ups and verdicts are against {ranking.baseline.label}."
     sentences = [ranking.fallback, against if len(ranking.samples) > 1 else ""]
     sentences += withheld_sentences([*ranking.duels.values()])
-    sentences += [ranking.conclusion] if concludes else []
+    sentences += ranking.conclusion
     intervals = (d.speed_up.interval for d in ranking.duels.values() if d.verdict == UNDECIDED)
     borderline = any(ends and not ends.low <= 1 <= ends.high for ends in intervals)
-    return " ".join(filter(None, [*sentences, STRICTER if borderline else ""]))
+    return list(filter(None, [*sentences, STRICTER if borderline else ""]))
 
 
 def gain_rows(gains: list[Gain]) -> list[list[str]]:

@@ -4,7 +4,7 @@ import os
 import textwrap
 from collections.abc import Iterable
 
-from sp_study.text_tables import format_table
+from sp_study.text_tables import counted, format_table
 from sp_study.write.answer import Answer
 from sp_study.write.sections import WARNINGS, WRONG_RESULTS, Sections
 from sp_study.write.tables import GAIN_LEGEND, Table
@@ -12,13 +12,13 @@ from sp_study.write.tables import GAIN_LEGEND, Table
 COLUMNS = 100
 # The lines that follow the text: a blank one, the page's path, advice and the shell's prompt.
 LINES_AFTER = 4
-FEWEST_ROWS, MOST_LISTED = 2, 2
+FEWEST_ROWS, MOST_LISTED = 1, 2
 
 
 def whole_text(sections: Sections) -> str:
     blocks = [_list(WRONG_RESULTS, sections.wrong, COLUMNS)] if sections.wrong else []
     blocks += [_answer(answer, COLUMNS) for answer in sections.answers]
-    tables = [t for own in sections.results for t in (own.times, own.gains) if t]
+    tables = [t for own in sections.results for t in (own.times, own.gains, own.transposes) if t]
     for table in [*sections.side_by_side, *tables, *sections.scaling, *sections.energy]:
         table = table.with_marks_in_a_column()
         blocks.append([table.title, format_table(table.header, table.rows), *table.notes])
@@ -56,7 +56,9 @@ def one_screen(sections: Sections, screen: os.terminal_size) -> str:
             break
     else:
         whole = _answer(answers[0], width)
-        blocks[0][: len(whole)] = _answer(_without_rows(answers[0], excess + 1), width)
+        shorter = [_answer(_without_rows(answers[0], n), width) for n in range(len(whole))]
+        fitting = (lines for lines in shorter if len(whole) - len(lines) >= excess)
+        blocks[0][: len(whole)] = next(fitting, shorter[-1])
     return _joined([*blocks, warnings])
 
 
@@ -76,14 +78,14 @@ def _shortened(lines: list[str]) -> list[str]:
 
 
 def _without_rows(answer: Answer, count: int) -> Answer:
-    """Drops the rows of the smallest grids. The sentences still cover every grid."""
+    """Drops the advice, and the rows of the smallest grids. The sentences still cover every grid."""
     table = answer.table
     count = min(count, len(table.rows) - FEWEST_ROWS) if table else 0
-    if not table or count < 2:
+    if not table or count < 1:
         return answer
-    note = f"The page has {count} more rows."
+    note = f"The page has {counted(count, 'more row')}."
     return answer._replace(
-        table=table._replace(rows=table.rows[count:], notes=[note, *table.notes])
+        table=table._replace(rows=table.rows[count:], notes=[note, *table.without_advice().notes])
     )
 
 
@@ -94,7 +96,11 @@ def _answer(answer: Answer, width: int) -> list[str]:
 
 def _small_table(table: Table, width: int) -> list[str]:
     notes = (line for note in table.notes for line in _wrapped(note, width, ""))
-    return ["", *format_table(table.header, table.rows).splitlines(), *notes]
+    lines = format_table(table.header, table.rows).splitlines()
+    if max(map(len, lines)) > width:  # each cell's case then goes below its figure
+        rows = [[cell.replace("% ", "%\n") for cell in row] for row in table.rows]
+        lines = format_table(table.header, rows).splitlines()
+    return ["", *lines, *notes]
 
 
 def _list(heading: str, sentences: list[str], width: int) -> list[str]:

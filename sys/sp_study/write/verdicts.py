@@ -15,10 +15,9 @@ from sp_study.analyse.break_even import (
     shortage,
     without_control,
 )
-from sp_study.analyse.choice import best_tiles
 from sp_study.analyse.fairness import WITHHELD, Duel
 from sp_study.analyse.mixes import Mix
-from sp_study.analyse.more_runs import would_decide
+from sp_study.analyse.more_runs import Advice, would_decide
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import AXES, Sample, grouped
 from sp_study.analyse.stats import FASTER, UNDECIDED
@@ -26,7 +25,7 @@ from sp_study.factors import CONTROL, LAYOUT
 from sp_study.text_tables import listed
 from sp_study.write.tables import Table, problem_names, step_ms, times_as_fast, withheld_sentences
 
-LEGEND = f"Each cell has the best net gain, as a share of the time of {CONTROL}"
+LEGEND = f"Each cell has its deciding case's net gain, as a share of the time of {CONTROL}"
 
 
 class Verdicts:
@@ -37,7 +36,7 @@ class Verdicts:
 
     def __init__(self, sizes: list[Ranking]) -> None:
         self.sizes, self.names = sizes, problem_names(sizes)
-        self.gains = [gain for ranking in sizes for gain in ranking.gains]
+        self.gains = [gain for ranking in sizes for gain in ranking.best_gains]
         layouts = {_layout(gain) for gain in self.gains if is_separable(gain)}
         self.layouts = sorted(layouts, key=lambda layout: layout != LAYOUT.default)
         self.names_layouts = bool(layouts - {LAYOUT.default})
@@ -46,7 +45,7 @@ class Verdicts:
             (ranking, layout, axis): same
             for ranking in sizes
             for (layout, axis), same in grouped(
-                filter(is_separable, ranking.gains), lambda gain: (_layout(gain), gain.axis)
+                filter(is_separable, ranking.best_gains), lambda gain: (_layout(gain), gain.axis)
             ).items()
         }
         self.cells = {place: _deciding(gains) for place, gains in self.evidence.items()}
@@ -82,7 +81,7 @@ class Verdicts:
 
     @property
     def _largest(self) -> Ranking:
-        return [ranking for ranking in self.sizes if ranking.gains][-1]
+        return [ranking for ranking in self.sizes if ranking.best_gains][-1]
 
     def _notes(self) -> Iterator[str]:
         yield f"{LEGEND}{' in its layout' if self.names_layouts else ''}."
@@ -109,10 +108,10 @@ class Verdicts:
             return "not tried" if is_local else "cut between ranks"
         if gain.withheld:
             return WITHHELD
-        judged = (other for other in self.evidence[ranking, layout, axis] if not other.withheld)
-        best = max(other.net.value for other in judged)
-        share = round((gain.net.value if gain.verdict == PAYS else best) / gain.whole, 9) or 0
-        return f"{gain.verdict} {share:+.{int(abs(share) < 0.0095)}%}"
+        share = round(gain.net.value / gain.whole, 9) or 0
+        rivals = (other.sample.name for other in self.evidence[ranking, layout, axis])
+        name = gain.sample.label if list(rivals).count(gain.sample.name) > 1 else gain.sample.name
+        return f"{gain.verdict} {share:+.{int(abs(share) < 0.0095)}%} {name}"
 
     def _outcome(self) -> str:
         counts, total = Counter(gain.verdict for gain in self.cells.values()), len(self.cells)
@@ -142,12 +141,12 @@ class Verdicts:
         return f"on {listed([self.names[ranking] for ranking in paying])}" if paying else ""
 
 
-def break_even_notes(ranking: Ranking) -> list[str]:
+def break_even_notes(ranking: Ranking, shown: list[Gain]) -> list[str]:
     return [
-        *sharing_notes(gain.sample for gain in ranking.gains),
-        *withheld_sentences(ranking.gains),
+        *sharing_notes(gain.sample for gain in shown),
+        *withheld_sentences(shown),
         *map(_total_sentence, _totals(ranking)),
-        *_what_would_decide([[gain] for gain in ranking.gains], "row"),
+        *_what_would_decide([[gain] for gain in shown], "row"),
         *map(_mix_sentence, ranking.mixes),
     ]
 
@@ -177,22 +176,21 @@ def _what_would_decide(verdicts: list[list[Gain]], noun: str) -> Iterator[str]:
     them could take any number, since a gain may be near zero."""
     needs = list(filter(None, map(_more_runs, verdicts)))
     if lack := shortage([gain for gains in verdicts for gain in gains]):
-        yield f"A verdict {lack}: finish the study, or raise its timer_runs and run it again."
+        yield f"A verdict {lack}."
+        yield Advice("Finish the study, or raise its timer_runs and run it again.")
     elif needs:
         more = median_low([need for need in needs if need < inf] or needs)
         decided = sum(need <= more for need in needs)
         what = f"the undecided {noun}{'s' if len(needs) > 1 else ''}"
         if decided < len(needs):
             what = f"{decided} of the {len(needs)} undecided {noun}s"
-        yield f"{would_decide(more, 'timer run', what).capitalize()}."
+        yield Advice(f"{would_decide(more, 'timer run', what).capitalize()}.")
 
 
 def _totals(ranking: Ranking) -> list[list[Gain]]:
     """Returns the gains of each strategy whose directions share copies, at its best tile."""
-    sharing = (gain for gain in ranking.gains if not is_separable(gain) and not gain.withheld)
-    cases = grouped(sharing, lambda gain: gain.sample)
-    best_first = sorted(cases, key=lambda sample: -sum(gain.net.value for gain in cases[sample]))
-    return [cases[sample] for sample in best_tiles(best_first)]
+    sharing = (gain for gain in ranking.best_gains if not is_separable(gain) and not gain.withheld)
+    return list(grouped(sharing, lambda gain: gain.sample).values())
 
 
 def _total_sentence(gains: list[Gain]) -> str:

@@ -85,7 +85,7 @@ static number *labelled(Layout layout, Box box, double background) {
 }
 
 static Field uploaded(const Backend *backend, Layout layout, Box box, double background) {
-  Field field = {backend->runtime->allocate(layout.size + READ_AHEAD), layout};
+  Field field = {backend->runtime->allocate(layout.size + READ_AHEAD, layout.size), layout};
   number *values = labelled(layout, box, background);
   backend->runtime->copy(field.data, values, layout.size);
   backend->runtime->finish();

@@ -120,7 +120,7 @@ def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
     assert summary in output
     assert "ranks: this build has no MPI" in summary
     assert {(r["class"], r["verification"]) for r in records(out)} == {("S", "successful")}
-    assert {r["study"]["openmp"]["OMP_PROC_BIND"] for r in records(out)} == {"true"}
+    assert {*records(out)[0]["study"]["openmp"]} <= {"OMP_NUM_THREADS", "GOMP_SPINCOUNT"}
     for name in strategies():
         timers = ["phases" in r for r in records(out) if r["transpose"] == name]
         assert min(timers.count(True), timers.count(False)) >= 6

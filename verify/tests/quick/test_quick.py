@@ -17,7 +17,7 @@ from programs import (
     run,
 )
 
-STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "tiled,none,none"]
+STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blocked", "tiled,none,none"]
 STUDY = """
 repetitions = 1
 timer_runs = 6
@@ -70,7 +70,9 @@ def test_a_study_gives_a_break_even_for_each_direction(tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     bindir = binary("default").parent
     for words in (["run", "study.toml", "--out", "out", "--bindir", bindir], ["report", "out"]):
-        subprocess.run([ROOT / "bin/sp-study", *words], cwd=tmp_path, env=ENVIRONMENT, check=True)
+        # Beside other tests, only some runs would find a free core to bind to.
+        unbound = ENVIRONMENT | {"OMP_PROC_BIND": "false"}
+        subprocess.run([ROOT / "bin/sp-study", *words], cwd=tmp_path, env=unbound, check=True)
     with (tmp_path / "out/report/break-even.csv").open() as file:
         assert [row["direction"] for row in csv.DictReader(file)] == 2 * ["x", "y", "z"]
     assert list(tmp_path.glob("out/report/figures/break-even*.png"))

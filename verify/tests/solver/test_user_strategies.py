@@ -86,12 +86,18 @@ def tree(tmp_path_factory):
     shutil.copy(ROOT / "Makefile", folder)
     shutil.copytree(ROOT / "verify/tests/released", folder / "sp/strategies", dirs_exist_ok=True)
     manual = (ROOT / "docs/internals/adding.md").read_text()
-    (recipe,) = re.findall(r"```c\n(.*?)```", manual, re.S)
+    recipe, own_copy, halves = re.findall(r"```c\n(.*?)```", manual, re.S)
     wrong = recipe.replace("structs_transpose_out(solver, lines, tile);", "")
-    for name, text in {"light": recipe, "lossy": wrong, "non": wrong}.items():
+    for name, text in {
+        "light": recipe,
+        "lossy": wrong,
+        "non": wrong,
+        "own": own_copy,
+        "halves": halves,
+    }.items():
         (folder / f"sp/strategies/{name}.c").write_text(text.replace("light", name))
     methods = folder / "sp/methods.c"
-    rows = "ROW(chained) ROW(xonly) ROW(light) ROW(lossy) ROW(non)"
+    rows = "ROW(chained) ROW(xonly) ROW(light) ROW(lossy) ROW(non) ROW(own) ROW(halves)"
     methods.write_text(methods.read_text().replace("ROW(chained)", rows))
     return folder
 
@@ -105,6 +111,12 @@ def test_released_strategy_files_compile_unchanged(tree):
     assert_checked(outcome)
     assert phase_names(outcome) == "rhs x-in x-solve x-out y-solve z-solve update"
     assert outcome.record["routes"] is None
+
+
+@pytest.mark.parametrize("name", ["own", "halves"])
+def test_the_manuals_own_copy_and_part_of_the_box_are_right(tree, name):
+    program = build(tree, "none,light,none")
+    assert_checked(run(program, *SMALL, "--check", "--transpose", name, OMP_NUM_THREADS=3))
 
 
 def test_the_manual_s_route_runs_alone_and_in_a_mix(tree):
@@ -127,7 +139,7 @@ def test_a_wrong_route_is_refused(tree, name):
 
 
 def test_a_shipped_strategy_that_was_edited_has_its_trial_too(tmp_path):
-    old = "copy_job(solver->part.own, moves, COUNT_OF(moves), tile)"
+    old = "copy_job(box, moves, COUNT_OF(moves), tile)"
     stale = old.replace("COUNT_OF(moves)", "to.axis == Z ? 2 : COUNT_OF(moves)")
     edited = mutant_of("bare", tmp_path, "sp/strategies/structs.c", old, stale)
     tiny = ["--grid", 9, "--steps", 2]

@@ -29,9 +29,11 @@ def strategies(installed):
 
 
 @pytest.fixture(autouse=True)
-def no_openmp_variables(monkeypatch):
+def plain_openmp_variables(monkeypatch):
+    """Tests run side by side, so a run that was left to bind itself might find no free core."""
     for name in [name for name in os.environ if name.startswith(PREFIXES)]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("OMP_PROC_BIND", "true")
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_energy_is_shown_where_runs_have_it(tmp_path):
         write_records(tmp_path, [2.0], transpose="naive", joules=[joules], energy_scope="1 GPU")
     text, (bare, measured) = report(tmp_path)
     assert "class S naive 7 50.00 48.50 to 51.50 1.933" in " ".join(text.split())
-    assert list(measured)[-3:] == ["joules", "mop_per_joule", "energy_scope"]
+    assert list(measured)[-5:-2] == ["joules", "mop_per_joule", "energy_scope"]
     assert float(measured["mop_per_joule"]) == pytest.approx(96.67 / 50, rel=1e-3)
     assert (bare["joules"], bare["mop_per_joule"], measured["energy_scope"]) == ("", "", "1 GPU")
     for page in (text, (tmp_path / "report/index.html").read_text()):

@@ -33,7 +33,7 @@ def test_each_direction_has_its_saving_cost_and_verdict(tmp_path):
     assert "the fastest is fused: 3.30 times (95% interval 3.1" in opening
     assert "Transposes pay for x on class S (other verdicts: 1 against and 1 undecided)." in opening
     # Of the control's 8.25 seconds.
-    assert "class S pays +9% undecided +0.0% does not pay -9%" in opening
+    assert "class S pays +9% tiled undecided +0.0% tiled does not pay -9% tiled" in opening
     assert "Even 1000 more timer runs might not decide the undecided cell." in opening
 
 
@@ -77,7 +77,7 @@ def test_a_cut_direction_is_the_exchanges_and_the_control_has_the_same_exchange(
     text, rows = answer(tmp_path)
     assert list(rows) == [("naive", "x"), ("naive", "y")]
     assert seconds(rows["naive", "x"], "saved", "cost") == [2, 1]
-    assert "class S pays +11% does not pay -5% cut between ranks" in text
+    assert "class S pays +11% tiled does not pay -5% tiled cut between ranks" in text
 
 
 def test_a_copy_that_names_no_direction_is_never_free(tmp_path):
@@ -104,7 +104,7 @@ def test_the_opening_says_from_what_size_a_direction_pays(tmp_path):
     text, _ = answer(tmp_path)
     assert "Transposes pay for x from 32x32x32 up to 48x48x48 (other verdicts: 9 against" in text
     for row in ("16x16x16 does not pay -6%", "24x24x24 undecided +0.0%", "48x48x48 pays +12%"):
-        assert f"{row} does not pay -6% does not pay -9%" in text
+        assert f"{row} tiled does not pay -6% tiled does not pay -9% tiled" in text
 
 
 @pytest.mark.parametrize(("backend", "marked"), [("cpu", {"50", "64"}), ("cuda", set())])

@@ -28,7 +28,7 @@ def test_speed_ups_name_their_baseline(tmp_path):
     write_records(tmp_path, around(1.0), transpose="fused")
     text, rows = report(tmp_path)
     assert column(rows, "speed_up") == {"fused": "4.0", "tiled": "2.0", "none": "1.0"}
-    assert "against none. Fastest: fused." in text
+    assert "against none.\nFastest: fused." in text
     assert "fused has its own solver" in text
     assert "0.9700 to 1.030" in text
     assert float(column(rows, "mops")["fused"]) == pytest.approx(96.67, abs=0.01)

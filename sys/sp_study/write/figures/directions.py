@@ -31,7 +31,7 @@ BREAK_EVEN = (
     "They pay in the grey area, above zero."
 )
 TILES = "The time of each direction's transposes against the side of a tile; less is better."
-BEST_GAIN = Caveat("A break-even curve has the tile or case that gains the most at each size.")
+BEST_GAIN = Caveat("A break-even curve has the tile or case with the fastest runs at each size.")
 
 
 def draw_break_even(sweep: DirectionSweep, figure_options: FigureOptions) -> Sheet:

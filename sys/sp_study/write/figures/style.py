@@ -10,7 +10,8 @@ from sp_study.analyse.choice import FIRST_STRATEGIES
 from sp_study.analyse.samples import Sample
 
 INK = "#222222"
-# Okabe and Ito's colour-blind safe palette. Other names draw from Paul Tol's muted one.
+# Okabe and Ito's colour-blind safe palette, with a darker yellow.
+# Other names draw from Paul Tol's muted one.
 COLOURS = {
     "fused": "#0072B2",
     "none": "#E69F00",
@@ -18,6 +19,7 @@ COLOURS = {
     "tiled": "#009E73",
     "chained": "#CC79A7",
     "blas": "#56B4E9",
+    "blocked": "#7A5C00",
 }
 SPARE_COLOURS = ["#332288", "#882255", "#999933", "#AA4499", "#117733", "#225555", "#661100"]
 DARKEST_PEER, PALEST_PEER = 0.3, 0.7
