@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/machine.h"
 
@@ -9,7 +10,8 @@ bool binding_is_given(void) {
   static const char *const variables[] = {"OMP_PROC_BIND", "OMP_PLACES",    "GOMP_CPU_AFFINITY",
                                           "KMP_AFFINITY",  "KMP_HW_SUBSET", "LIKWID_PIN"};
   for (int n = 0; n < COUNT_OF(variables); n++) {
-    if (getenv(variables[n]) && *getenv(variables[n])) return true;
+    const char *value = getenv(variables[n]);
+    if (value && *value) return true;
   }
   return false;
 }
@@ -46,35 +48,44 @@ static int list_cores(const CpuSet *allowed, Core *cores) {
 // A claim is a read lock on the core's byte of a file that every user of the machine can open, so
 // it needs no file of our own and ends with the process. Locking before looking means that two runs
 // never both succeed. Where locks do not work, every core counts as free.
-static bool claim(int file, const Core *cores, int count) {
-  bool is_free = true;
-  for (const Core *own = cores; own < cores + count && is_free; own++) {
-    struct flock lock = {.l_type = F_RDLCK, .l_start = own->core, .l_len = 1};
-    fcntl(file, F_OFD_SETLK, &lock);
-    lock.l_type = F_WRLCK;
-    is_free = fcntl(file, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK;
+static bool claim(int file, int core) {
+  struct flock lock = {.l_type = F_RDLCK, .l_start = core, .l_len = 1}, other = lock;
+  fcntl(file, F_OFD_SETLK, &lock);
+  other.l_type = F_WRLCK;
+  if (fcntl(file, F_OFD_GETLK, &other) != 0 || other.l_type == F_UNLCK) return true;
+  lock.l_type = F_UNLCK;
+  fcntl(file, F_OFD_SETLK, &lock);
+  return false;
+}
+
+// Other programs make no claims, but the scheduler has started this one on an idle core. So the
+// search starts there, unless runs that start elsewhere would get other kinds of cores.
+static int first_to_try(const Core *cores, int total, int count) {
+  CpuSet kinds[MOST_CORE_KINDS];
+  if (count == total || machine_core_kinds(kinds) > 1) return 0;
+  const int current = machine_core_of(max_int(sched_getcpu(), 0));
+  for (int n = 0; n < total / count * count; n++) {
+    const int first = n / count * count;
+    if (cores[n].core == current && cores[first].domain == cores[first + count - 1].domain) {
+      return first;
+    }
   }
-  if (!is_free) fcntl(file, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
-  return is_free;
+  return 0;
 }
 
 bool binding_claim(const CpuSet *allowed, int part, int parts, int count, int *cpus) {
   static Core all[MOST_CPUS];
-  const int total = list_cores(allowed, all), first = total * part / parts;
+  const int listed = list_cores(allowed, all), first = listed * part / parts;
+  const int total = listed * (part + 1) / parts - first;
+  if (total < count) return false;
   const Core *cores = all + first;
-  const int groups = (total * (part + 1) / parts - first) / count;
-  // Other programs make no claims. But the scheduler has started this one on a core that was idle.
-  const int current = machine_core_of(max_int(sched_getcpu(), 0));
-  int start = 0;
-  for (int n = 0; n < groups * count; n++) {
-    if (cores[n].core == current) start = n / count;
-  }
+  const int start = first_to_try(cores, total, count);
   const int file = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);
-  for (int tried = 0; tried < groups; tried++) {
-    const Core *group = cores + (ptrdiff_t)((start + tried) % groups) * count;
-    if (!claim(file, group, count)) continue;
-    for (int n = 0; n < count; n++) cpus[n] = group[n].cpu;
-    return true;
+  int claimed = 0;
+  for (int n = 0; n < total && claimed < count; n++) {
+    const Core *own = &cores[(start + n) % total];
+    if (claim(file, own->core)) cpus[claimed++] = own->cpu;
   }
-  return false;
+  if (claimed < count) close(file);
+  return claimed == count;
 }

@@ -141,8 +141,9 @@ double machine_cache_share(int cpu, int threads, double last_level) {
   Cache cache;
   for (int index = 0; machine_cache(cpu, index, &cache); index++) {
     const int sharers = cache.sharers ? min_int(cache.sharers, threads) : threads;
-    if (isfinite(cache.bytes) && cache.level <= last_level)
+    if (isfinite(cache.bytes) && cache.level <= last_level) {
       share = fmax(share, cache.bytes / sharers);
+    }
   }
   return share;
 }

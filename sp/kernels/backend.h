@@ -55,7 +55,7 @@ struct Backend {
   bool uses_host_memory;
   bool has_bricks;  // its kernels can address them
   int largest_tile;
-  // The bytes of cache for a block of lines: a usual size, until the back end is opened.
+  // The bytes of level 2 cache for a block of lines: a usual size, until the back end is opened.
   double block_cache;
   int right_side_flops;                        // for a point
   size_t (*line_scratch)(const LineJob *job);  // numbers
@@ -72,7 +72,7 @@ struct Backend {
   // Null until the back end is opened.
   const Kernels *kernels;
   const Runtime *runtime;
-  // The bytes of cache that each of a CPU's threads has to itself, or 0 if that is unknown.
+  // The bytes of last-level cache that each of a CPU's threads has to itself; 0 if unknown.
   double cache_share;
 };
 

@@ -32,7 +32,9 @@ static void note_binding(const Placement *placement) {
     are_bound &= place->is_bound;
     domains = max_int(domains, place->numa_domains);
   }
-  if (!are_bound) puts(" NOTE: threads are not bound to cores");
+  if (!are_bound) {
+    puts(" NOTE: threads are not bound to cores, by a setting or for lack of free ones");
+  }
   if (domains > 1) {
     printf(" NOTE: a rank spans %d NUMA domains; a rank for each would keep memory local\n",
            domains);

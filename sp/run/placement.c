@@ -133,8 +133,9 @@ static void note_sharing(Place *own, Backend *backend) {
   own->crowding = placement_crowding(neighbours, own);
   int threads = 0;
   for (int n = 0; n < own->ranks_on_node; n++) threads += neighbours[n].threads;
-  if (works_on_cpu)
+  if (works_on_cpu) {
     backend->cache_share = machine_cache_share(cpus_first(&own->cpus), threads, INFINITY);
+  }
   const double near_cache = works_on_cpu ? machine_cache_share(cpus_first(&own->cpus), threads, 2)
                                          : (double)own->device.l2_cache;
   if (near_cache > 0) backend->block_cache = near_cache;

@@ -146,8 +146,7 @@ void run_plan(Run *run, const Options *options) {
   run->method.layout = choose_layout(run);
   run->part =
       decomposition_for(&options->problem, run->options.ranks, team_rank() % run_ranks(run));
-  run->method.block =
-      options->block ? options->block : default_block(&run->placement.backend, &run->part);
+  run->method.block = block_planes(&run->placement.backend, &run->part, options->block);
   team_broadcast(&run->method.block, sizeof run->method.block);  // the record has one for all ranks
   run->method.variant = choose_variant(run);
   if (options->tune) list_candidates(run, options->exchange < 0 && run_ranks(run) > 1);

@@ -13,5 +13,5 @@ void solver_each_block(Solver *solver, int axis, BlockVisit *visit);
 // Like solver_field(), but each thread that visits blocks has a field to itself.
 Field solver_block_field(Solver *solver, int name, Layout layout);
 
-// The most planes for which a block, with its copy, fits the cache.
-int default_block(const Backend *backend, const Decomposition *part);
+// The planes of a block: as many as were asked for and exist. For 0, as many as fit the cache.
+int block_planes(const Backend *backend, const Decomposition *part, int asked);

@@ -13,7 +13,7 @@ from sp_launch import openmp
 from sp_study.define.binaries import Binaries, Plan, binary_key, binary_name, build_folder
 from sp_study.define.study_file import Matrix, Site, Study
 from sp_study.define.values import PLACEHOLDER, Item, in_file_name
-from sp_study.errors import StudyError, in_matrix, unknown
+from sp_study.errors import StudyError, in_matrix, note, unknown
 from sp_study.factors import DEVICE, LAYOUT, SWEPT, TILE, TUNE, VARIANT, Factor
 from sp_study.problems import CLASSES, Grid, Problem, class_that_holds
 
@@ -234,7 +234,10 @@ def _for_this_site(matrix: Matrix, binaries: Binaries, cluster: Site | None) -> 
         raise StudyError("a simulated rank has one thread; drop threads")
     threads = matrix.threads or ([1] if cluster or binaries.platform else [])
     if cluster and cluster.exclusive and not matrix.threads and not matrix.weak:
-        threads = [openmp.ALL_THREADS]
+        if "{threads}" in f"{cluster.launcher} {cluster.select}":
+            note("[site] uses {threads}, so an exclusive job has one thread a rank; set threads")
+        else:
+            threads = [openmp.ALL_THREADS]
     return matrix.model_copy(update={"backends": backends, "threads": threads})
 
 

@@ -78,7 +78,7 @@ def _shortened(lines: list[str]) -> list[str]:
 
 
 def _without_rows(answer: Answer, count: int) -> Answer:
-    """Drops the advice, and the rows of the smallest grids. The sentences still cover every grid."""
+    """Drops the advice and the smallest grids' rows. The sentences still cover every grid."""
     table = answer.table
     count = min(count, len(table.rows) - FEWEST_ROWS) if table else 0
     if not table or count < 1:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sp_study.analyse.bootstrap import Comparison
-from sp_study.analyse.break_even import sharing_notes
+from sp_study.analyse.break_even import nearest, sharing_notes
 from sp_study.analyse.choice import place_in_order
 from sp_study.analyse.fairness import Duel
 from sp_study.analyse.ranking import Ranking
@@ -14,6 +14,7 @@ from sp_study.factors import OF_THE_TILE
 from sp_study.text_tables import listed, significant
 from sp_study.write.tables import (
     INTERVAL,
+    STRICTER,
     Table,
     caveat_sentences,
     interval_text,
@@ -23,7 +24,7 @@ from sp_study.write.tables import (
 )
 
 HEADER = ["case", "direction", "n", "in ms", "out ms", "both ms", "speed-up", INTERVAL, "verdict"]
-WHOLE_RUN = "run"
+WHOLE_RUN = "whole run"
 # So many columns of figures fit a column of a paper.
 MOST_GRIDS = 5
 
@@ -38,7 +39,7 @@ def transposes_table(ranking: Ranking) -> Table | None:
         "Milliseconds a step, from the medians of n runs with timers. The speed-up is that of a "
         f"direction's transposes, in and out together, against those of {baselines}."
     )
-    notes = [legend, *sharing_notes(samples), *withheld_sentences(costs)]
+    notes = [legend, STRICTER, *sharing_notes(samples), *withheld_sentences(costs)]
     title = f"Cost of the transposes: {ranking.full_title}"
     return Table(
         title, HEADER, list(map(_row, costs)), range(2, 8), notes, caveat_sentences(samples)
@@ -70,7 +71,8 @@ def _strategies_table(sizes: list[Ranking]) -> Table:
     shown: list[Duel | TransposeCost] = []
     samples = [(sample, ranking) for ranking in sizes for sample in ranking.best_tiles]
     for sample, ranking in sorted(samples, key=lambda pair: place_in_order(pair[0])):
-        duel = Duel(sample, _baseline_for(sample, ranking))
+        used = [s for s in ranking.samples if any(c.baseline is s for c in ranking.transposes)]
+        duel = Duel(sample, nearest(sample, used) or used[0])
         costs = [cost for cost in ranking.transposes if cost.sample is sample]
         rows: dict[str, Duel | TransposeCost] = {cost.axis: cost for cost in costs}
         for row, own in (rows | {WHOLE_RUN: duel}).items() if duel.baseline is not sample else ():
@@ -78,7 +80,7 @@ def _strategies_table(sizes: list[Ranking]) -> Table:
             shown.append(own)
     baselines = listed([*dict.fromkeys(_name(own.baseline) for own in shown)])
     legend = (
-        f"Speed-ups against {baselines}: of each direction's transposes, and of a whole "
+        f"Speed-ups against {baselines}: of each direction's transposes, and of a "
         f"{WHOLE_RUN}. Each strategy has its best tile. A question mark means that the 95% "
         "intervals of the two times overlap, or that the runs are too few for them."
     )
@@ -96,12 +98,6 @@ def _strategies_table(sizes: list[Ranking]) -> Table:
         [legend, *sharing_notes(sample for sample, _ in samples), *withheld_sentences(shown)],
         caveat_sentences([sample for sample, _ in samples]),
     )
-
-
-def _baseline_for(sample: Sample, ranking: Ranking) -> Sample:
-    """Returns the baseline in the sample's layout, or else the fastest."""
-    baselines = [s for s in ranking.samples if any(c.baseline is s for c in ranking.transposes)]
-    return next((s for s in baselines if s.layout == sample.layout), baselines[0])
 
 
 def _name(sample: Sample) -> str:

@@ -25,7 +25,7 @@ from sp_study.factors import CONTROL, LAYOUT
 from sp_study.text_tables import listed
 from sp_study.write.tables import Table, problem_names, step_ms, times_as_fast, withheld_sentences
 
-LEGEND = f"Each cell has its deciding case's net gain, as a share of the time of {CONTROL}"
+LEGEND = f"A cell has the named strategy's net gain, as a share of the time of {CONTROL}"
 
 
 class Verdicts:

@@ -97,16 +97,22 @@ UNSEEN Norms __wrap_solver_norms(Solver *solver) {
   is_counting = false;
   for (int phase = 0; phase < phase_count; phase++) {
     double sums[2] = {0, 0};
-    for (int n = 0; n < 2 * MOST_THREADS; n++) sums[n % 2] += (double)counts[n / 2][phase][n % 2];
-    if (sums[0] + sums[1] > 0)
+    for (int n = 0; n < MOST_THREADS; n++) {
+      sums[0] += (double)counts[n][phase][0];
+      sums[1] += (double)counts[n][phase][1];
+    }
+    if (sums[0] + sums[1] > 0) {
       printf("local %s %.3f\n", names[phase], sums[1] / (sums[0] + sums[1]));
+    }
   }
   return __real_solver_norms(solver);
 }
 
 UNSEEN void __tsan_init(void) {
-  threads_in_domain = (int)strtol(getenv("THREADS_IN_DOMAIN"), NULL, 10);
-  page_bytes = strtoul(getenv("PAGE_BYTES"), NULL, 10);
+  const char *threads = getenv("THREADS_IN_DOMAIN"), *bytes = getenv("PAGE_BYTES");
+  if (!threads || !bytes) abort();
+  threads_in_domain = (int)strtol(threads, NULL, 10);
+  page_bytes = strtoul(bytes, NULL, 10);
 }
 
 UNSEEN void __tsan_func_entry(void *caller) { (void)caller; }

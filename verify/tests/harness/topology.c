@@ -6,11 +6,16 @@
 
 static _Thread_local unsigned long own;
 
-static size_t first_cpu(void) { return strtoul(getenv("PRETEND_FIRST_CPU"), NULL, 0); }
+static unsigned long setting(const char *name) {
+  const char *text = getenv(name);
+  return text ? strtoul(text, NULL, 0) : 0;
+}
+
+static size_t first_cpu(void) { return setting("PRETEND_FIRST_CPU"); }
 
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
   (void)pid;
-  const unsigned long mask = own ? own : strtoul(getenv("PRETEND_MASK"), NULL, 0);
+  const unsigned long mask = own ? own : setting("PRETEND_MASK");
   memset(set, 0, size);
   for (size_t bit = 0; bit < 64; bit++) {
     if (mask >> bit & 1) CPU_SET_S(first_cpu() + bit, size, set);

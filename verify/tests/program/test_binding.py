@@ -67,11 +67,11 @@ def test_runs_that_share_a_node_never_share_a_core(node, tmp_path):
         try:
             line = next(line for line in first.stdout if "Rank 0:" in line)
             taken = cores_of({"cpus": line.split("cores ")[1].split(", ")[0]})
-            (second,) = run(binary("bare"), *TINY, **settings).record["placement"]
+            (second,) = run(binary("bare"), *TINY, **node, OMP_NUM_THREADS=5).record["placement"]
             (too_many,) = run(binary("bare"), *TINY, **node).record["placement"]
         finally:
             first.kill()
-    assert second["bound"] and len({*taken, *cores_of(second)}) == 6
+    assert second["bound"] and len({*taken, *cores_of(second)}) == 8
     assert not too_many["bound"]
 
 

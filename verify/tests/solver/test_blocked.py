@@ -17,7 +17,7 @@ def test_any_block_gives_the_references_result(backend, threads, block, layout):
     options = ["--backend", backend, "--transpose", "blocked", "--block", block, "--layout", layout]
     outcome = run(binary("emulated"), *options, *PROBLEM, "--check", OMP_NUM_THREADS=threads)
     assert_checked(outcome)
-    assert outcome.record["case"]["block"] == block
+    assert outcome.record["case"]["block"] == min(block, 13)
 
 
 def test_a_plane_that_outgrows_the_cache_is_cut_into_strips(pretend):
@@ -54,3 +54,9 @@ def test_the_default_block_follows_the_cache(pretend, kibibytes, planes):
 def test_another_strategy_records_no_block():
     assert run(binary("bare"), "--block", 3, "--dry-run").record["case"]["block"] is None
     run(binary("bare"), "--block", 0).assert_refused(2, "--block")
+
+
+def test_more_threads_than_planes_all_get_lines():
+    options = ["--transpose", "blocked", "--grid", "66x10x6", "--steps", 1, "--dt", 0.001]
+    record = run(binary("bare"), *options, "--timers", OMP_NUM_THREADS=16).record
+    assert {phase["name"]: phase["calls"] for phase in record["phases"]}["y-solve"] == 16

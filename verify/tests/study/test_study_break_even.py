@@ -77,7 +77,7 @@ def test_a_cut_direction_is_the_exchanges_and_the_control_has_the_same_exchange(
     text, rows = answer(tmp_path)
     assert list(rows) == [("naive", "x"), ("naive", "y")]
     assert seconds(rows["naive", "x"], "saved", "cost") == [2, 1]
-    assert "class S pays +11% tiled does not pay -5% tiled cut between ranks" in text
+    assert "class S pays +11% naive does not pay -5% naive cut between ranks" in text
 
 
 def test_a_copy_that_names_no_direction_is_never_free(tmp_path):
@@ -104,7 +104,7 @@ def test_the_opening_says_from_what_size_a_direction_pays(tmp_path):
     text, _ = answer(tmp_path)
     assert "Transposes pay for x from 32x32x32 up to 48x48x48 (other verdicts: 9 against" in text
     for row in ("16x16x16 does not pay -6%", "24x24x24 undecided +0.0%", "48x48x48 pays +12%"):
-        assert f"{row} tiled does not pay -6% tiled does not pay -9% tiled" in text
+        assert f"{row} tiled,none,none does not pay -6% tiled does not pay -9% tiled" in text
 
 
 @pytest.mark.parametrize(("backend", "marked"), [("cpu", {"50", "64"}), ("cuda", set())])

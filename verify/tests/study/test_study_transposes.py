@@ -118,3 +118,10 @@ def test_a_job_that_fills_a_node_takes_it_whole(tmp_path, out, installed, matrix
     (script,) = (path.read_text() for path in out.glob("jobs/*threadsall*.sh"))
     assert "#SBATCH --exclusive" in script and "cpus-per-task" not in script
     assert "-n 2 --cpu-bind=none" in script
+
+
+def test_a_launcher_that_needs_a_count_of_threads_still_gets_one(tmp_path, out, installed):
+    site = {"exclusive": True, "launcher": "srun -c {threads}", "bindir": str(installed)}
+    study = write_study(tmp_path, {"threads": None}, site)
+    result = sp_study("submit", study, "--out", out, "--scheduler=slurm", "--dry-run")
+    assert result.status == 0 and "one thread a rank; set threads" in result.err
