@@ -77,7 +77,7 @@ bool binding_claim(const CpuSet *allowed, int part, int parts, int count, int *c
   static Core all[MOST_CPUS];
   const int listed = list_cores(allowed, all), first = listed * part / parts;
   const int total = listed * (part + 1) / parts - first;
-  if (total < count) return false;
+  if (listed / parts < count) return false;  // so the ranks decide alike
   const Core *cores = all + first;
   const int start = first_to_try(cores, total, count);
   const int file = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);

@@ -55,7 +55,7 @@ class Ranking:
 
     @cached_property
     def mixes(self) -> list[Mix]:
-        return best_mixes(self.gains, self.samples)
+        return best_mixes(self.best_gains, self.samples)
 
     @property
     def conclusion(self) -> list[str]:

@@ -194,7 +194,7 @@ def test_help_and_info():
     )
     assert "162 points" in make("info", "CLASS=c").stdout
     for blas in (0, 1):
-        assert ("chained blas\n" in make("info", "CUDA=0", f"BLAS={blas}").stdout) == blas
+        assert ("chained blas blocked\n" in make("info", "CUDA=0", f"BLAS={blas}").stdout) == blas
 
 
 def test_pytest_s_options_do_not_reach_the_makes_that_tests_call(tmp_path):

@@ -23,7 +23,7 @@ def test_a_run_and_its_plan_have_the_defaults_and_no_option_without_effect():
     record = run(binary("bare"), *idle.split()).record
     assert record["case"] == plan(idle)["case"]
     assert record["case"] == {
-        **dict.fromkeys(["device", "tile", "exchange", "messages", "ranks", "buffers"]),
+        **dict.fromkeys(["device", "tile", "block", "exchange", "messages", "ranks", "buffers"]),
         "trace": None,
         "layout": "planar",
         "backend": "cpu",
@@ -88,4 +88,5 @@ def test_a_dry_run_offers_what_the_lists_print(backend, variant, messages):
         "variants": listed("--list-variants"),
         "exchanges": EXCHANGES,
         "messages": messages,
+        "binding": True,
     }

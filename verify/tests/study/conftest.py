@@ -10,6 +10,9 @@ from study_helpers import AWKWARD, ROOT, Result, succeed
 
 from sp_launch.openmp import PREFIXES
 
+# Tests run side by side, so a run that was left to bind itself might find no free core.
+BINDING = {"OMP_PROC_BIND": "true"}
+
 os.environ.update(QUICK_START, OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
 
@@ -30,10 +33,10 @@ def strategies(installed):
 
 @pytest.fixture(autouse=True)
 def plain_openmp_variables(monkeypatch):
-    """Tests run side by side, so a run that was left to bind itself might find no free core."""
     for name in [name for name in os.environ if name.startswith(PREFIXES)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("OMP_PROC_BIND", "true")
+    for name, value in BINDING.items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture
@@ -49,7 +52,7 @@ def slurm():
         out, err = Path(state, "out"), Path(state, "err")
         command = ["bash", Path(__file__).with_name("with-slurm.sh"), state, "bash"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        with subprocess.Popen(command, text=True, **pipes) as shell:
+        with subprocess.Popen(command, text=True, env=os.environ | BINDING, **pipes) as shell:
 
             def run(*words, cwd=state):
                 line = f"cd {shlex.quote(str(cwd))} && timeout 120 {shlex.join(map(str, words))}"

@@ -90,7 +90,7 @@ def test_the_best_mix_is_called_measured_only_if_it_ran(tmp_path):
     write_case(tmp_path, "none", CONTROL)
     write_case(tmp_path, "blas", round_trips(x=1.5, y=0.25, z=1))
     write_case(tmp_path, "tiled", round_trips(x=1, y=1, z=1), tile=4)
-    write_case(tmp_path, "tiled", round_trips(x=1.25, y=0.2, z=1), tile=8)
+    write_case(tmp_path, "tiled", round_trips(x=1.25, y=0.2, z=2), tile=8)
     write_case(tmp_path, "tiled,blas,none", round_trips(x=1.25, y=0.25), tile=8)
     prediction = "best mix is tiled,blas,none with tile 4, 12.5 ms a step ahead of none."
     assert f"{prediction} That mix was not run." in answer(tmp_path)[0]

@@ -81,7 +81,7 @@ def test_every_documented_make_variable_is_taken(tmp_path):
     names = {name for row in rows for name in re.findall(r"`([A-Z_]+)", row)} - {"BINDIR"}
     builds = [{"name": "a", "make": [f"{name}=" for name in names]}]
     (source,) = sources_of(load_study(write_study(tmp_path, builds=builds)))
-    assert len(source.variables) == len(names) > 25
+    assert set(source.variables) >= {f"{name}=" for name in names} and len(names) > 25
 
 
 def test_make_may_name_its_binary_by_the_precision(run, out, installed):

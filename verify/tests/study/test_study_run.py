@@ -304,8 +304,9 @@ def test_a_study_that_names_blas_builds_with_it(out, tmp_path):
 @pytest.mark.parametrize(
     ("matrix", "variables"),
     [
-        ({"strategies": ["tiled"], "messages": ["mpi"]}, []),
-        ({"strategies": ["none,blas,none"]}, ["BLAS=1"]),
+        ({"strategies": ["tiled"], "messages": ["mpi"]}, ["CUDA=0"]),
+        ({"backends": ["cpu", "auto"]}, []),
+        ({"strategies": ["none,blas,none"]}, ["BLAS=1", "CUDA=0"]),
         ({"backends": ["hip"]}, ["HIP=1"]),
         ({"backends": ["cuda"], "messages": ["mpi", "nccl"]}, ["NCCL=1"]),
     ],
@@ -447,18 +448,26 @@ def test_compare_fails_a_planned_case_without_a_timed_record(run, out, tmp_path,
 
 
 @pytest.mark.parametrize(
-    ("given", "added"),
+    ("given", "is_old", "added"),
     [
-        ({}, {"OMP_PROC_BIND": "true"}),
-        ({"OMP_PROC_BIND": "false"}, {}),
-        ({"OMP_PLACES": "cores"}, {}),
+        ({}, False, {}),
+        ({}, True, {"OMP_PROC_BIND": "true"}),
+        ({"OMP_PROC_BIND": "false"}, True, {}),
+        ({"OMP_PLACES": "cores"}, True, {}),
     ],
 )
-def test_threads_are_bound_unless_the_user_chose(run, out, tmp_path, monkeypatch, given, added):
+def test_a_study_binds_only_a_binary_that_does_not_bind_itself(
+    out, tmp_path, installed, monkeypatch, given, is_old, added
+):
+    monkeypatch.delenv("OMP_PROC_BIND")
+    hide = """sed -i 's/"binding"/"unknown"/' *.json 2>/dev/null; true"""
+    old = write_script(tmp_path / "old/sp.S.x", f'{installed}/sp.S.x "$@" || exit\n{hide}')
     for name, value in given.items():
         monkeypatch.setenv(name, value)
     spy = write_script(tmp_path / "spy", f'env | grep ^OMP_ >{tmp_path}/seen; exec "$@"')
-    assert run({}, {"launcher": str(spy)}).status == 0
+    study = write_study(tmp_path, site={"launcher": str(spy)})
+    bindir = old.parent if is_old else installed
+    assert sp_study("run", study, "--out", out, "--bindir", bindir).status == 0
     seen = dict(line.split("=") for line in (tmp_path / "seen").read_text().split())
     (record,) = records_in(out).values()
     assert seen == record["study"]["openmp"] == given | added | {"OMP_NUM_THREADS": "1"}

@@ -321,3 +321,12 @@ def test_no_one_waits_for_more_nodes_than_the_partition_allows(submit, slurm, tm
     assert result.status == 1, result.out + result.err
     # Slurm may call this PartitionConfig or PartitionNodeLimit.
     assert "cannot start as it was submitted (Partition" in result.out
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_job_with_all_threads_fills_its_node(submit, tmp_path, out, ranks):
+    result = submit(write_study(tmp_path, {"threads": "all", "ranks": [ranks]}), "--wait")
+    assert result.status == 0, result.out + result.err
+    (record,) = records_in(out).values()
+    assert sum(place["threads"] for place in record["placement"]) >= 2
+    assert not record["threads_share_cores"]
