@@ -6,9 +6,9 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Dict
 
-Content = dict[str, Any]
+Content = Dict[str, Any]
 
 # A record that has this key is in its public form already.
 PUBLIC_KEY = "packed_public"
@@ -138,7 +138,7 @@ class Publisher:
     def publish(self, record: Content, hides_hosts: bool) -> Content:
         if record.get(PUBLIC_KEY):
             return record
-        public = _only(record, MEASURED) | {"machine": _only(record.get("machine"), OF_MACHINE)}
+        public = {**_only(record, MEASURED), "machine": _only(record.get("machine"), OF_MACHINE)}
         if "case" in record:
             public["case"] = _public_texts(record["case"])
         if "placement" in record:
@@ -149,7 +149,7 @@ class Publisher:
             public["study"] = self._study(_only(record["study"], OF_STUDY))
         if hides_hosts:
             self._label([public["machine"], *public.get("placement", [])], measured_part(record))
-        return public | {PUBLIC_KEY: True}
+        return {**public, PUBLIC_KEY: True}
 
     def _build(self, build: Content) -> Content:
         public = _public_texts(build)
