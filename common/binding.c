@@ -31,9 +31,11 @@ static int list_cores(const CpuSet *allowed, Core *cores) {
   CpuSet listed = {0};
   int count = 0;
   for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
-    if (!cpus_have(allowed, cpu) || cpus_have(&listed, machine_core_of(cpu))) continue;
-    cores[count] = (Core){machine_core_of(cpu), cpu, 0};
-    cpus_add(&listed, cores[count++].core);
+    if (!cpus_have(allowed, cpu)) continue;
+    const int core = machine_core_of(cpu);
+    if (cpus_have(&listed, core)) continue;
+    cpus_add(&listed, core);
+    cores[count++] = (Core){core, cpu, 0};
   }
   CpuSet domain;
   for (int index = 0; machine_numa_domain(index, &domain); index++) {

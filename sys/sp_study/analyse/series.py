@@ -234,15 +234,11 @@ def gain_sweeps(gains: list[Gain], each_tile: bool = False) -> Iterator[Directio
         panels = {
             axis: curves
             for axis in AXES
-            if (curves := _gain_curves([gain for gain in alike if gain.axis == axis], each_tile))
+            if (curves := _curves([g.sample for g in alike if g.axis == axis], "points", each_tile))
         }
         if panels:
             by_case = {(gain.sample, gain.axis): gain for gain in alike}
             yield DirectionSweep(alike[0].sample.experiment.workers, panels, by_case)
-
-
-def _gain_curves(gains: list[Gain], each_tile: bool) -> list[Curve]:
-    return _curves([gain.sample for gain in gains], "points", each_tile)
 
 
 def tile_sweeps(samples: list[Sample]) -> Iterator[DirectionSweep]:

@@ -5,6 +5,7 @@ A report publishes only what write/public_recipe.py lets through.
 
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -68,6 +69,10 @@ def keep_provenance(
     folder.manifest.provenance = name
 
 
+def repeat_script(caveats: Iterable[str], commands: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in [*HEAD[:2], *caveats, *HEAD[2:], *commands])
+
+
 def _for_any_site(text: str) -> str:
     bindirs = count(1)
     stand_ins = {"templates": "templates", "simulate": PLATFORM}
@@ -109,8 +114,7 @@ class _Recipe:
         lines += self._prepare_clone(made)
         lines += self._run(needs_bindir=bool(in_folders) and not self.study.build)
         caveats = [CAVEAT + caveat for caveat in dict.fromkeys(self.caveats)]
-        lines = [*HEAD[:2], *caveats, *HEAD[2:], *lines]
-        return self.kept | {SCRIPT: "".join(f"{line}\n" for line in lines)}
+        return self.kept | {SCRIPT: repeat_script(caveats, lines)}
 
     def _keep_study(self, platform: str | None) -> None:
         site = self.study.site

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from sp_study.analyse.builds import against_first
 from sp_study.analyse.checks import EMULATED, FUSED_DIFFERS, OWN_SOLVER, WRONG
-from sp_study.analyse.choice import best_tiles
 from sp_study.analyse.fairness import Duel, first_withheld
 from sp_study.analyse.layouts import layout_contest
 from sp_study.analyse.norms import DISPUTED
@@ -64,8 +63,7 @@ def _answer(group: list[Ranking], wrong: list[Sample]) -> Answer:
 
 def _contenders(ranking: Ranking) -> list[Sample]:
     """Returns each strategy with its best tile or, if there is only one strategy, all its cases."""
-    strategies = best_tiles(ranking.samples)
-    return strategies if len(strategies) > 1 else ranking.samples
+    return ranking.best_tiles if len(ranking.best_tiles) > 1 else ranking.samples
 
 
 def _winner(ranking: Ranking) -> Sample | None:

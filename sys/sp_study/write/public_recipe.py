@@ -12,7 +12,7 @@ from sp_launch.public import LEFT_OUT, public_launcher, usable_setting, without_
 from sp_study.define.source_trees import BUILD_FOLDERS, MAKE_SETTINGS, MAKE_VARIABLES
 from sp_study.define.study_file import parse_study, parse_toml
 from sp_study.errors import StudyError
-from sp_study.run.provenance import CAVEAT, COMMANDS, HEAD, PLATFORM, SCRIPT, Files
+from sp_study.run.provenance import CAVEAT, COMMANDS, PLATFORM, SCRIPT, Files, repeat_script
 from sp_study.text_tables import listed
 
 EDITS = "The build had uncommitted edits"
@@ -127,7 +127,7 @@ def _script(stored: str, notes: list[str], files: Files) -> str:
     settings = (setting["words"] for setting in map(SETTINGS.fullmatch, lines) if setting)
     if any(without_paths(words) != words for words in settings):
         caveats[f"{CAVEAT}Flags that hold a path were left out. Add your own."] = None
-    return "".join(f"{line}\n" for line in [*HEAD[:2], *sorted(caveats), *HEAD[2:], *commands])
+    return repeat_script(sorted(caveats), commands)
 
 
 def _command(line: str, files: Files) -> str:

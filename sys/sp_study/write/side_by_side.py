@@ -3,7 +3,7 @@
 from itertools import product
 
 from sp_study.analyse.builds import against_first
-from sp_study.analyse.choice import best_tiles, place_in_order
+from sp_study.analyse.choice import place_in_order
 from sp_study.analyse.fairness import Duel
 from sp_study.analyse.layouts import layout_contest
 from sp_study.analyse.ranking import Ranking, across_machines
@@ -76,7 +76,7 @@ def layouts_table(sizes: list[Ranking]) -> Table | None:
 
 
 def _machines_table(rankings: list[Ranking]) -> Table:
-    samples = [sample for ranking in rankings for sample in best_tiles(ranking.samples)]
+    samples = [sample for ranking in rankings for sample in ranking.best_tiles]
     strategies = grouped(sorted(samples, key=place_in_order), lambda sample: sample.name)
     rows = [
         [f"{s.experiment.platform.title}, {s.experiment.workers}", s.label, *time_cells(s)]
