@@ -99,7 +99,6 @@ static size_t pipeline_scratch(const Box *box) {
 
 const Backend cpu_backend = {.name = "cpu",
                              .uses_host_memory = true,
-                             .fuses_any_layout = true,
                              .largest_tile = LARGEST_TILE,
                              .block_cache = 1 << 20,
                              // Only the neighbours along z are derived anew.

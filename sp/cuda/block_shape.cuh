@@ -79,8 +79,8 @@ INLINE void each_matrix(Visit visit) {
   }
 }
 
-template <int AXIS>
-INLINE void solve_group(const LineGroup<AXIS, BlockShape> &group, const Band &band,
+template <int AXIS, Storage STORAGE>
+INLINE void solve_group(const LineGroup<AXIS, BlockShape, STORAGE> &group, const Band &band,
                         number *shared) {
   const BlockLinks links(group.shape, shared);
   each_matrix([&](auto waves, int matrix) INLINED {

@@ -39,8 +39,8 @@ struct WarpLinks {
 };
 
 // A thread takes one matrix of one chunk.
-template <int AXIS>
-INLINE void solve_group(const LineGroup<AXIS, ClassShape> &group, const Band &band,
+template <int AXIS, Storage STORAGE>
+INLINE void solve_group(const LineGroup<AXIS, ClassShape, STORAGE> &group, const Band &band,
                         number *shared) {
   const WarpLinks links = {(int)(group.thread % CHUNKS)};
   int line = group.thread / CHUNKS % GROUP_LINES;

@@ -32,6 +32,7 @@ INLINE void forget_loaded_values() { asm volatile("" ::: "memory"); }
 #define LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 #define IN_REGISTER "+r"
 #define SHUFFLE(kind, ...) __shfl_##kind##_sync(~0U, __VA_ARGS__)
+#define SHUFFLE_FROM(...) __shfl_sync(~0U, __VA_ARGS__)
 
 INLINE int from_first_lane(int value) { return __shfl_sync(~0U, value, 0); }
 
@@ -63,6 +64,7 @@ INLINE void await_copies() {
 #define LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
 #define IN_REGISTER "+v"
 #define SHUFFLE(kind, ...) __shfl_##kind(__VA_ARGS__)
+#define SHUFFLE_FROM __shfl
 
 INLINE int from_first_lane(int value) { return __builtin_amdgcn_readfirstlane(value); }
 
@@ -145,6 +147,11 @@ template <typename Value>
 INLINE Value shuffle(Value value, int distance, int width) {
   return distance < 0 ? SHUFFLE(up, value, -distance, width)
                       : SHUFFLE(down, value, distance, width);
+}
+
+// From the given lane of this lane's group of `width`.
+INLINE number shuffle_from(number value, int lane, int width) {
+  return SHUFFLE_FROM(value, lane, width);
 }
 
 // From the lane whose number differs in the bits of `mask`.

@@ -12,8 +12,9 @@ void cuda_pipeline(const PipelineJob *job);
 double cuda_multiply_add(long rounds);
 C_LINKAGE void cuda_run_plain(const FusedJob *job);
 
-// The general path, with one thread for each line. A solve keeps its factors in device memory.
-void cuda_solve_in_memory(const LineJob *job);
+// The general path, on which a solve keeps its factors in device memory.
+void cuda_solve_matrices(const LineJob *job);
+void cuda_solve_from_state(const LineJob *job);
 void cuda_condense_in_memory(const CondenseJob *job);
 
 // The kernels for line groups that are sized at run time.

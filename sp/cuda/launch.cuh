@@ -39,6 +39,25 @@ INLINE Site patch_corner(const Box &box, int width, int height, unsigned patch) 
 }
 
 constexpr int POINT_BLOCK_WIDTH = 32, POINT_BLOCK_ROWS = 4;
+constexpr int POINT_BLOCK_THREADS = POINT_BLOCK_WIDTH * POINT_BLOCK_ROWS;
+
+// This thread's point in a kernel that launch_over_box() starts. It may lie beyond the box.
+INLINE Site walked_site(const Box &box) {
+  Site site = patch_corner(box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS, blockIdx.x);
+  site.at[0] += (int)threadIdx.x % POINT_BLOCK_WIDTH;
+  site.at[1] += (int)threadIdx.x / POINT_BLOCK_WIDTH;
+  return site;
+}
+
+INLINE bool is_in_box(Site walked, const Box &box) {
+  return walked.at[0] < box.hi[0] && walked.at[1] < box.hi[1];
+}
+
+template <typename Job>
+void launch_over_box(void (*kernel)(Job), const Job &job) {
+  launch(kernel, patch_count(job.box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS), POINT_BLOCK_THREADS, 0,
+         job);
+}
 
 // Clears is_paired in a job's fields, and returns whether any had it set. In a kernel, this lets
 // the compiler drop the code for paired bricks. The host calls it on a copy, as a test.
@@ -69,19 +88,15 @@ HOST_INLINE bool drop_pairs(CopyJob &job) {
 HOST_INLINE bool drop_pairs(InterfaceJob &) { return false; }
 
 template <typename Job, void (*visit)(const Job *, Site), bool HAS_PAIRS>
-__global__ void __launch_bounds__(POINT_BLOCK_WIDTH *POINT_BLOCK_ROWS) walk_kernel(Job job) {
+__global__ void __launch_bounds__(POINT_BLOCK_THREADS) walk_kernel(Job job) {
   if (!HAS_PAIRS) drop_pairs(job);
-  Site site = patch_corner(job.box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS, blockIdx.x);
-  site.at[0] += (int)threadIdx.x % POINT_BLOCK_WIDTH;
-  site.at[1] += (int)threadIdx.x / POINT_BLOCK_WIDTH;
-  if (site.at[0] < job.box.hi[0] && site.at[1] < job.box.hi[1]) visit(&job, site);
+  const Site site = walked_site(job.box);
+  if (is_in_box(site, job.box)) visit(&job, site);
 }
 
 template <typename Job, void (*visit)(const Job *, Site)>
 void walk(const Job *job) {
   Job copy = *job;
   const bool has_pairs = drop_pairs(copy);
-  launch(has_pairs ? walk_kernel<Job, visit, true> : walk_kernel<Job, visit, false>,
-         patch_count(job->box, POINT_BLOCK_WIDTH, POINT_BLOCK_ROWS),
-         POINT_BLOCK_WIDTH * POINT_BLOCK_ROWS, 0, *job);
+  launch_over_box(has_pairs ? walk_kernel<Job, visit, true> : walk_kernel<Job, visit, false>, *job);
 }

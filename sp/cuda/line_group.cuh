@@ -1,4 +1,4 @@
-// A line group is a few neighbouring lines of the bricks, in shared memory in solver-major order.
+// A line group is a few neighbouring lines, in shared memory in solver-major order.
 // One block loads it, solves it there and stores it, so no factor goes to device memory.
 //
 // A Shape gives the numbers of lines and chunks, and their places in shared memory. Each Shape has
@@ -7,11 +7,19 @@
 
 #include "sp/cuda/chunk_solver.cuh"
 #include "sp/cuda/launch.cuh"
+#include "sp/cuda/segment.cuh"
+#include "sp/cuda/storage.cuh"
 #include "sp/kernels/point_kernels.h"
 
-template <int AXIS, typename Shape>
+// Successive threads take points that are neighbours in memory. In bricks those are the points of a
+// row, one from each line. Structs and planar are contiguous along x. There, a group of y or z
+// lines lies side by side along x, and threads take x lines a cache line at a time.
+template <int AXIS, typename Shape, Storage STORAGE = BRICKS>
 struct LineGroup {
   static constexpr int FAST = AXIS == X ? Y : X, SLOW = AXIS == Z ? Y : Z;
+  static constexpr bool IN_BRICKS = is_in_bricks(STORAGE);
+  static constexpr bool IS_FLAT = !IN_BRICKS && AXIS != X;
+  static constexpr unsigned ROWS_TOGETHER = !IN_BRICKS && AXIS == X ? GPU_CACHE_LINE : 1;
   const Shape &shape;
   const Box &box;
   unsigned serial, thread;
@@ -20,12 +28,14 @@ struct LineGroup {
     Site site;  // always inside the box: padding repeats a real point
     int place;  // in shared memory
     bool is_padding;
+    bool has_place;  // it lacks one if it only fills the last warp, or the last cache line
+    unsigned index;
   };
 
-  // The number of lines along `axis`, which is FAST or SLOW. Four lines cover the 2x2 face of a
-  // brick, and a larger group extends along FAST.
+  // The number of lines along `axis`, which is FAST or SLOW. Unless the group is flat, four lines
+  // lie 2x2, as in a brick, and a larger group extends along FAST.
   __host__ __device__ int side(int axis) const {
-    int height = shape.lines >= 4 ? 2 : 1;
+    int height = !IS_FLAT && shape.lines >= 4 ? 2 : 1;
     return axis == SLOW ? height : shape.lines / height;
   }
 
@@ -43,8 +53,13 @@ struct LineGroup {
     return is_empty ? 0 : (size_t)groups_along(FAST) * groups_along(SLOW);
   }
 
+  __device__ __forceinline__ unsigned rows() const { return shape.chunks * Shape::CHUNK_ROWS; }
+
   __device__ __forceinline__ unsigned points() const {
-    return shape.lines * shape.chunks * Shape::CHUNK_ROWS;
+    if (IN_BRICKS) return shape.lines * rows();
+    const unsigned points =
+        shape.lines * ((rows() + ROWS_TOGETHER - 1) / ROWS_TOGETHER * ROWS_TOGETHER);
+    return (points + WARP - 1) / WARP * WARP;  // a warp's lanes shuffle together
   }
 
   __device__ __forceinline__ Piece piece(const Band &band) const {
@@ -57,19 +72,45 @@ struct LineGroup {
   }
 
   __device__ __forceinline__ Point point(unsigned index) const {
-    unsigned across = groups_along(FAST), line = index & (shape.lines - 1);
-    unsigned row = index >> shape.line_bits();
+    const unsigned across = groups_along(FAST), turn = index / ROWS_TOGETHER;
+    const unsigned line = turn & (shape.lines - 1);
+    const unsigned row = (turn >> shape.line_bits()) * ROWS_TOGETHER + index % ROWS_TOGETHER;
     Site wanted;
     wanted.at[AXIS] = (Shape::TAKES_PIECES ? box.lo[AXIS] : 0) + (int)row;
-    wanted.at[FAST] = start(FAST) + (int)(serial % across * side(FAST) + line / 4 * 2 + line % 2);
-    wanted.at[SLOW] = start(SLOW) + (int)(serial / across * side(SLOW) + line / 2 % 2);
-    Point p = {{}, place(line, row), false};
+    wanted.at[FAST] = start(FAST) + (int)(serial % across * side(FAST) +
+                                          (IS_FLAT ? line : line / 4 * 2 + line % 2));
+    wanted.at[SLOW] =
+        start(SLOW) + (int)(serial / across * side(SLOW) + (IS_FLAT ? 0 : line / 2 % 2));
+    Point p = {{}, place(line, row), false, IN_BRICKS || row < rows(), index};
     UNROLL
     for (int a = 0; a < AXES; a++) {
       p.site.at[a] = min_int(max_int(wanted.at[a], box.lo[a]), box.hi[a] - 1);
       p.is_padding |= p.site.at[a] != wanted.at[a];
     }
     return p;
+  }
+
+  // The Segment or LonePoint that loads a point. One that is all padding repeats real points.
+  __device__ __forceinline__ auto mover(const Point &p) const {
+    if constexpr (STORAGE == STRUCTS) {
+      return Segment::starting_at(first_of_segment(p).site, segment_width(), box);
+    } else {
+      return LonePoint{p.site};
+    }
+  }
+
+  __device__ __forceinline__ int segment_width() const {
+    return AXIS == X ? ROWS_TOGETHER : shape.lines;
+  }
+
+  __device__ __forceinline__ Point first_of_segment(const Point &p) const {
+    return point(p.index & ~(segment_width() - 1U));
+  }
+
+  // Stores nothing of the padding. The lanes of a warp call this together.
+  __device__ __forceinline__ void store(const Field &field, const Point &p, Five value) const {
+    value = mover(p).scatter(value);
+    if (!(STORAGE == STRUCTS ? first_of_segment(p) : p).is_padding) mover(p).store(field, value);
   }
 
   // Calls visit(first index) for each batch, which is as many points as the threads can hold in
@@ -94,26 +135,6 @@ struct LineGroup {
     }
   }
 };
-
-// Sets the values that are the same for all bricks, even with permuted axes. The compiler then sees
-// them as constants, and folds them into the addresses.
-INLINE Field as_turned_bricks(number *data, Layout layout, bool is_paired) {
-  layout.is_paired = is_paired;
-  layout.brick = 1;
-  layout.component = BRICK_POINTS;
-  return {data, layout};
-}
-
-INLINE Field as_bricks(number *data, Layout layout, bool is_paired) {
-  layout.stride[X] = COMPONENTS * BRICK_POINTS;
-  UNROLL
-  for (int a = 0; a < AXES; a++) layout.within[a] = 1 << a;
-  if (is_paired) {
-    layout.stride[Y] &= -PAIR_PITCH;
-    layout.stride[Z] &= -PAIR_PITCH;
-  }
-  return as_turned_bricks(data, layout, is_paired);
-}
 
 template <typename Shape>
 INLINE void stage(number *place, Five waves, Column column) {
@@ -146,21 +167,23 @@ struct Pass {
   bool updates_state;
 };
 
-INLINE Pass pass_along(const PointJob &job, int axis, bool is_paired) {
-  const Field state = as_bricks(job.state.data, job.state.layout, is_paired);
+template <Storage STORAGE>
+INLINE Pass pass_along(const PointJob &job, int axis) {
+  const Field state = as_resident<STORAGE>(job.state);
   return {job.constants.band[axis],     state, {job.forcing.data, state.layout},
           {job.rhs.data, state.layout}, axis,  axis == Z};
 }
 
-template <typename Shape>
-INLINE void stage_right_side(const LineGroup<X, Shape> &group, const Pass &pass,
+template <typename Shape, Storage STORAGE>
+INLINE void stage_right_side(const LineGroup<X, Shape, STORAGE> &group, const Pass &pass,
                              const Constants &constants, number *shared) {
   _Pragma("unroll 1") for (unsigned index = group.thread; index < group.points();
                            index += group.shape.threads()) {
     auto p = group.point(index);
-    Flow here = flow_of(load_five(&pass.state, p.site));
-    Five residual =
-        add_operator(load_five(&pass.forcing, p.site), &constants, &pass.state, p.site, &here);
+    Flow here;
+    const Five residual =
+        stencil_residual(group.mover(p), constants, pass.state, pass.forcing, &here);
+    if (!p.has_place) continue;
     stage<Shape>(shared + p.place, solver_variables(residual, &here, constants.scale), here,
                  pass.band, X);
   }
@@ -172,16 +195,18 @@ INLINE void stage_point(number *place, const Pass &pass, Five u, Five w) {
   stage<Shape>(place, split_waves(w, pass.axis), column_of_flow(&pass.band, &flow, Z));
 }
 
-template <int AXIS, typename Shape>
-INLINE void stage_lines(const LineGroup<AXIS, Shape> &group, const Pass &pass, number *shared) {
+template <int AXIS, typename Shape, Storage STORAGE>
+INLINE void stage_lines(const LineGroup<AXIS, Shape, STORAGE> &group, const Pass &pass,
+                        number *shared) {
   group.each_batch([&](unsigned first) INLINED {
     Five u[Shape::ROUNDS], w[Shape::ROUNDS];  // all loads are in flight before the first is needed
     group.each_point(first, [&](int n, auto p) INLINED {
-      u[n] = load_five(&pass.state, p.site);
-      w[n] = load_five(&pass.rhs, p.site);
+      u[n] = group.mover(p).load(pass.state);
+      w[n] = group.mover(p).load(pass.rhs);
     });
     group.each_point(first, [&](int n, auto p) INLINED {
-      stage_point<Shape>(shared + p.place, pass, u[n], w[n]);
+      const Five state = group.mover(p).gather(u[n]), rhs = group.mover(p).gather(w[n]);
+      if (p.has_place) stage_point<Shape>(shared + p.place, pass, state, rhs);
     });
   });
 }
@@ -191,24 +216,25 @@ INLINE void await_staging() {
 }
 
 // Follows await_staging().
-template <int AXIS, typename Shape>
-INLINE void solve_and_store(const LineGroup<AXIS, Shape> &group, const Pass &pass, number *shared) {
+template <int AXIS, typename Shape, Storage STORAGE>
+INLINE void solve_and_store(const LineGroup<AXIS, Shape, STORAGE> &group, const Pass &pass,
+                            number *shared) {
   solve_group(group, pass.band, shared);
   group.each_batch([&](unsigned first) INLINED {
     // Reading the state again is cheaper than holding it in registers through the solve.
     Five u[Shape::ROUNDS] = {};
     if (pass.updates_state) {
       group.each_point(first,
-                       [&](int n, auto p) INLINED { u[n] = load_five(&pass.state, p.site); });
+                       [&](int n, auto p) INLINED { u[n] = group.mover(p).load(pass.state); });
     }
     __syncthreads();  // other threads solved a point's waves, and padding reads the state
     group.each_point(first, [&](int n, auto p) INLINED {
-      if (p.is_padding) return;
-      Five w = unstage<Shape>(shared + p.place, pass.axis);
+      if (STORAGE != STRUCTS && p.is_padding) return;  // on structs, it takes part in the shuffles
+      const Five w = unstage<Shape>(shared + (p.has_place ? p.place : 0), pass.axis);
       if (pass.updates_state) {
-        store_five(&pass.state, p.site, updated_state(u[n], w));
+        group.store(pass.state, p, updated_state(group.mover(p).gather(u[n]), w));
       } else {
-        store_five(&pass.rhs, p.site, w);
+        group.store(pass.rhs, p, w);
       }
     });
   });
@@ -230,8 +256,9 @@ void allow_shared_bytes(int bytes) {
 }
 
 // Launches one block for each line group.
-template <auto KERNEL, int AXIS, typename Shape, typename Job>
+template <auto KERNEL, int AXIS, Storage STORAGE, typename Shape, typename Job>
 void launch_groups(const Shape &shape, const Box &box, int bytes, const Job &job) {
   allow_shared_bytes<KERNEL>(bytes);
-  launch(KERNEL, LineGroup<AXIS, Shape>{shape, box, 0, 0}.count(), shape.threads(), bytes, job);
+  launch(KERNEL, LineGroup<AXIS, Shape, STORAGE>{shape, box, 0, 0}.count(), shape.threads(), bytes,
+         job);
 }

@@ -11,15 +11,21 @@ INLINE Site line_numbered(const Box &box, size_t serial) {
       {box.lo[LANE_AXIS] + (int)(serial % lanes), box.lo[ACROSS_AXIS] + (int)(serial / lanes), 0}};
 }
 
-// One thread's view of the scratch, [row][factor][thread].
+// One line's view of the scratch, [row][factor][line].
 struct Factors {
   number *own;
-  size_t threads;
+  size_t lines;
 
   __device__ __forceinline__ number &at(int row, int matrix, int part) const {
-    return own[((size_t)row * FACTOR_NUMBERS + 2 * matrix + part) * threads];
+    return own[((size_t)row * FACTOR_NUMBERS + 2 * matrix + part) * lines];
   }
 };
+
+// The scratch holds the factors of so many blocks of lines at a time.
+static inline size_t held_line_blocks(const LineJob *job) {
+  return job->scratch_size /
+         ((size_t)LINE_BLOCK * FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS));
+}
 
 // With one thread a line there are too few warps to hide the memory's latency, so every sweep loads
 // a row one iteration before it needs it. Any arithmetic on a value would wait for the load, so the

@@ -1,4 +1,5 @@
-// The general line solver and the kernels of the interface exchange, with one thread a line.
+// The general path for coefficients that come from the state, and the kernels of the interface
+// exchange, with one thread a line.
 #include "sp/cuda/kernels.cuh"
 #include "sp/cuda/launch.cuh"
 #include "sp/cuda/line_sweeps.cuh"
@@ -6,16 +7,11 @@
 
 namespace {
 
-// A job with stored coefficients never has bricks. Setting `brick` to 0 here lets the compiler drop
-// the bricks' arithmetic from every address.
-template <bool HAS_COEFFICIENTS, bool UPDATES_STATE, bool IS_PAIRED>
+template <bool UPDATES_STATE, bool IS_PAIRED>
 __global__ void LAUNCH_BOUNDS(LINE_BLOCK, RESIDENT_LINE_BLOCKS) solve_kernel(LineJob job) {
-  job.has_coefficients = HAS_COEFFICIENTS;
+  job.has_coefficients = false;  // always so, and now the compiler knows it
   job.updates_state = UPDATES_STATE;
   job.state.layout.is_paired = job.rhs.layout.is_paired = IS_PAIRED;
-  if (HAS_COEFFICIENTS) {
-    job.rhs.layout.brick = job.velocity.layout.brick = job.medium.layout.brick = 0;
-  }
   size_t thread = (size_t)blockIdx.x * LINE_BLOCK + threadIdx.x,
          threads = (size_t)gridDim.x * LINE_BLOCK;
   Factors factors = {job.scratch + thread, threads};
@@ -49,19 +45,15 @@ __global__ void __launch_bounds__(LINE_BLOCK) condense_kernel(CondenseJob job) {
 }
 
 template <bool IS_PAIRED>
-auto solver_from_state(const LineJob *job) {
-  return job->updates_state ? solve_kernel<false, true, IS_PAIRED>
-                            : solve_kernel<false, false, IS_PAIRED>;
+auto solver_for(const LineJob *job) {
+  return job->updates_state ? solve_kernel<true, IS_PAIRED> : solve_kernel<false, IS_PAIRED>;
 }
 
 }  // namespace
 
-void cuda_solve_in_memory(const LineJob *job) {
-  size_t per_block = (size_t)LINE_BLOCK * FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS);
-  auto from_state =
-      job->rhs.layout.is_paired ? solver_from_state<true>(job) : solver_from_state<false>(job);
-  launch(job->has_coefficients ? solve_kernel<true, false, false> : from_state,
-         job->scratch_size / per_block, LINE_BLOCK, 0, *job);
+void cuda_solve_from_state(const LineJob *job) {
+  launch(job->rhs.layout.is_paired ? solver_for<true>(job) : solver_for<false>(job),
+         held_line_blocks(job), LINE_BLOCK, 0, *job);
 }
 
 void cuda_condense_in_memory(const CondenseJob *job) {

@@ -50,7 +50,8 @@ struct March {
     return first_row(from_first_lane((int)threadIdx.x)) >= GROUP_ROWS;
   }
 
-  __device__ __forceinline__ explicit March(const LineGroup<X, ClassShape> &group) {
+  template <typename Group>
+  __device__ __forceinline__ explicit March(const Group &group) {
     const int thread = (int)group.thread;
     const Site corner = group.point(0).site;
     line = thread % BRICK_POINTS / 2;
@@ -104,10 +105,9 @@ INLINE Five residual_of(const Constants &constants, Site site, const Surrounding
 
 // Forms the line group's right-hand side in shared memory. get_uncached(surroundings, brick, site)
 // must supply the values that load_uncached() loads.
-template <typename GetUncached>
-INLINE void stage_by_marching(const LineGroup<X, ClassShape> &group, const Pass &pass,
-                              const Constants &constants, number *shared,
-                              GetUncached get_uncached) {
+template <typename Group, typename GetUncached>
+INLINE void stage_by_marching(const Group &group, const Pass &pass, const Constants &constants,
+                              number *shared, GetUncached get_uncached) {
   if (March::is_warp_idle()) return;
   const March march(group);
   Surroundings around;

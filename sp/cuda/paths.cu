@@ -2,7 +2,8 @@
 #include "sp/cuda/kernels.cuh"
 
 void cuda_solve_lines(const LineJob *job) {
-  (job->path.kind == SIZED_GROUP ? cuda_solve_in_groups : cuda_solve_in_memory)(job);
+  if (job->path.kind == SIZED_GROUP) return cuda_solve_in_groups(job);
+  (job->has_coefficients ? cuda_solve_matrices : cuda_solve_from_state)(job);
 }
 
 void cuda_condense(const CondenseJob *job) {

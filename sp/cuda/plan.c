@@ -25,45 +25,59 @@ GroupSize cuda_group_size(Path path) {
                      path.lines * pitch * (int)sizeof(number)};
 }
 
-// Chooses the size of a line group. It gets the four lines of a brick if they fit on chip, and
+// Chooses the size of a line group. It gets four lines if they fit on chip, and
 // otherwise two or one. Short lines go up to 32 in a group, so that a block has enough threads.
 // Blocks stay small so that a multiprocessor holds several, and one loads while another solves.
-static Path path_in_bricks(int rows) {
+static Path sized_path(int rows) {
   enum { BUSY_THREADS = 96, MOST_LINES = 32 };
   const int chunks = divide_up(rows, SIZED_CHUNK_ROWS);
   for (int lines = MOST_LINES; lines > 0; lines /= 2) {
     if (chunks > (lines > GROUP_LINES ? BUSY_THREADS : MOST_GROUP_THREADS) / lines) continue;
-    const Path path = {SIZED_GROUP, lines, chunks, SIZED_CHUNK_ROWS};
+    const Path path = {SIZED_GROUP, lines, chunks, SIZED_CHUNK_ROWS, .line_threads = chunks};
     if ((size_t)cuda_group_size(path).bytes <= device.shared_bytes) return path;
   }
-  return (Path){.kind = GENERAL_PATH};
+  return (Path){.kind = GENERAL_PATH, .line_threads = 1};
 }
 
-static bool is_in_bricks(const Field *field) {
-  return field->layout.brick && field->layout.component == BRICK_POINTS;
-}
-
-static Path line_path(const LineJob *job) {
-  if (job->has_coefficients || !is_in_bricks(&job->rhs) || !is_in_bricks(&job->state)) {
-    return (Path){.kind = GENERAL_PATH};
+static Storage storage_in(const Layout *layout) {
+  if (layout->brick) {
+    if (layout->component != BRICK_POINTS) return ANY_STORAGE;
+    return layout->is_paired ? PAIRED_BRICKS : BRICKS;
   }
-  return path_in_bricks(box_extent(&job->box, 2));
+  if (layout_is_interleaved(layout)) return layout->stride[0] == COMPONENTS ? STRUCTS : ANY_STORAGE;
+  return layout->stride[0] == 1 ? PLANAR : ANY_STORAGE;
+}
+
+Storage storage_of(const Field *field, const Field *other) {
+  const Storage storage = storage_in(&field->layout);
+  return storage == storage_in(&other->layout) ? storage : ANY_STORAGE;
+}
+
+// With stored coefficients, each of a line's three matrices has a thread.
+static Path line_path(const LineJob *job) {
+  if (job->has_coefficients) return (Path){.kind = GENERAL_PATH, .line_threads = 3};
+  if (storage_of(&job->state, &job->rhs) == ANY_STORAGE) {
+    return (Path){.kind = GENERAL_PATH, .line_threads = 1};
+  }
+  return sized_path(box_extent(&job->box, 2));
 }
 
 static Path fused_path(const Backend *backend, const Decomposition *part, int axis) {
   (void)backend;
   const int rows = part->whole.hi[axis];
-  if (suits_class_group(rows)) return (Path){CLASS_GROUP, GROUP_LINES, CHUNKS, CHUNK_ROWS};
-  return path_in_bricks(rows);
+  if (!suits_class_group(rows)) return sized_path(rows);
+  return (Path){CLASS_GROUP, GROUP_LINES, CHUNKS, CHUNK_ROWS,
+                .line_threads = GROUP_THREADS / GROUP_LINES};
 }
 
-// A thread keeps the factors of one line at a time, and the scratch sets the number of threads.
+// The scratch holds the lines that are solved at one time, and so sets the number of threads.
 static size_t line_scratch(const LineJob *job) {
   if (job->path.lines) return 0;  // a line group keeps them on chip
-  size_t threads = line_count(&job->box);
-  size_t resident = (size_t)device.multiprocessors * RESIDENT_LINE_BLOCKS * LINE_BLOCK;
-  if (threads > resident) threads = resident;
-  return round_up(threads, LINE_BLOCK) * FACTOR_NUMBERS * (size_t)box_extent(&job->box, 2);
+  const int blocks = job->has_coefficients ? RESIDENT_MATRIX_BLOCKS : RESIDENT_LINE_BLOCKS;
+  const size_t resident =
+      (size_t)(device.multiprocessors * blocks / job->path.line_threads) * LINE_BLOCK;
+  const size_t lines = line_count(&job->box) < resident ? line_count(&job->box) : resident;
+  return round_up(lines, LINE_BLOCK) * FACTOR_NUMBERS * (size_t)box_extent(&job->box, 2);
 }
 
 static size_t fused_scratch(const FusedJob *job) {
@@ -78,6 +92,7 @@ const Backend cuda_backend = {.name = GPU_BACKEND,
                               .own_layout = "bricks",
                               .largest_tile = 32,
                               .block_cache = 40 << 20,
+                              .busy_threads = PLANNED_MULTIPROCESSORS * BUSY_MULTIPROCESSOR_THREADS,
                               .right_side_flops = RIGHT_SIDE_FLOPS,
                               .line_scratch = line_scratch,
                               .fused_scratch = fused_scratch,

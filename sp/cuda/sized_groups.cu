@@ -11,11 +11,13 @@ struct Sized {
   BlockShape shape;
 };
 
-using TurnedGroup = LineGroup<LINE_AXIS, BlockShape>;
+template <Storage STORAGE>
+using TurnedGroup = LineGroup<LINE_AXIS, BlockShape, STORAGE>;
 
-INLINE Pass pass_of(const LineJob &job, bool is_paired) {
-  return {job.band, as_turned_bricks(job.state.data, job.state.layout, is_paired),
-          {},       as_turned_bricks(job.rhs.data, job.rhs.layout, is_paired),
+template <Storage STORAGE>
+INLINE Pass pass_of(const LineJob &job) {
+  return {job.band, as_turned<STORAGE>(job.state),
+          {},       as_turned<STORAGE>(job.rhs),
           job.axis, job.updates_state};
 }
 
@@ -42,23 +44,24 @@ INLINE void take_in_end(const LineJob *job, Site line, const BlockLinks &links, 
   }
 }
 
-template <bool IS_PAIRED>
+template <Storage STORAGE>
 __global__ void LAUNCH_BOUNDS(MOST_GROUP_THREADS, 1)
     fused_sized_first_pass(const __grid_constant__ Sized<PointJob> sized) {
   SHARED_NUMBERS(shared);
-  const LineGroup<X, BlockShape> group = {sized.shape, sized.job.box, group_serial(X), threadIdx.x};
-  const Pass pass = pass_along(sized.job, X, IS_PAIRED);
+  const LineGroup<X, BlockShape, STORAGE> group = {sized.shape, sized.job.box, group_serial(X),
+                                                   threadIdx.x};
+  const Pass pass = pass_along<STORAGE>(sized.job, X);
   stage_right_side(group, pass, sized.job.constants, shared);
   await_staging();
   solve_and_store(group, pass, shared);
 }
 
-template <bool IS_PAIRED>
+template <Storage STORAGE>
 __global__ void LAUNCH_BOUNDS(MOST_GROUP_THREADS, 1)
     fused_sized_solve(const __grid_constant__ Sized<LineJob> sized) {
   SHARED_NUMBERS(shared);
-  const TurnedGroup group = {sized.shape, sized.job.box, blockIdx.x, threadIdx.x};
-  const Pass pass = pass_of(sized.job, IS_PAIRED);
+  const TurnedGroup<STORAGE> group = {sized.shape, sized.job.box, blockIdx.x, threadIdx.x};
+  const Pass pass = pass_of<STORAGE>(sized.job);
   stage_lines(group, pass, shared);
   await_staging();
   const BlockLinks links(sized.shape, shared);
@@ -86,18 +89,18 @@ INLINE void store_end(const CondenseJob &job, Site line, int side, int matrix,
   store_block(field, site, matrix, NEAR_BLOCK, end.near);
 }
 
-template <bool IS_PAIRED>
+template <Storage STORAGE>
 __global__ void LAUNCH_BOUNDS(MOST_GROUP_THREADS, 1)
     fused_sized_condense(const __grid_constant__ Sized<CondenseJob> sized) {
   SHARED_NUMBERS(shared);
   const LineJob *lines = &sized.job.lines;
-  const TurnedGroup group = {sized.shape, lines->box, blockIdx.x, threadIdx.x};
+  const TurnedGroup<STORAGE> group = {sized.shape, lines->box, blockIdx.x, threadIdx.x};
   const BlockLinks links(sized.shape, shared);
   const auto start = group.point(links.line);
   Column before = {}, last = {};
   if (links.chunk == 0) before = load_column(lines, start.site, row_beyond(lines, -1));
   if (links.chunk == links.chunks - 1) last = load_column(lines, start.site, row_beyond(lines, +1));
-  stage_lines(group, pass_of(*lines, IS_PAIRED), shared);
+  stage_lines(group, pass_of<STORAGE>(*lines), shared);
   await_staging();
   take_staged_neighbours(links, &before, &last);
   each_matrix([&](auto waves, int matrix) INLINED {
@@ -110,31 +113,49 @@ __global__ void LAUNCH_BOUNDS(MOST_GROUP_THREADS, 1)
   });
 }
 
-template <auto KERNEL, auto PAIRED_KERNEL, int AXIS, typename Job>
-void launch_sized(const Job &job, const Box &box, Path path, const Field &state) {
+template <auto KERNEL, int AXIS, Storage STORAGE, typename Job>
+void launch_sized(const Job &job, const Box &box, Path path) {
   const BlockShape shape = {cuda_group_size(path)};
-  const Sized<Job> sized = {job, shape};
-  if (state.layout.is_paired) {
-    launch_groups<PAIRED_KERNEL, AXIS>(shape, box, shape.bytes, sized);
-  } else {
-    launch_groups<KERNEL, AXIS>(shape, box, shape.bytes, sized);
+  launch_groups<KERNEL, AXIS, STORAGE>(shape, box, shape.bytes, Sized<Job>{job, shape});
+}
+
+// Calls visit() with the fields' Storage as a std::integral_constant.
+template <typename Visit>
+void with_storage(const Field &state, const Field &rhs, Visit visit) {
+  switch (storage_of(&state, &rhs)) {
+    case BRICKS:
+      return visit(std::integral_constant<Storage, BRICKS>());
+    case PAIRED_BRICKS:
+      return visit(std::integral_constant<Storage, PAIRED_BRICKS>());
+    case STRUCTS:
+      return visit(std::integral_constant<Storage, STRUCTS>());
+    case PLANAR:
+      return visit(std::integral_constant<Storage, PLANAR>());
+    default:
+      fail(EXIT_MACHINE, "a line group cannot address the layout of this variant");
   }
 }
 
 }  // namespace
 
 void cuda_first_pass_in_groups(const PointJob *job, Path path) {
-  launch_sized<fused_sized_first_pass<false>, fused_sized_first_pass<true>, X>(*job, job->box, path,
-                                                                               job->state);
+  with_storage(job->state, job->rhs, [&](auto storage) {
+    constexpr Storage STORAGE = decltype(storage)::value;
+    launch_sized<fused_sized_first_pass<STORAGE>, X, STORAGE>(*job, job->box, path);
+  });
 }
 
 void cuda_solve_in_groups(const LineJob *job) {
-  launch_sized<fused_sized_solve<false>, fused_sized_solve<true>, LINE_AXIS>(*job, job->box,
-                                                                             job->path, job->state);
+  with_storage(job->state, job->rhs, [&](auto storage) {
+    constexpr Storage STORAGE = decltype(storage)::value;
+    launch_sized<fused_sized_solve<STORAGE>, LINE_AXIS, STORAGE>(*job, job->box, job->path);
+  });
 }
 
 void cuda_condense_in_groups(const CondenseJob *job) {
   const LineJob &lines = job->lines;
-  launch_sized<fused_sized_condense<false>, fused_sized_condense<true>, LINE_AXIS>(
-      *job, lines.box, lines.path, lines.state);
+  with_storage(lines.state, lines.rhs, [&](auto storage) {
+    constexpr Storage STORAGE = decltype(storage)::value;
+    launch_sized<fused_sized_condense<STORAGE>, LINE_AXIS, STORAGE>(*job, lines.box, lines.path);
+  });
 }

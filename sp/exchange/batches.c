@@ -7,17 +7,14 @@
 enum { CACHED_BYTES_A_THREAD = 2 << 20 };
 
 // On a GPU, more batches would hide little more of the messages' time, and smaller ones would leave
-// much of the GPU idle. Lines in bricks are solved on chip, by many threads each, so fewer of them
-// fill the GPU than on the general path, where a line has one thread. The layout decides here and
-// not the path, since all ranks must get the same count, and their paths may differ.
-enum { MOST_GPU_BATCHES = 4, FEWEST_LINES_ON_CHIP = 1 << 12, FEWEST_GENERAL_LINES = 1 << 16 };
+// much of the GPU idle. All ranks must get the same count, so it does not depend on their paths.
+enum { MOST_GPU_BATCHES = 4, FEWEST_GPU_LINES = 1 << 12 };
 
 int batch_count(const Solver *solver, int axis) {
   const Decomposition *part = &solver->part;
   const int planes = box_extent(&part->own, across_axis(axis)), ranks = part->ranks[axis];
   const size_t lines = (size_t)planes * (size_t)box_extent(&part->own, X);
-  size_t wanted =
-      lines / (solver->state.layout.brick ? FEWEST_LINES_ON_CHIP : FEWEST_GENERAL_LINES);
+  size_t wanted = lines / FEWEST_GPU_LINES;
   if (wanted > MOST_GPU_BATCHES) wanted = MOST_GPU_BATCHES;
   if (solver->backend.uses_host_memory) {
     size_t points = lines * (size_t)divide_up(part->whole.hi[axis], ranks);

@@ -125,12 +125,19 @@ static PipelineJob job_for(const Pipeline *pipeline, Batch batch, bool substitut
   return job;
 }
 
-// The batch is taken to stay in the cache after its elimination, so of the fields, the substitution
-// counts only the solution that it writes.
+// On a CPU, the batch is taken to stay in the cache after its elimination, so the substitution
+// counts only the solution that it writes. On a GPU, the eliminated rows go through device memory,
+// and the update reads the state again.
+static size_t numbers_a_point(const Pipeline *pipeline, bool substitutes) {
+  const size_t fields = substitutes ? COMPONENTS : 2 * COMPONENTS;
+  if (pipeline->solver->backend.uses_host_memory) return fields;
+  return fields + ROW_COMPONENTS + (substitutes && pipeline->axis == Z ? COMPONENTS : 0);
+}
+
 static size_t numbers_moved(const Pipeline *pipeline, Batch batch, bool substitutes) {
   const Channel inner = substitutes ? pipeline->from_inside : pipeline->to_inside;
   const Channel outer = substitutes ? pipeline->to_outside : pipeline->from_outside;
-  return box_points(batch.box) * (substitutes ? COMPONENTS : 2 * COMPONENTS) +
+  return box_points(batch.box) * numbers_a_point(pipeline, substitutes) +
          message(pipeline, inner, batch).numbers +
          (pipeline->is_outermost ? 0 : message(pipeline, outer, batch).numbers);
 }
@@ -154,6 +161,8 @@ static void visit(const Pipeline *pipeline, Batch batch, bool substitutes) {
   if (!numbers) return;
   count_flops(pipeline, batch, substitutes);
   const PipelineJob job = job_for(pipeline, batch, substitutes);
+  const Path path = {.line_threads = pipeline->solver->backend.uses_host_memory ? 0 : 1};
+  solver_take_path(pipeline->solver, pipeline->axis, path, job.lines.box);
   if (is_running) pipeline->solver->backend.kernels->pipeline(&job);
 }
 

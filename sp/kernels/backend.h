@@ -57,16 +57,16 @@ struct Backend {
   int largest_tile;
   // The bytes of level 2 cache for a block of lines: a usual size, until the back end is opened.
   double block_cache;
-  int right_side_flops;                        // for a point
+  int busy_threads;      // the fewest that keep a GPU busy in a solve, likewise
+  int right_side_flops;  // for a point
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);
   size_t (*pipeline_scratch)(const Box *turned);
   Path (*line_path)(const LineJob *job);  // optional
-  // For whole lines, in the layout of any variant.
+  // For whole lines, in any layout that `fused` takes.
   Path (*fused_path)(const Backend *backend, const Decomposition *part, int axis);
   // The name of the variants' layout, or null if `fused` takes structs by default.
   const char *own_layout;
-  bool fuses_any_layout;         // `fused` also runs on structs and planar
   const FusedVariant *variants;  // the default first, and one without a name last
 
   // Null until the back end is opened.

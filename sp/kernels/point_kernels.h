@@ -55,14 +55,19 @@ INLINE void store_medium(const Field *field, Site site, int first, const Flow *f
   store(field, site, first + 1, sound_speed(flow));
 }
 
+// Stores the coefficients of all three solves, if the job wants them.
+INLINE void keep_coefficients(const PointJob *job, Site site, const Flow *flow) {
+  if (!job->out.data) return;
+  UNROLL
+  for (int a = 0; a < AXES; a++) store(&job->out, site, a, flow->velocity[a]);
+  store_medium(&job->out, site, AXES, flow);
+}
+
 INLINE void right_side(const PointJob *job, Site site) {
   Flow here = flow_of(load_five(&job->state, site));
   Five residual = residual_at(job, site, &here);
   store_five(&job->rhs, site, solver_variables(residual, &here, job->constants.scale));
-  if (!job->out.data) return;
-  UNROLL
-  for (int a = 0; a < AXES; a++) store(&job->out, site, a, here.velocity[a]);
-  store_medium(&job->out, site, AXES, &here);
+  keep_coefficients(job, site, &here);
 }
 
 INLINE void put_coefficients(const PointJob *job, Site site) {

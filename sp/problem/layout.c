@@ -49,21 +49,20 @@ static Layout nested(Box box, int components, Order order, int depth, size_t ali
 
 Layout layout_structs(Box box) { return nested(box, COMPONENTS, solver_order(Z), 0, 1); }
 
-static Layout aligned_to(Layout layout, int cache_line) {
+Layout layout_aligned(Layout layout, int cache_line) {
   ptrdiff_t lead = -layout.origin & (cache_line - 1);
   layout.origin += lead;
   layout.size += (size_t)lead;
   return layout;
 }
 
-Layout layout_aligned(Layout layout) { return aligned_to(layout, CPU_CACHE_LINE); }
-
 Layout layout_planar(Box box, int cache_line) {
-  return aligned_to(layout_solver_major_for(box, COMPONENTS, Z, cache_line), cache_line);
+  return layout_aligned(layout_solver_major_for(box, COMPONENTS, Z, cache_line), cache_line);
 }
 
 Layout layout_rows(Box box) {
-  return layout_aligned(nested(box, COMPONENTS, solver_order(Z), 1, CPU_CACHE_LINE));
+  return layout_aligned(nested(box, COMPONENTS, solver_order(Z), 1, CPU_CACHE_LINE),
+                        CPU_CACHE_LINE);
 }
 
 Layout layout_bricks(Box box) {

@@ -117,8 +117,8 @@ C_LINKAGE Layout layout_solver_planes(Box box, int components, int axis, int cac
 // [position along the axis][other axis][m][fastest axis] with no gaps, as messages need.
 C_LINKAGE Layout layout_message(Box box, int components, int axis);
 
-// Any layout, moved so that the point (0, 0, 0) starts a CPU's cache line.
-C_LINKAGE Layout layout_aligned(Layout layout);
+// Any layout, moved so that the point (0, 0, 0) starts a cache line of so many numbers.
+C_LINKAGE Layout layout_aligned(Layout layout, int cache_line);
 
 // The axes by rising stride.
 C_LINKAGE Order layout_order(const Layout *layout);

@@ -33,14 +33,13 @@ static void print_problem(const Run *run, bool has_ranks) {
 
 static void print_solver_and_layout(const Run *run) {
   const char *solver = run->method.strategy->solver, *layout = run_layout(run);
-  const ResidentLayout asked = run->options.layout;
   const bool names_structs = strcmp(solver, STRUCTS_SOLVER) == 0;
   const bool is_planar = layout && run->method.layout == PLANAR_LAYOUT;
   printf(", with %s\n", names_structs && is_planar ? "the common line solver" : solver);
   if (is_planar) {
     puts(" Layout:     planar, with one array for each component");
-  } else if (asked != AUTO_LAYOUT && (!layout || asked != run->method.layout)) {
-    printf(" Layout:     %s, since --layout does not apply here\n", layout ? layout : "its own");
+  } else if (run->options.layout != AUTO_LAYOUT && !layout) {
+    puts(" Layout:     its own, since --layout does not apply here");
   } else if (layout && !names_structs) {
     printf(" Layout:     %s\n", layout);
   }

@@ -1,6 +1,7 @@
 #include "sp/report/paths.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "common/text.h"
 
@@ -43,6 +44,30 @@ void report_describe_kernels(const Run *run, char *text, size_t size) {
   }
 }
 
+// Returns the axis whose solve has the fewest threads, if they are too few for the GPU, and else
+// -1.
+static int starved_axis(const Run *run) {
+  int starved = -1;
+  double fewest = run->placement.backend.busy_threads;
+  for (int axis = X; axis <= Z; axis++) {
+    const double threads = run->paths[axis].threads;
+    if (threads == 0 || threads >= fewest) continue;
+    fewest = threads;
+    starved = axis;
+  }
+  return starved;
+}
+
+void report_too_few_threads(const Run *run) {
+  const int axis = starved_axis(run);
+  if (axis < 0) return;
+  printf(
+      " NOTE: too few threads for this GPU: the %c solve has %.0f, and about %d would fill it\n"
+      "       Latency then hides what a layout saves, so compare strategies on a larger %s\n",
+      axis_letter(axis), run->paths[axis].threads, run->placement.backend.busy_threads,
+      run->method.strategy->uses_block ? "class or --block" : "class");
+}
+
 void record_paths(Json *json, const Run *run) {
   static const char *const names[] = {[GENERAL_PATH] = "general",
                                       [SIZED_GROUP] = "sized-tile",
@@ -59,7 +84,9 @@ void record_paths(Json *json, const Run *run) {
     json_number(json, "lines", path.lines ? (double)path.lines : NAN);
     json_number(json, "chunks", path.lines ? (double)path.chunks : NAN);
     json_number(json, "chunk_rows", path.lines ? (double)path.chunk_rows : NAN);
+    json_number(json, "threads", path.threads ? path.threads : NAN);
     json_close(json, '}');
   }
   json_close(json, ']');
+  json_bool(json, "too_few_threads", starved_axis(run) >= 0);
 }

@@ -42,11 +42,8 @@ const char *run_layout(const Run *run) {
 static ResidentLayout choose_layout(const Run *run) {
   const Backend *backend = &run->placement.backend;
   const ResidentLayout asked = run->options.layout;
-  if (run->method.strategy->variant && backend->own_layout &&
-      (asked == AUTO_LAYOUT || !backend->fuses_any_layout)) {
-    return OWN_LAYOUT;
-  }
-  return asked == AUTO_LAYOUT ? STRUCTS_LAYOUT : asked;
+  if (asked != AUTO_LAYOUT) return asked;
+  return run->method.strategy->variant && backend->own_layout ? OWN_LAYOUT : STRUCTS_LAYOUT;
 }
 
 const char *run_variant(const Run *run, int index) {
@@ -61,7 +58,7 @@ static int choose_variant(const Run *run) {
   const Backend *backend = &run->placement.backend;
   if (!*run->options.variant) return 0;
   int index = variant_named(run->options.variant, strategy, backend);
-  return strategy->variant_applies(backend, &run->part, index) ? index : 0;
+  return strategy->variant_applies(backend, &run->part, run->method.layout, index) ? index : 0;
 }
 
 const char *run_nccl(const Run *run) {

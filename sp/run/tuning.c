@@ -18,12 +18,13 @@ static Method method_of(Method method, const Candidate *candidate) {
   return method;
 }
 
-static void add_forms(Tuning *tuning, const Strategy *strategy, int exchange,
-                      const Backend *backend, const Decomposition *part) {
+static void add_forms(Tuning *tuning, const Method *method, int exchange, const Backend *backend,
+                      const Decomposition *part) {
+  const Strategy *strategy = method->strategy;
   const int largest = backend->largest_tile;
   const int smallest = strategy->uses_tile ? SMALLEST_TILE : largest;
   for (int n = 0; n == 0 || strategy_variant(strategy, backend, n); n++) {
-    if (n && !strategy->variant_applies(backend, part, n)) continue;
+    if (n && !strategy->variant_applies(backend, part, method->layout, n)) continue;
     for (int tile = largest; tile >= smallest && tuning->count < MOST_CANDIDATES; tile /= 2) {
       tuning->candidates[tuning->count++] = (Candidate){n, tile, exchange, NAN};
     }
@@ -35,10 +36,10 @@ Tuning tuning_for(Method method, const Backend *backend, const Decomposition *pa
   Tuning tuning = {.seconds = NAN};
   int own = 0;
   while (exchange_at(own) != method.exchange) own++;
-  add_forms(&tuning, method.strategy, own, backend, part);
+  add_forms(&tuning, &method, own, backend, part);
   if (!tries_exchanges) return tuning;
   for (int n = 0; exchange_at(n); n++) {
-    if (n != own) add_forms(&tuning, method.strategy, n, backend, part);
+    if (n != own) add_forms(&tuning, &method, n, backend, part);
   }
   return tuning;
 }

@@ -21,6 +21,14 @@ void solver_count_flops(Solver *solver, int flops_each, Box box) {
   solver->ledger.current->flops += flops_each * (double)box_points(box);
 }
 
+void solver_take_path(Solver *solver, int axis, Path path, Box lines) {
+  path.threads = path.line_threads * (double)box_points(box_with(lines, 2, 0, 1));
+  if (path.threads >= solver->paths[axis].threads) solver->paths[axis] = path;
+  if (path.kind != GENERAL_PATH) return;
+  // The elimination writes each row, and the substitution reads it back.
+  solver->ledger.current->bytes += 2. * ROW_COMPONENTS * sizeof(number) * (double)box_points(lines);
+}
+
 PointJob solver_point_job(const Solver *solver, Box box) {
   return (PointJob){.constants = solver->constants,
                     .box = box,
@@ -104,7 +112,7 @@ void solver_condense(Solver *solver, LineJob lines, Field tail_relation, Field h
 }
 
 void solver_solve_lines(Solver *solver, LineJob job) {
-  job.path = solver->paths[job.axis] = line_path(solver, &job);
+  job.path = line_path(solver, &job);
   // No kernel both reads stored coefficients and updates the state, so such a job gets a separate
   // update kernel.
   const bool updates_apart = job.updates_state && job.has_coefficients;
@@ -118,6 +126,7 @@ void solver_solve_lines(Solver *solver, LineJob job) {
   } else {
     require(solver, name.text, line_needs(&job));
   }
+  solver_take_path(solver, job.axis, job.path, job.box);
   solver_count_flops(solver, solve_flops(&solver->backend, job.has_coefficients, job.updates_state),
                      job.box);
   if (updates_apart) {

@@ -11,6 +11,14 @@
 
 typedef struct Solver Solver;
 
+// What --layout offers, and then the layout that a back end has for `fused` alone.
+typedef enum { STRUCTS_LAYOUT, PLANAR_LAYOUT, AUTO_LAYOUT, OWN_LAYOUT } ResidentLayout;
+
+static inline const char *resident_layout_name(int index) {
+  static const char *const names[] = {"structs", "planar", "auto", NULL};
+  return names[index];
+}
+
 // A route takes the resident fields through the solve of one direction, with any transposes.
 typedef struct {
   const char *name;
@@ -38,7 +46,8 @@ typedef struct {
   // default first and null past the last. variant_applies() says whether a variant would change
   // anything in this problem.
   const Variant *(*variant)(const Backend *backend, int index);
-  bool (*variant_applies)(const Backend *backend, const Decomposition *part, int index);
+  bool (*variant_applies)(const Backend *backend, const Decomposition *part, ResidentLayout layout,
+                          int index);
 } Strategy;
 
 static inline const Variant *strategy_variant(const Strategy *strategy, const Backend *backend,
@@ -51,14 +60,6 @@ typedef struct {
   const char *name, *summary;
   void (*sweep)(Solver *solver, int axis);
 } Exchange;
-
-// What --layout offers, and then the layout that a back end has for `fused` alone.
-typedef enum { STRUCTS_LAYOUT, PLANAR_LAYOUT, AUTO_LAYOUT, OWN_LAYOUT } ResidentLayout;
-
-static inline const char *resident_layout_name(int index) {
-  static const char *const names[] = {"structs", "planar", "auto", NULL};
-  return names[index];
-}
 
 typedef struct {
   const Strategy *strategy;
@@ -134,6 +135,10 @@ bool solver_phase(Solver *solver, const char *name, PhaseKind kind, size_t numbe
 
 // Adds so many operations for each point of the box to the phase that was entered last.
 void solver_count_flops(Solver *solver, int flops_each, Box box);
+
+// Notes the path of a solve of the lines in a box whose axes are permuted, and adds what that path
+// keeps in device memory to the phase that was entered last.
+void solver_take_path(Solver *solver, int axis, Path path, Box lines);
 
 PointJob solver_point_job(const Solver *solver, Box box);
 

@@ -11,32 +11,37 @@ static const Variant *variant(const Backend *backend, int index) {
   return NULL;
 }
 
-static Path path_along(const Backend *backend, const Decomposition *part, int axis) {
-  return backend->fused_path(backend, part, axis);
-}
-
 static bool takes(const FusedVariant *row, const Backend *backend, const Decomposition *part,
                   int axis) {
-  return row->takes && !is_cut(part, axis) && row->takes(axis, path_along(backend, part, axis));
+  return row->takes && !is_cut(part, axis) &&
+         row->takes(axis, backend->fused_path(backend, part, axis));
 }
 
-static bool variant_applies(const Backend *backend, const Decomposition *part, int index) {
+// A variant brings its own layout, so none applies to one that the user has asked for.
+static bool variant_applies(const Backend *backend, const Decomposition *part,
+                            ResidentLayout layout, int index) {
   const FusedVariant *row = &backend->variants[index];
   bool takes_any = false;
   for (int axis = X; axis <= Z; axis++) takes_any |= takes(row, backend, part, axis);
-  return takes_any && !is_cut(part, row->first_pass_end);
+  return layout == OWN_LAYOUT && takes_any && !is_cut(part, row->first_pass_end);
 }
 
-// Each rank decides for itself whether the variant applies, since the ranks' GPUs may differ.
+// The variant that was asked for if it applies on this rank's GPU, and else the default.
 static const FusedVariant *active_variant(const Solver *solver) {
-  const int index = solver->method.variant;
-  const bool applies = variant_applies(&solver->backend, &solver->part, index);
-  return &solver->backend.variants[applies ? index : 0];
+  const Method *method = &solver->method;
+  const bool applies =
+      variant_applies(&solver->backend, &solver->part, method->layout, method->variant);
+  return &solver->backend.variants[applies ? method->variant : 0];
 }
 
+// The default variant runs each pass that the active one does not take.
 static const FusedVariant *owner_of_pass(const Solver *solver, int axis) {
-  const FusedVariant *row = active_variant(solver);
-  return takes(row, &solver->backend, &solver->part, axis) ? row : solver->backend.variants;
+  const FusedVariant *active = active_variant(solver), *plain = &solver->backend.variants[0];
+  return takes(active, &solver->backend, &solver->part, axis) ? active : plain;
+}
+
+static Path path_along(const Solver *solver, int axis) {
+  return solver->backend.fused_path(&solver->backend, &solver->part, axis);
 }
 
 static Layout layout(const Solver *solver, Box box) {
@@ -52,9 +57,10 @@ static int first_pass_end(const Solver *solver) {
 // afterwards, once for all of the rank's points, since the thin shells beside the halo have too few
 // lines to fill a GPU.
 static bool solves_x_apart(const Solver *solver) {
-  return path_along(&solver->backend, &solver->part, X).kind == GENERAL_PATH;
+  return path_along(solver, X).kind == GENERAL_PATH;
 }
 
+// A pass reads two fields and writes one.
 static bool enter_pass(Solver *solver, const char *name, Box box) {
   return solver_phase(solver, name, COMPUTE, box_points(box) * 3 * COMPONENTS);
 }
@@ -74,7 +80,8 @@ static int flops_along(const Solver *solver, int axis) {
 static void solve(Solver *solver, Box box, int first, int last) {
   FusedJob job = {.points = solver_point_job(solver, box), .first_axis = first, .last_axis = last};
   for (int axis = first; axis <= last; axis++) {
-    job.paths[axis] = solver->paths[axis] = path_along(&solver->backend, &solver->part, axis);
+    job.paths[axis] = path_along(solver, axis);
+    solver_take_path(solver, axis, job.paths[axis], box_turned(box, solver_order(axis)));
     solver_count_flops(solver, flops_along(solver, axis), box);
   }
   job.scratch_size = solver->backend.fused_scratch(&job);
@@ -101,7 +108,10 @@ static void right_side(Solver *solver, Box box) {
 
 static void sweep(Solver *solver, int first, int last) {
   Box own = solver->part.own;
-  if (first == X && solves_x_apart(solver)) solve(solver, own, X, X);  // still in the first phase
+  if (first == X && solves_x_apart(solver)) {
+    enter_pass(solver, "rhs+x", own);
+    solve(solver, own, X, X);
+  }
   for (int axis = max_int(first, first_pass_end(solver) + 1); axis <= last; axis++) {
     enter_pass(solver, axis == Y ? "y-solve" : "z+update", own);
     solve(solver, own, axis, axis);

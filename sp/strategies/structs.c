@@ -12,15 +12,13 @@ static int cache_line(const Solver *solver) {
   return solver->backend.uses_host_memory ? CPU_CACHE_LINE : GPU_CACHE_LINE;
 }
 
-// i = 0 starts a cache line in every row, so that a transpose can write whole cache lines. Structs
-// on a GPU are not padded, since they would gain nothing by it.
+// i = 0 starts a cache line in every row, so that the kernels move whole cache lines.
 Layout structs_layout(const Solver *solver, Box box) {
   if (solver->method.layout == PLANAR_LAYOUT) {
     return layout_planar(with_odd_rows(box), cache_line(solver));
   }
-  if (!solver->backend.uses_host_memory) return layout_structs(box);
-  box.hi[X] = box.lo[X] + (int)round_up((size_t)box_extent(&box, X), CPU_CACHE_LINE);
-  return layout_aligned(layout_structs(box));
+  box.hi[X] = box.lo[X] + (int)round_up((size_t)box_extent(&box, X), (size_t)cache_line(solver));
+  return layout_aligned(layout_structs(box), cache_line(solver));
 }
 
 static Field coefficients(Solver *solver) {

@@ -51,7 +51,14 @@ def strategy_cases(measurement: Measurement, letter: str = FIRST_CLASS) -> list[
     names.sort(key=lambda name: name != "fused")
     cases = [replace(measurement.fused(letter), strategy=name) for name in names]
     planar = ("--layout", "planar")
-    return cases + [replace(c, options=planar) for c in cases if c.strategy in ON_PLANAR]
+    cases += [replace(c, options=planar) for c in cases if c.strategy in ON_PLANAR]
+    return cases + _layout_cases(measurement, letter)
+
+
+def _layout_cases(measurement: Measurement, letter: str) -> list[Case]:
+    """On a GPU, these tell what the bricks of fused are worth from what its fusing is."""
+    layouts = [] if measurement.program.backend == "cpu" else ["structs", "planar"]
+    return [replace(measurement.fused(letter), options=("--layout", name)) for name in layouts]
 
 
 def variant_cases(measurement: Measurement, letter: str = FIRST_CLASS) -> list[Case]:

@@ -59,7 +59,8 @@ class Case:
 
     @property
     def kernels(self) -> str:
-        return f"{self.strategy} {self.variant}".strip()
+        layout = self.options[1] if self.options[:1] == ("--layout",) else ""
+        return " ".join(filter(None, [self.strategy, self.variant, layout]))
 
     @property
     def method(self) -> list[str]:

@@ -31,8 +31,8 @@ void emulator::watch(const Access &access) {
     refuse_access(access, "is not aligned to its size");
   }
   if (is_shared) check_for_copy(access);
-  size_t new_bytes = check_for_race(memory, access);
-  if (is_counting) count_access(access, is_shared, new_bytes);
+  const Traffic traffic = check_for_race(memory, access);
+  if (is_counting) count_access(access, is_shared, traffic);
 }
 
 TwoNumbers load_together(const number *from) {

@@ -163,6 +163,11 @@ Value shuffle(Value value, int distance, int width) {
 }
 
 template <typename Value>
+Value shuffle_from(Value value, int lane, int width) {
+  return shuffle(value, lane - (int)threadIdx.x % width, width);
+}
+
+template <typename Value>
 Value shuffle_xor(Value value, int mask) {
   return shuffle(value, ((int)threadIdx.x ^ mask) - (int)threadIdx.x, WARP);
 }

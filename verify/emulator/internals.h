@@ -37,10 +37,16 @@ struct Span {
 // One access to a word, by thread and interval. An interval runs from a block's start or a barrier
 // to the next barrier. Intervals are numbered through the whole run.
 struct Visit {
-  uint64_t interval : 48, thread : 16;
+  uint64_t interval : 47, thread : 16, is_latest : 1;
 };
 
 constexpr size_t WORD_BYTES = 4;
+
+// The bytes of an access that are new to its launch, and those that return. A word returns if it is
+// read after the launch wrote it, or written after it was read back.
+struct Traffic {
+  size_t distinct, returning;
+};
 
 struct Word {
   Visit writer, reader;
@@ -84,12 +90,12 @@ void check_copies_have_ended();
 void begin_launch();
 void begin_block();
 void pass_barrier();
-size_t check_for_race(Memory *memory, const Access &access);  // returns the bytes new to the launch
+Traffic check_for_race(Memory *memory, const Access &access);
 
 // traffic.cu
 extern bool is_counting;
 void begin_count();
-void count_access(const Access &access, bool is_shared, size_t new_bytes);
+void count_access(const Access &access, bool is_shared, Traffic traffic);
 void count_warp_run(bool ends_in_shuffle);
 void end_count(const Launch &launch);
 

@@ -37,7 +37,7 @@ void emulator::begin_launch() { launch_start = interval + 1; }
 void emulator::begin_block() { block_start = ++interval; }
 void emulator::pass_barrier() { interval++; }
 
-size_t emulator::check_for_race(Memory *memory, const Access &access) {
+emulator::Traffic emulator::check_for_race(Memory *memory, const Access &access) {
   const bool is_shared = memory == block_memory;
   const uint64_t first = is_shared ? block_start : launch_start;
   auto check = [&](Visit other, const char *kind) {
@@ -45,16 +45,22 @@ size_t emulator::check_for_race(Memory *memory, const Access &access) {
       report(access, is_shared, kind, other);
     }
   };
-  size_t offset = access.address - memory->start, new_bytes = 0;
+  const size_t offset = access.address - memory->start;
+  Traffic traffic = {};
   for (size_t n = offset / WORD_BYTES; n * WORD_BYTES < offset + access.bytes; n++) {
     Word &word = memory->words[n];
     check(word.writer, "write");
     if (access.writes) check(word.reader, "read");
     Visit &last = access.writes ? word.writer : word.reader;
-    if (last.interval < first) new_bytes += WORD_BYTES;
+    if (last.interval < first) {
+      traffic.distinct += WORD_BYTES;
+    } else if (!last.is_latest) {
+      traffic.returning += WORD_BYTES;
+    }
+    (access.writes ? word.reader : word.writer).is_latest = false;
     // Of a word's readers, keep the one that most writes would race with.
     if (is_by_other_block(last, first)) continue;
-    last = {interval, is_by_other_thread(last) ? SEVERAL_THREADS : threadIdx.x};
+    last = {interval, is_by_other_thread(last) ? SEVERAL_THREADS : threadIdx.x, true};
   }
-  return new_bytes;
+  return traffic;
 }

@@ -30,7 +30,7 @@ std::unordered_map<const void *, Instruction> instructions;
 std::vector<Instruction *> pending;
 
 struct {
-  size_t lines, wavefronts, shuffles, distinct_bytes;
+  size_t lines, wavefronts, shuffles, distinct_bytes, moved_bytes;
 } counts;
 
 // Replaces the lanes' addresses by the distinct units of memory that they touch, and returns the
@@ -66,7 +66,7 @@ FILE *open_table() {
   if (!path) return nullptr;
   FILE *file = fopen(path, "w");
   if (!file) emulator::refuse("cannot write %s", path);
-  fputs("phase,kernel,blocks,threads,lines,wavefronts,shuffles,distinct_bytes\n", file);
+  fputs("phase,kernel,blocks,threads,lines,wavefronts,shuffles,distinct_bytes,moved_bytes\n", file);
   return file;
 }
 
@@ -83,7 +83,7 @@ void emulator::begin_count() {
 }
 
 // The copy of a struct counts as one access for each number.
-void emulator::count_access(const Access &access, bool is_shared, size_t new_bytes) {
+void emulator::count_access(const Access &access, bool is_shared, Traffic traffic) {
   Instruction &instruction = instructions[access.instruction];
   if (instruction.requests.empty()) pending.push_back(&instruction);
   instruction.is_shared = is_shared;
@@ -94,7 +94,9 @@ void emulator::count_access(const Access &access, bool is_shared, size_t new_byt
     if (visit == instruction.requests.size()) instruction.requests.emplace_back();
     instruction.requests[visit][lane] = (size_t)access.address + offset;
   }
-  if (!is_shared) counts.distinct_bytes += new_bytes;
+  if (is_shared) return;
+  counts.distinct_bytes += traffic.distinct;
+  counts.moved_bytes += traffic.distinct + traffic.returning;
 }
 
 void emulator::count_warp_run(bool ends_in_shuffle) {
@@ -115,7 +117,7 @@ void emulator::count_warp_run(bool ends_in_shuffle) {
 
 void emulator::end_count(const Launch &launch) {
   if (!is_counting) return;
-  fprintf(table(), "%s,%zu,%u,%d,%zu,%zu,%zu,%zu\n", running_range(),
+  fprintf(table(), "%s,%zu,%u,%d,%zu,%zu,%zu,%zu,%zu\n", running_range(),
           offset_in_program(launch.kernel), launch.blocks, launch.threads, counts.lines,
-          counts.wavefronts, counts.shuffles, counts.distinct_bytes);
+          counts.wavefronts, counts.shuffles, counts.distinct_bytes, counts.moved_bytes);
 }

@@ -89,12 +89,13 @@ def read_resources(logs: list[str]) -> dict[str, Resources]:
 
 def count_cells(launches: list[dict[str, str]], ledger_bytes: float, sample: Grid) -> list[str]:
     points = math.prod(side - 2 for side in sample)
-    *l1, distinct = (
+    *l1, distinct, moved = (
         sum(int(launch[count]) for launch in launches) / points
-        for count in (*L1_COUNTS, "distinct_bytes")
+        for count in (*L1_COUNTS, "distinct_bytes", "moved_bytes")
     )
-    counted = [*(f"{count:.2f}" for count in (*l1, sum(l1))), f"{distinct:.1f}"]
-    return [*(cell if launches else "-" for cell in counted), f"{ledger_bytes / points:.1f}"]
+    counted = [*(f"{n:.2f}" for n in (*l1, sum(l1))), f"{distinct:.1f}", f"{moved:.1f}"]
+    *first, last = (cell if launches else "-" for cell in counted)
+    return [*first, f"{ledger_bytes / points:.1f}", last]
 
 
 def resource_cells(kernels: list[Resources]) -> list[str]:
@@ -121,16 +122,18 @@ def main(program: str, logs: list[str], arguments: list[str]) -> None:
         launches = dict(zip(commands, pool.map(launches_of, commands.values()), strict=True))
     names, resources = function_names(program), read_resources(logs)
 
-    rows = [HEADINGS + (["registers", "spilled"] if resources else [])]
+    rows = [HEADINGS + (["registers", "spilled"] if resources else []) + ["moved"]]
     for name, sample in samples.items():
         own = [launch for launch in launches[sample] if launch["phase"] == name]
         ledger = {
             phase["name"]: phase["bytes"] for phase in plan_of(commands[sample])["step_phases"]
         }
-        rows.append([name, grid_text(sample), *count_cells(own, ledger[name], sample)])
+        *counts, moved = count_cells(own, ledger[name], sample)
+        rows.append([name, grid_text(sample), *counts])
         if resources:
             kernels = dict.fromkeys(names[int(launch["kernel"])] for launch in own)
             rows[-1] += resource_cells([resources[kernel] for kernel in kernels])
+        rows[-1].append(moved)
 
     print(f"\nClass {plan['build']['class']}'s binary on {grid_text(plan['grid'])}")
     print(plan["kernels"])

@@ -5,6 +5,7 @@ from programs import CLASSES, thin_grid
 SMALL_CASES = ["smallest", "one-step", "two-steps"]
 PAIRED_VARIANTS = ["paired", "prefetching"]  # these have a pass for each direction
 GPU_VARIANTS = ["marching", "slabs", *PAIRED_VARIANTS]  # beside the default
+LAYOUTS = ["structs", "planar"]  # that fused takes beside its own
 GROUP_CLASSES = "SWABCD"  # E and F have class D's tile
 # The class whose time step suits, a line's points, KiB of shared memory, lines x rows, and axes.
 SIZED_GROUPS = [

@@ -2,4 +2,4 @@
 // The method is described in march.cuh.
 #include "sp/cuda/class_kernels.cuh"
 
-C_LINKAGE void cuda_run_marching(const FusedJob *job) { run_class_groups<X, MARCHING>(job); }
+C_LINKAGE void cuda_run_marching(const FusedJob *job) { run_class_groups<X, BRICKS, true>(job); }

@@ -97,7 +97,7 @@ __global__ void LAUNCH_BOUNDS(ClassShape::THREADS, ClassShape::BLOCKS)
   SHARED_NUMBERS(shared);
   const ClassShape shape;
   const Inbox inbox = {shared + ClassShape::BYTES / sizeof(number)};
-  const Pass pass = pass_along(job, AXIS, true);
+  const Pass pass = pass_along<PAIRED_BRICKS>(job, AXIS);
   const unsigned groups = sized_job.groups;
   auto group_at = [&](unsigned nth) INLINED {
     return Group{shape, job.box, group_serial(AXIS, nth, groups), opaque(threadIdx.x)};

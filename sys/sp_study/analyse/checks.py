@@ -37,6 +37,8 @@ MARKS = {
     "one process": "some repetitions share a process (--repeat), so they are not independent",
     SLOW_HOST: "it pools the runs of a slow host or GPU with the others'; see hosts.csv",
     "shared GPU": "several ranks ran on one GPU",
+    "too few threads": "a solve had too few threads to fill the GPU, so latency hides what a "
+    "layout saves; take a larger class or block",
     "shared cores": "some threads had to share a physical core",
     "spans NUMA domains": "a rank's threads were in several NUMA domains, which slows the "
     "transposes and the z solve; a rank for each domain avoids that",
@@ -90,6 +92,7 @@ def _marks(sample: Sample) -> list[str]:
         "with timers": timed[0].with_timers,
         "one process": any(len(record.seconds) > 1 for record in timed),
         "shared GPU": any(record.shares_a_gpu for record in timed),
+        "too few threads": any(record.too_few_threads for record in timed),
         "shared cores": any(record.shares_cores for record in timed),
         "spans NUMA domains": any(record.spans_numa_domains for record in timed),
         "CPU quota": any(record.cpu_quota for record in timed),

@@ -139,6 +139,7 @@ class Record(BaseModel):
     simulated: bool = False
     simulated_network: str | None = None
     threads_share_cores: bool | None = None
+    too_few_threads: bool = False
     cpu_quota: Amount | None = None
     contended: bool | None = None
     # Only a record imported from another program's log has these three.

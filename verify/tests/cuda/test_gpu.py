@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from cuda_cases import GPU_VARIANTS, GROUP_CLASSES, path_of, thin_arguments
+from cuda_cases import GPU_VARIANTS, GROUP_CLASSES, LAYOUTS, path_of, thin_arguments
 from programs import (
     CLASSES,
     EXCHANGES,
@@ -61,6 +61,12 @@ def test_variants(letter, variant):
     outcome = run_cuda(letter, "--variant", variant)
     outcome.assert_norms(CLASSES[letter], 1e-8)
     assert outcome.record["variant"] == variant
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("letter", "SWABC")
+def test_layouts(letter, layout):
+    run_cuda(letter, "--layout", layout).assert_norms(CLASSES[letter], 1e-8)
 
 
 def test_cublas():
@@ -146,7 +152,7 @@ def test_variants_under_compute_sanitizer(sanitizer, variant):
 
 
 @needs_mpi
-@pytest.mark.parametrize("name", ["fused", "none"])  # on chip, and the general path
+@pytest.mark.parametrize("name", ["fused", "none"])  # in bricks and in structs
 def test_cut_lines_under_compute_sanitizer(sanitizer, name):
     case = OFF_CLASS["primes"]
     arguments = ["--backend", "cuda", "--transpose", name, "--ranks", "2x2", *problem(case)]

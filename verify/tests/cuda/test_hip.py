@@ -49,7 +49,7 @@ def test_no_kernel_spills_on_gfx90a(letter):
 
 @needs_hipcc
 @pytest.mark.parametrize(
-    "source", ["variants/paired", "variants/prefetching", "sized_groups", "copy"]
+    "source", ["variants/paired", "variants/prefetching", "sized_groups", "matrix_lines", "copy"]
 )
 def test_no_lambda_is_left_to_the_compiler_s_judgement(source):
     """A newer clang than this one may call it, and then keeps what it captures in scratch."""

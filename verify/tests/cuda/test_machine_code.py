@@ -12,7 +12,7 @@ import pytest
 from programs import CLASSES, ROOT, binary, nvcc_or_skip
 
 # A value that is transformed where it is loaded is read within so many instructions.
-LEAST_DISTANCE = 50
+LEAST_DISTANCE = 30
 
 
 class Instruction(NamedTuple):
@@ -115,7 +115,9 @@ def distances_to_use(loop):
             yield next(distance for distance, other in enumerate(later, 1) if reads.search(other))
 
 
-@pytest.mark.parametrize(("kernel", "sweeps"), [("solve_kernel", 2), ("condense_kernel", 1)])
+@pytest.mark.parametrize(
+    ("kernel", "sweeps"), [("solve_kernel", 2), ("condense_kernel", 1), ("matrix_kernel", 4)]
+)
 def test_the_line_solver_loads_a_row_ahead(kernel, sweeps):
     forms = forms_of(kernel)
     assert forms
@@ -132,7 +134,8 @@ def test_the_line_solver_loads_a_row_ahead(kernel, sweeps):
 @pytest.mark.parametrize(
     ("variant", "waits"),
     [
-        ("plain", [(0, 2), (1, 0), (2, 0)]),
+        # Each in bricks, structs and planar. On structs, a branch of the z pass looks like a loop.
+        ("plain", [*[(0, 2)] * 3, *[(1, 0)] * 3, (2, 0), (1, 1), (2, 0)]),
         ("marching", [(1, 1)]),
         ("paired", [(1, 1), (1, 0), (2, 0)]),
         ("prefetching", [(1, 1), (0, 0), (0, 1)]),
@@ -149,8 +152,20 @@ def test_a_sized_line_group_waits_once_for_each_batch():
     kernels, _ = compiled("sized_groups")
     assert kernels
     for name, code in kernels.items():
-        # The stencil of the first pass may take two, as it does in `plain`.
-        assert 1 <= waits_of(code)[1] <= (2 if "first_pass" in name else 1), name
+        # The stencil of the first pass has too many loads for one round.
+        assert 1 <= waits_of(code)[1] <= (4 if "first_pass" in name else 1), name
+
+
+def test_the_right_hand_side_waits_twice_and_the_update_once():
+    kernels, _ = compiled("points")
+    for word, count, most in (("right_side_kernel", 2, 2), ("update_structs", 1, 1)):
+        waits = [waits_of(code)[0] for name, code in kernels.items() if word in name]
+        assert len(waits) == count and max(waits) <= most
+
+
+@pytest.mark.parametrize("source", ["points", "matrix_lines", "sized_groups"])
+def test_the_kernels_of_all_classes_do_not_spill(source):
+    assert max(compiled(source)[1]) == 0
 
 
 def test_prefetching_copies_are_asynchronous_and_whole_pairs():

@@ -34,6 +34,16 @@ def test_an_on_chip_solve_moves_each_number_once():
     assert y["sum"] == pytest.approx(y["L1 lines"] + y["shared"] + y["shuffles"], abs=0.02)
 
 
+@pytest.mark.parametrize("layout", ["structs", "planar"])
+def test_other_layouts_are_read_in_whole_sectors(layout):
+    rows = table(f"--grid 162x162x6 --layout {layout}", "CUDA=0")
+    # A sector has four doubles, and each access to a cache line takes one whole.
+    assert float(rows["y-solve"]["L1 lines"]) <= 15 / 4
+    assert rows["y-solve"]["moved"] == "120.0"
+    # Of fifteen loads and stores, the four beside a point along x straddle two lines.
+    assert float(rows["rhs+x"]["L1 lines"]) <= (15 + 4) * 5 / 16 + 0.01
+
+
 def test_marching_loads_each_brick_once():
     row = table("--grid 162x10x10 --variant marching", "CUDA=0")["rhs+x"]
     # Five bricks of the state, the forcing and the result; two more for each march of four.
@@ -57,13 +67,18 @@ def test_paired_bricks_take_three_lines_where_others_take_five():
 def test_transposes_and_registers():
     nvcc_or_skip()
     # The kernels of `fused` would take most of nvcc's time, and these strategies launch none.
-    logs = "PTXAS_LOGS=$(patsubst %,$(CUDA_DIR)/C/sp/cuda/%.ptxas,copy lines points)"
+    logs = "PTXAS_LOGS=$(patsubst %,$(CUDA_DIR)/C/sp/cuda/%.ptxas,copy matrix_lines points)"
     tiled, naive = (table(f"--grid 34 --transpose {name}", logs) for name in ("tiled", "naive"))
     # Eight doubles a point go in and out of the tile, 16 to a wavefront if no banks conflict.
     assert (tiled["x-in"]["shared"], naive["x-in"]["shared"]) == ("1.00", "0.00")
     assert float(naive["x-in"]["L1 lines"]) > 4 * float(tiled["x-in"]["L1 lines"])
     assert tiled["x-in"]["bytes"] == naive["x-in"]["bytes"] == tiled["x-in"]["ledger"] == "128.0"
-    assert float(tiled["x-solve"]["bytes"]) == float(tiled["x-solve"]["ledger"]) + 2 * 6 * 8
+    solve = tiled["x-solve"]
+    assert (solve["bytes"], solve["moved"], solve["ledger"]) == ("200.0", "280.0", "280.0")
+    # The drift matrix's thread loads two of the three coefficients again.
+    assert float(solve["L1 lines"]) <= (35 + 2) / 16 + 0.1
+    assert float(tiled["x-in"]["L1 lines"]) == 16 / 16
+    assert float(tiled["rhs"]["sum"]) < 9.1 and float(tiled["update"]["L1 lines"]) < 1
     assert int(naive["update"]["registers"]) < int(naive["x-solve"]["registers"]) <= 128
     assert all(row["spilled"].isdigit() for row in tiled.values())
 

@@ -217,6 +217,7 @@ def test_eight_minutes_on_a_gpu_give_what_matters_most(on, peer, gpu_start):
     assert result.status == 0
     assert result.count("D-cuda-fused") and "passed peer: C-cuda-peer" in result.journal
     assert all(result.count(f"C-cuda-{name}") for name in [*SLOWDOWNS, "tiled_none_none"])
+    assert result.count("C-cuda-fused-structs") and result.count("C-cuda-fused-planar")
     for variant in ["", *VARIANTS["cuda"][1:]]:
         kernels = f"fused {variant}".strip()
         case = f"C-cuda-{kernels.replace(' ', '-')}"

@@ -53,5 +53,5 @@ def test_the_report_says_which_layout_ran():
     assert "Layout:     planar" in run(binary("bare"), *PLANAR).out
     assert "Layout:     bundles\n" in run(binary("bare"), "--isa", "baseline").out
     on_gpu = run(binary("bare"), "--backend", "cuda", "--dry-run", *PLANAR)
-    assert "--layout does not apply" in on_gpu.out and on_gpu.record["layout"] == "bricks"
+    assert "Layout:     planar" in on_gpu.out and on_gpu.record["layout"] == "planar"
     run(binary("bare"), "--layout", "soa").assert_refused(2, "structs, planar")

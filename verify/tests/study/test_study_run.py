@@ -63,8 +63,9 @@ def test_make_compare_ends_with_the_table_and_figures(strategies, monkeypatch):
     printed = succeed(["make", "--no-print-directory", "compare", "CLASS=s"], cwd=ROOT)
     figures = [ROOT / line.split()[1] for line in printed.splitlines() if line[:7] == "Figure:"]
     kinds = [figure.name.split("-")[0] for figure in figures if figure.is_file()]
+    drifted = "drift" in (figures[0].parents[1] / "summary.csv").read_text()  # as real times may
     shutil.rmtree(figures[0].parents[2])
-    assert kinds == ["time", "phases", "bandwidth", "roofline"]
+    assert kinds == ["time", *["drift"] * drifted, "phases", "bandwidth", "roofline"]
     table = printed[printed.index("median s") :]
     assert all(f"\n{name}" in table for name in strategies)
 
