@@ -113,6 +113,12 @@ struct LineGroup {
     if (!(STORAGE == STRUCTS ? first_of_segment(p) : p).is_padding) mover(p).store(field, value);
   }
 
+  // The thread whose point decides whether this one has a point left. If the compiler cannot see
+  // that a warp stays together, it makes a second copy of the code around each shuffle.
+  __device__ __forceinline__ unsigned deciding_thread() const {
+    return STORAGE == STRUCTS ? from_first_lane((int)thread) : thread;
+  }
+
   // Calls visit(first index) for each batch, which is as many points as the threads can hold in
   // registers. The last batch goes first, since its padding repeats real points, and must read them
   // before another batch has updated them.
@@ -128,10 +134,11 @@ struct LineGroup {
   // lies behind a branch, and the compiler would move its loads past the use of earlier ones.
   template <typename Visit>
   __device__ __forceinline__ void each_point(unsigned first, Visit visit) const {
+    const unsigned lead = deciding_thread();
     UNROLL
     for (int round = Shape::ROUNDS - 1; round >= 0; round--) {
       unsigned base = first + round * shape.threads(), index = base + thread;
-      if (base + shape.threads() <= points() || index < points()) visit(round, point(index));
+      if (base + shape.threads() <= points() || base + lead < points()) visit(round, point(index));
     }
   }
 };
@@ -177,9 +184,10 @@ INLINE Pass pass_along(const PointJob &job, int axis) {
 template <typename Shape, Storage STORAGE>
 INLINE void stage_right_side(const LineGroup<X, Shape, STORAGE> &group, const Pass &pass,
                              const Constants &constants, number *shared) {
-  _Pragma("unroll 1") for (unsigned index = group.thread; index < group.points();
-                           index += group.shape.threads()) {
-    auto p = group.point(index);
+  const unsigned lead = group.deciding_thread();
+  _Pragma("unroll 1") for (unsigned base = 0; base + lead < group.points();
+                           base += group.shape.threads()) {
+    auto p = group.point(base + group.thread);
     Flow here;
     const Five residual =
         stencil_residual(group.mover(p), constants, pass.state, pass.forcing, &here);

@@ -58,11 +58,11 @@ def test_a_faulty_asynchronous_copy(old, new, occurrence, words, mutant):
 
 
 def test_a_race_between_blocks_that_changes_no_result_here(mutant):
-    program = mutant("sp/cuda/lines.cu", "job.scratch + thread", "job.scratch + threadIdx.x")
+    program = mutant("sp/cuda/matrix_lines.cu", "job.scratch + slot + own", "job.scratch + own")
     outcome = run(program, "--transpose", "none", "--steps", 1)
     assert_reported(outcome, "races in device memory .* by another block")
     command = re.search(r"addr2line .* 0x\w+", outcome.err)[0].replace("PROGRAM", str(program))
-    assert "sp/cuda/line_sweeps.cuh" in run(*command.split(), record=False).out
+    assert "sp/cuda/matrix_lines.cu" in run(*command.split(), record=False).out
 
 
 def test_an_access_past_shared_memory(mutant):

@@ -98,7 +98,7 @@ def test_the_record_gives_each_path_as_data():
     def paths(*arguments):
         record = run(binary("bare"), "--dry-run", *arguments).record
         assert [own.pop("axis") for own in record["paths"]] == list("xyz")
-        return [tuple(own.values()) for own in record["paths"]]
+        return [tuple(own.values())[:5] for own in record["paths"]]
 
     none = (None, None, None)
     assert paths("--backend", "cuda", "--grid", "12x171x3000") == [

@@ -17,21 +17,21 @@ H100 = {"EMULATED_MULTIPROCESSORS": 132}
 
 @each_build
 @each_layout
-@pytest.mark.parametrize("strategy", ["fused", "none"])
-def test_random_grids(build, backend, letter, layout, strategy):
+@pytest.mark.parametrize("name", ["fused", "none"])
+def test_random_grids(build, backend, letter, layout, name):
     """Their rows end anywhere in a segment, and their lines anywhere in a warp."""
-    chance = random.Random(build + layout + strategy)
+    chance = random.Random(build + layout + name)
     for reverse, longest in enumerate([(40, 9, 9), (13, 37, 8), (21, 8, 13)]):
         grid = "x".join(str(chance.randint(6, side)) for side in longest)
         outcome = run(
             binary(build, letter),
-            *("--backend", backend, "--transpose", strategy, "--layout", layout, "--grid", grid),
+            *("--backend", backend, "--transpose", name, "--layout", layout, "--grid", grid),
             *("--steps", 1, "--dt", 0.001, "--check"),
             EMULATED_REVERSE=reverse % 2,
         )
         assert_checked(outcome)
         assert outcome.record["layout"] == layout
-        assert outcome.record["kernels"].count("on chip") == (3 if strategy == "fused" else 0)
+        assert outcome.record["kernels"].count("on chip") == (3 if name == "fused" else 0)
 
 
 @each_layout

@@ -134,8 +134,8 @@ def test_the_line_solver_loads_a_row_ahead(kernel, sweeps):
 @pytest.mark.parametrize(
     ("variant", "waits"),
     [
-        # Each in bricks, structs and planar. On structs, a branch of the z pass looks like a loop.
-        ("plain", [*[(0, 2)] * 3, *[(1, 0)] * 3, (2, 0), (1, 1), (2, 0)]),
+        # Each in bricks, structs and planar.
+        ("plain", [*[(0, 2)] * 3, *[(1, 0)] * 3, *[(2, 0)] * 3]),
         ("marching", [(1, 1)]),
         ("paired", [(1, 1), (1, 0), (2, 0)]),
         ("prefetching", [(1, 1), (0, 0), (0, 1)]),

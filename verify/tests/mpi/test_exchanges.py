@@ -41,25 +41,27 @@ def plan(grid, *arguments, backend="cpu", threads=1):
     return run(binary("bare"), *options, OMP_NUM_THREADS=threads).record
 
 
-def numbers_moved(exchange, axis, pieces, lines, reads_once):
+def numbers_moved(exchange, axis, pieces, lines, on_gpu):
     """What each phase reads and writes, counted piece by piece from the steps of the method."""
     state = rhs = solution = 5
     coefficients, end, two_rows, relation = 3, 10, 22, 34
+    row = 11 * on_gpu  # eliminated, and kept in device memory
+    old_state = state * (on_gpu and axis == "z")
     points, cuts = sum(pieces) * lines, len(pieces) - 1
     if exchange == "alltoall":
         return {
             f"{axis}-pack": (2 * rhs + state + coefficients) * points,
-            f"{axis}-solve": (rhs + coefficients + solution) * points,
+            f"{axis}-solve": (rhs + coefficients + 2 * row + solution) * points,
             **{"y": {"y-unpack": 2 * solution * points}, "z": {"update": 15 * points}}[axis],
         }
     if exchange == "pipeline":
         # At each cut one rank writes a message and the other reads it. In the middle both write.
         rows, ends = 2 * two_rows * lines, 2 * end * lines
         return {
-            f"{axis}-eliminate": (state + rhs) * points + cuts * rows,
-            f"{axis}-substitute": solution * points + rows + (cuts - 1) * ends,
+            f"{axis}-eliminate": (state + rhs + row) * points + cuts * rows,
+            f"{axis}-substitute": (row + old_state + solution) * points + rows + (cuts - 1) * ends,
         }
-    rows_read = sum(pieces) if reads_once else sum(pieces[:-1]) + sum(pieces[1:])
+    rows_read = sum(pieces) if on_gpu else sum(pieces[:-1]) + sum(pieces[1:])
     return {
         f"{axis}-condense": ((state + rhs) * rows_read + 2 * cuts * relation) * lines,
         f"{axis}-interface": 2 * cuts * (relation + end) * lines,
@@ -78,8 +80,8 @@ def test_each_phase_s_bytes_agree_with_a_count_of_our_own(y_pieces, z_pieces, ex
     arguments = ["--ranks", "{}x{}".format(*shape), "--exchange", exchange]
     phases = plan("x".join(map(str, grid)), *arguments, backend=backend)["step_phases"]
     numbers = {"rhs+x": 15 * nx * ny * nz}
-    numbers |= numbers_moved(exchange, "y", y_pieces, nx * nz, reads_once=backend == "cuda")
-    numbers |= numbers_moved(exchange, "z", z_pieces, nx * ny, reads_once=backend == "cuda")
+    numbers |= numbers_moved(exchange, "y", y_pieces, nx * nz, on_gpu=backend == "cuda")
+    numbers |= numbers_moved(exchange, "z", z_pieces, nx * ny, on_gpu=backend == "cuda")
     expected = bytes_sent(grid, shape, exchange) | {name: 8 * n for name, n in numbers.items()}
     expected["halo-pack"] = expected["halo-unpack"] = 2 * expected["halo"]
     assert {phase["name"]: phase["bytes"] for phase in phases} == pytest.approx(expected, rel=1e-12)
