@@ -143,7 +143,7 @@ Backend cuda_open(int index, Device *device) {
   for (cudaEvent_t &event : events) CHECK(cudaEventCreate(&event));
   CHECK(cudaMemGetInfo(&device->free_memory, &device->memory));
   Backend backend = cuda_backend;
-  backend.busy_threads = properties.multiProcessorCount * BUSY_MULTIPROCESSOR_THREADS;
+  backend.multiprocessors = properties.multiProcessorCount;
   backend.kernels = &kernels;
   backend.runtime = &runtime;
   return backend;

@@ -21,10 +21,9 @@ struct Factors {
   }
 };
 
-// The scratch holds the factors of so many blocks of lines at a time.
-static inline size_t held_line_blocks(const LineJob *job) {
-  return job->scratch_size /
-         ((size_t)LINE_BLOCK * FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS));
+// The scratch holds the factors of so many lines at a time.
+static inline size_t held_lines(const LineJob *job) {
+  return job->scratch_size / ((size_t)FACTOR_NUMBERS * box_extent(&job->box, LINE_AXIS));
 }
 
 // With one thread a line there are too few warps to hide the memory's latency, so every sweep loads

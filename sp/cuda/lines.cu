@@ -53,7 +53,7 @@ auto solver_for(const LineJob *job) {
 
 void cuda_solve_from_state(const LineJob *job) {
   launch(job->rhs.layout.is_paired ? solver_for<true>(job) : solver_for<false>(job),
-         held_line_blocks(job), LINE_BLOCK, 0, *job);
+         held_lines(job) / LINE_BLOCK, LINE_BLOCK, 0, *job);
 }
 
 void cuda_condense_in_memory(const CondenseJob *job) {

@@ -1,6 +1,6 @@
 // The general path for stored coefficients, with a thread for each matrix of each line.
 //
-// The warps go in threes, which share as many lines as a warp has lanes. The first solves their
+// A block has three warps, which share as many lines as a warp has lanes. The first solves their
 // drift matrices. The others take half of the lines each, with the fast matrices in one half of the
 // warp and the slow ones in the other. So the two sound waves of a line share their loads of the
 // coefficients, and are split and merged by a shuffle.
@@ -14,7 +14,7 @@ namespace {
 constexpr int HALF_WARP = WARP / 2;
 
 // A row's arithmetic takes a fraction of the memory's latency, so rows are loaded in batches.
-constexpr int BATCH_ROWS = 2;
+constexpr int BATCH_ROWS = 3;
 
 // A place in one array, which moves along a line. Past the rows that are left, it moves nothing.
 struct Cursor {
@@ -205,16 +205,15 @@ INLINE void solve_matrix(const MatrixLine<WAVES> &line) {
 }
 
 // The scratch holds the factors of `held` lines, and a thread takes every `held`th line.
-__global__ void LAUNCH_BOUNDS(LINE_BLOCK, RESIDENT_MATRIX_BLOCKS) matrix_kernel(LineJob job) {
+__global__ void LAUNCH_BOUNDS(MATRICES *WARP, RESIDENT_MATRIX_BLOCKS) matrix_kernel(LineJob job) {
   // These are always so, and now the compiler drops the arithmetic of bricks from every address.
   job.has_coefficients = true;
   job.rhs.layout.brick = job.velocity.layout.brick = job.medium.layout.brick = 0;
-  const int warp = from_first_lane((int)(blockIdx.x * LINE_BLOCK + threadIdx.x) / WARP);
-  const int role = warp % MATRICES, lane = (int)threadIdx.x % WARP;
+  const int role = from_first_lane((int)threadIdx.x / WARP), lane = (int)threadIdx.x % WARP;
   const int matrix = role == 0 ? DRIFT_MATRIX : FAST_MATRIX + lane / HALF_WARP;
   const int own = role == 0 ? lane : (role - 1) * HALF_WARP + lane % HALF_WARP;
-  const size_t held = (size_t)gridDim.x * LINE_BLOCK / MATRICES, lines = line_count(&job.box);
-  const size_t slot = (size_t)(warp / MATRICES) * WARP;
+  const size_t held = (size_t)gridDim.x * WARP, lines = line_count(&job.box);
+  const size_t slot = (size_t)blockIdx.x * WARP;
   const Factors factors = {job.scratch + slot + own, held};
   for (size_t first = slot; first < lines; first += held) {
     const bool is_idle = first + own >= lines;
@@ -231,5 +230,5 @@ __global__ void LAUNCH_BOUNDS(LINE_BLOCK, RESIDENT_MATRIX_BLOCKS) matrix_kernel(
 }  // namespace
 
 void cuda_solve_matrices(const LineJob *job) {
-  launch(matrix_kernel, MATRICES * held_line_blocks(job), LINE_BLOCK, 0, *job);
+  launch(matrix_kernel, held_lines(job) / WARP, MATRICES * WARP, 0, *job);
 }

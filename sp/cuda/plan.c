@@ -70,14 +70,17 @@ static Path fused_path(const Backend *backend, const Decomposition *part, int ax
                 .line_threads = GROUP_THREADS / GROUP_LINES};
 }
 
-// The scratch holds the lines that are solved at one time, and so sets the number of threads.
+// The scratch holds the lines that are solved at one time, and so sets the number of threads. The
+// rounds are even, since a last round of a few lines would take nearly as long as a full one.
 static size_t line_scratch(const LineJob *job) {
-  if (job->path.lines) return 0;  // a line group keeps them on chip
+  const size_t lines = line_count(&job->box);
+  if (job->path.lines || !lines) return 0;  // a line group keeps them on chip
+  const size_t block = job->has_coefficients ? WARP : LINE_BLOCK;
   const int blocks = job->has_coefficients ? RESIDENT_MATRIX_BLOCKS : RESIDENT_LINE_BLOCKS;
-  const size_t resident =
-      (size_t)(device.multiprocessors * blocks / job->path.line_threads) * LINE_BLOCK;
-  const size_t lines = line_count(&job->box) < resident ? line_count(&job->box) : resident;
-  return round_up(lines, LINE_BLOCK) * FACTOR_NUMBERS * (size_t)box_extent(&job->box, 2);
+  const size_t resident = (size_t)(device.multiprocessors * blocks) * block;
+  const size_t rounds = round_up(lines, resident) / resident;
+  return round_up((lines + rounds - 1) / rounds, block) * FACTOR_NUMBERS *
+         (size_t)box_extent(&job->box, 2);
 }
 
 static size_t fused_scratch(const FusedJob *job) {
@@ -92,7 +95,7 @@ const Backend cuda_backend = {.name = GPU_BACKEND,
                               .own_layout = "bricks",
                               .largest_tile = 32,
                               .block_cache = 40 << 20,
-                              .busy_threads = PLANNED_MULTIPROCESSORS * BUSY_MULTIPROCESSOR_THREADS,
+                              .multiprocessors = PLANNED_MULTIPROCESSORS,
                               .right_side_flops = RIGHT_SIDE_FLOPS,
                               .line_scratch = line_scratch,
                               .fused_scratch = fused_scratch,

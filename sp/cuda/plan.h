@@ -6,16 +6,12 @@
 
 // On the general path, a fixed number of blocks loop over the lines. So no more blocks are launched
 // than can be resident at once.
-enum { LINE_BLOCK = 64, RESIDENT_LINE_BLOCKS = 8, RESIDENT_MATRIX_BLOCKS = 10, FACTOR_NUMBERS = 6 };
+enum { LINE_BLOCK = 64, RESIDENT_LINE_BLOCKS = 8, RESIDENT_MATRIX_BLOCKS = 5, FACTOR_NUMBERS = 6 };
 
 // The layouts that have kernels of their own. Structs and planar are contiguous along axis 0.
 typedef enum { ANY_STORAGE, BRICKS, PAIRED_BRICKS, STRUCTS, PLANAR } Storage;
 
 C_LINKAGE Storage storage_of(const Field *field, const Field *other);  // what they have in common
-
-// With fewer threads on each multiprocessor, a solve has too few loads in flight to cover the
-// latency of device memory. docs/internals/gpu-kernels.md has the estimate.
-enum { BUSY_MULTIPROCESSOR_THREADS = 256 };
 
 HOST_INLINE size_t line_count(const Box *box) {
   return (size_t)box_extent(box, 0) * (size_t)box_extent(box, 1);

@@ -57,8 +57,8 @@ struct Backend {
   int largest_tile;
   // The bytes of level 2 cache for a block of lines: a usual size, until the back end is opened.
   double block_cache;
-  int busy_threads;      // the fewest that keep a GPU busy in a solve, likewise
-  int right_side_flops;  // for a point
+  int multiprocessors;                         // of a GPU, likewise
+  int right_side_flops;                        // for a point
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);
   size_t (*pipeline_scratch)(const Box *turned);

@@ -5,7 +5,6 @@
 #include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
-#include "sp/report/paths.h"
 #include "sp/report/report.h"
 
 static bool has_flag(const char *flags, const char *flag) {
@@ -65,7 +64,6 @@ void report_warnings(const Run *run) {
   } else {
     int sharing = run->placement.gpu_sharing;
     if (sharing > 1) printf(" WARNING: up to %d ranks share one GPU\n", sharing);
-    report_too_few_threads(run);
   }
   report_disclaimers(run);
 }

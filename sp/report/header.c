@@ -97,6 +97,7 @@ void report_header(const Run *run) {
     report_places(run);
     report_warnings(run);
   }
+  report_too_few_threads(run);
   puts("");
   fflush(stdout);
 }

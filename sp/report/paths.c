@@ -44,15 +44,23 @@ void report_describe_kernels(const Run *run, char *text, size_t size) {
   }
 }
 
-// Returns the axis whose solve has the fewest threads, if they are too few for the GPU, and else
-// -1.
+// Each multiprocessor needs a line group. Without groups, it needs so many threads that their loads
+// cover the latency of device memory; docs/internals/gpu-kernels.md has that estimate.
+static int filling_threads(const Run *run, int axis) {
+  enum { BUSY_THREADS = 256 };
+  const Path path = run->paths[axis];
+  return run->placement.backend.multiprocessors *
+         (path.lines ? path.lines * path.line_threads : BUSY_THREADS);
+}
+
+// Returns the axis whose solve fills the GPU least, or -1 if they all fill it.
 static int starved_axis(const Run *run) {
   int starved = -1;
-  double fewest = run->placement.backend.busy_threads;
+  double least = 1;
   for (int axis = X; axis <= Z; axis++) {
     const double threads = run->paths[axis].threads;
-    if (threads == 0 || threads >= fewest) continue;
-    fewest = threads;
+    if (threads == 0 || threads >= least * filling_threads(run, axis)) continue;
+    least = threads / filling_threads(run, axis);
     starved = axis;
   }
   return starved;
@@ -61,11 +69,14 @@ static int starved_axis(const Run *run) {
 void report_too_few_threads(const Run *run) {
   const int axis = starved_axis(run);
   if (axis < 0) return;
+  const bool goes_by_blocks = run->method.strategy->uses_block && !is_cut(&run->part, axis);
   printf(
-      " NOTE: too few threads for this GPU: the %c solve has %.0f, and about %d would fill it\n"
-      "       Latency then hides what a layout saves, so compare strategies on a larger %s\n",
-      axis_letter(axis), run->paths[axis].threads, run->placement.backend.busy_threads,
-      run->method.strategy->uses_block ? "class or --block" : "class");
+      " NOTE: too few threads for a GPU of %d multiprocessors: the %c solve has %.0f, and needs "
+      "about %d\n",
+      run->placement.backend.multiprocessors, axis_letter(axis), run->paths[axis].threads,
+      filling_threads(run, axis));
+  printf("       Latency then hides what a layout saves; a larger %s would fill the GPU\n",
+         goes_by_blocks ? "--block" : "class");
 }
 
 void record_paths(Json *json, const Run *run) {

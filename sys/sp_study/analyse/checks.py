@@ -38,7 +38,7 @@ MARKS = {
     SLOW_HOST: "it pools the runs of a slow host or GPU with the others'; see hosts.csv",
     "shared GPU": "several ranks ran on one GPU",
     "too few threads": "a solve had too few threads to fill the GPU, so latency hides what a "
-    "layout saves; take a larger class or block",
+    "layout saves; take a larger class, or for blocked a larger block",
     "shared cores": "some threads had to share a physical core",
     "spans NUMA domains": "a rank's threads were in several NUMA domains, which slows the "
     "transposes and the z solve; a rank for each domain avoids that",

@@ -358,7 +358,7 @@ def _settle(case: Case, binaries: Binaries) -> Case:
     if TUNE in levels and len(plan["tuning"]["candidates"]) == 1:
         return _settle(case.having(case.levels | {TUNE: False}), binaries)
     if LAYOUT in levels and levels[LAYOUT] != plan["case"][LAYOUT.key]:
-        del levels[LAYOUT]  # this back end keeps fused in its own
+        del levels[LAYOUT]  # before version 1.3, fused kept its own
     if VARIANT in levels:  # the benchmark replaces a variant that does not apply to the problem
         levels[VARIANT] = plan["case"][VARIANT.key]
     case = case.having(levels)

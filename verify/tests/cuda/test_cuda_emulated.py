@@ -195,7 +195,7 @@ def line_solver_blocks(table, phase):
     ]
 
 
-@pytest.mark.parametrize(("multiprocessors", "blocks"), [(132, 68 * 68 // 64 + 1), (2, 16)])
+@pytest.mark.parametrize(("multiprocessors", "blocks"), [(132, 68 * 68 // 64 + 1), (2, 15)])
 def test_the_general_path_takes_all_the_lines_that_the_gpu_holds(multiprocessors, blocks, tmp_path):
     table = tmp_path / "launches"
     arguments = ["--grid", "70x70x6", "--steps", 1, "--dt", 0.001, "--check"]

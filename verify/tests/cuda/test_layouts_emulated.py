@@ -93,7 +93,7 @@ def test_a_variant_does_not_replace_the_layout_that_was_asked_for():
 def test_each_matrix_of_each_line_has_a_thread(tmp_path):
     table = tmp_path / "launches"
     arguments = ["--backend", "cuda", "--transpose", "none", "--grid", "34x34x6", "--steps", 1]
-    for multiprocessors, threads in ((132, 3 * 32 * 32), (1, 3 * 192)):
+    for multiprocessors, threads in ((132, 3 * 32 * 32), (1, 3 * 160), (4, 3 * 512)):
         outcome = run(
             binary("emulated"),
             *(*arguments, "--dt", 0.001, "--check"),
@@ -109,7 +109,7 @@ def test_each_matrix_of_each_line_has_a_thread(tmp_path):
 def test_a_run_with_too_few_threads_says_so():
     arguments = ["--backend", "cuda", "--transpose", "tiled", "--grid", "12x12x13", "--steps", 1]
     starved = run(binary("emulated"), *arguments, **H100)
-    assert "too few threads for this GPU: the z solve has 300, and about 33792" in starved.out
+    assert "132 multiprocessors: the z solve has 300, and needs about 33792" in starved.out
     assert starved.record["too_few_threads"]
     assert [path["threads"] for path in starved.record["paths"]] == [330, 330, 300]
     filled = run(binary("emulated"), *arguments, EMULATED_MULTIPROCESSORS=1)
@@ -117,10 +117,21 @@ def test_a_run_with_too_few_threads_says_so():
     assert not run(binary("bare")).record["too_few_threads"]
 
 
-@pytest.mark.parametrize(("letter", "is_starved"), [("A", True), ("C", False)])
-def test_class_c_fills_the_gpu_that_plans_are_for(letter, is_starved):
-    options = ["--backend", "cuda", "--dry-run", "--transpose", "tiled", *problem(CLASSES[letter])]
-    assert run(binary("bare"), *options).record["too_few_threads"] == is_starved
+@pytest.mark.parametrize(
+    ("name", "letter", "advice"),
+    [
+        ("tiled", "B", "class"),
+        ("tiled", "C", None),
+        ("blocked", "C", "--block"),
+        ("fused", "S", "class"),
+        ("fused", "A", None),
+    ],
+)
+def test_a_plan_says_what_would_fill_the_gpu(name, letter, advice):
+    options = ["--backend", "cuda", "--dry-run", "--transpose", name, *problem(CLASSES[letter])]
+    plan = run(binary("bare"), *options)
+    assert plan.record["too_few_threads"] == bool(advice)
+    assert f"a larger {advice} would" in plan.out if advice else "too few" not in plan.out
 
 
 @pytest.mark.parametrize(

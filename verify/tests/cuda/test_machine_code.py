@@ -12,7 +12,7 @@ import pytest
 from programs import CLASSES, ROOT, binary, nvcc_or_skip
 
 # A value that is transformed where it is loaded is read within so many instructions.
-LEAST_DISTANCE = 30
+LEAST_DISTANCE = 50
 
 
 class Instruction(NamedTuple):
@@ -152,8 +152,9 @@ def test_a_sized_line_group_waits_once_for_each_batch():
     kernels, _ = compiled("sized_groups")
     assert kernels
     for name, code in kernels.items():
-        # The stencil of the first pass has too many loads for one round.
-        assert 1 <= waits_of(code)[1] <= (4 if "first_pass" in name else 1), name
+        # The stencil of the first pass may take two, as it does in `plain`, and on planar four.
+        stencil = 4 if "Storage4" in name else 2
+        assert 1 <= waits_of(code)[1] <= (stencil if "first_pass" in name else 1), name
 
 
 def test_the_right_hand_side_waits_twice_and_the_update_once():
