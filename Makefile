@@ -1,5 +1,9 @@
 # The one entry point. `make help` lists the targets; docs/building.md has the variables.
 
+ifneq ($(filter 3.% 4.0% 4.1 4.1.%,$(MAKE_VERSION)),)
+  $(error this is GNU Make $(MAKE_VERSION), and the build needs 4.2 or later)
+endif
+
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
 .SUFFIXES:
@@ -39,8 +43,8 @@ simulate: ## build and run on a simulated cluster [CLASS=B] [RANKS=64] [PLATFORM
 $(OTHER_BENCHMARKS):
 	$(error this project holds SP alone, and $@ is another of NPB's benchmarks; try: make sp CLASS=$(LETTER))
 
-suite: ## build every sp line of config/suite.def
-	+@sh sys/suite.sh config/suite.def $(MAKE) --no-print-directory
+suite: ## build every sp line of a file [SFILE=config/suite.def]
+	+@sh sys/suite.sh $(call quote,$(or $(call from_user,SFILE),config/suite.def)) $(MAKE) --no-print-directory
 
 info: ## show what was detected and will be built
 	@printf '%-10s %s\n' $(foreach row,$(INFO_ROWS),$(row) $(call quote,$(info_$(row))))
@@ -51,8 +55,9 @@ install: $(if $(CLASS)$(if $(wildcard $(BIN)/sp.?.*x),,none yet),$(PROGRAMS)) ##
 	install -d $(call quote,$(DESTDIR)$(PREFIX)/bin)
 	install -m 755 $(BINARIES) $(call quote,$(DESTDIR)$(PREFIX)/bin)
 
-clean: ## remove build/, and keep the binaries
-	rm -rf build
+# NPB's users clean between the two halves of a profile-guided build.
+clean: ## remove build/, and keep the binaries and any profiles
+	rm -rf $(if $(wildcard build/profiles),$(filter-out build/profiles,$(wildcard build/*)),build)
 
 veryclean: clean ## also remove the binaries, the virtual environment and config/*.def
-	rm -rf $(BINARIES) $(BIN)/simulated/sp.?.* bin/sp-study $(VENV) config/make.def config/suite.def
+	rm -rf build $(BINARIES) $(BIN)/simulated/sp.?.* bin/sp-study $(VENV) config/make.def config/suite.def

@@ -13,3 +13,9 @@ static inline double clock_seconds(void) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 #endif
+
+#ifndef __cplusplus
+double clock_tick(void);  // in seconds; 0 if no two readings are the same
+// Returns NaN for a time that is too short for the clock, so that no rate is made from it.
+double if_resolved(double seconds);
+#endif

@@ -65,10 +65,7 @@ CpuSet cpus_of_thread(void) {
       if (CPU_ISSET_S((size_t)cpu, bytes, mask)) cpus_add(&cpus, cpu);
     }
     free(mask);
-    if (!error) return cpus;
-    if (error != EINVAL || possible == LONGEST_MASK) {
-      fail(EXIT_MACHINE, "cannot learn which CPUs this process may use: %s", strerror(error));
-    }
+    if (error != EINVAL || possible == LONGEST_MASK) return cpus;
   }
 }
 

@@ -30,6 +30,6 @@ int cpus_first(const CpuSet *cpus);  // 0 if there is none
 CpuSet cpus_from_text(const char *text);
 void cpus_text(const CpuSet *cpus, char *text, size_t size);
 
-// Where the calling thread may run.
+// Where the calling thread may run. The set is empty if that is unknown, as in some simulators.
 CpuSet cpus_of_thread(void);
 void cpus_bind_thread(const CpuSet *cpus);

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -13,15 +12,10 @@ static const char *guard_message = "";
 static volatile pid_t guarded_process;  // a library's own child processes end as they like
 static struct sigaction earlier_action;
 
-static _Noreturn void end_process(int status) {
-  syscall(SYS_exit_group, status);
-  __builtin_unreachable();
-}
-
 static void end_if_guarded(void) {
   if (guarded_process != getpid()) return;
   (void)!write(STDERR_FILENO, guard_message, strlen(guard_message));
-  end_process(EXIT_MACHINE);
+  _Exit(EXIT_MACHINE);
 }
 
 static void on_abort(int number) {
@@ -29,21 +23,17 @@ static void on_abort(int number) {
   end_if_guarded();
 }
 
-static void on_exit_with(int status, void *unused) {
-  (void)unused;
-  if (status != EXIT_SUCCESS) end_if_guarded();
-}
-
-// libgomp calls exit(), and LLVM's OpenMP library calls abort(). Open MPI calls _exit(), which runs
-// no handler, so this function takes its place.
-void _exit(int status) {
-  on_exit_with(status, NULL);
-  end_process(status);
+// libgomp calls exit(), and LLVM's OpenMP library calls abort(). Open MPI calls _exit(), for which
+// C has no handler, so this function takes its place. It is weak, since a static C library may
+// define it together with _Exit().
+__attribute__((weak)) void _exit(int status) {
+  end_if_guarded();
+  _Exit(status);
 }
 
 void exit_guard_begin(const char *message) {
   if (IS_SIMULATED) return;  // all ranks share one process, and so its handlers
-  if (!*guard_message) on_exit(on_exit_with, NULL);
+  if (!*guard_message) atexit(end_if_guarded);
   guard_message = message;
   sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort}, &earlier_action);
   guarded_process = getpid();

@@ -6,7 +6,8 @@ packages="gcc g++ make git python3 python3-venv clang-format clang-tidy libomp-d
   poppler-utils hipcc libamdhip64-dev rocm-device-libs
   libopenmpi-dev openmpi-bin slurmctld slurmd slurm-client munge iproute2 qemu-user libsimgrid-dev"
 if [ "$(uname -m)" = x86_64 ]; then
-  packages="$packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
+  packages="$packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross musl-tools
+    gcc-arm-linux-gnueabihf libc6-dev-armhf-cross"
 fi
 
 if ! command -v apt-get >/dev/null; then

@@ -4,7 +4,7 @@ set -eu
 file=$1
 shift
 if [ ! -f "$file" ]; then
-  echo "$file is missing: copy it from $file.template" >&2
+  echo "$file is missing: copy it from config/suite.def.template" >&2
   exit 2
 fi
 if [ "$(tr -cd '\0' <"$file" | wc -c)" -gt 0 ]; then

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/regions.h"
 #include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
@@ -29,7 +30,7 @@ static void note_binding(const Placement *placement) {
   bool are_bound = true;
   int domains = 0;
   for (const Place *place = placement->places; place < placement->places + team_size(); place++) {
-    are_bound &= place->is_bound;
+    are_bound &= place->is_bound || !cpus_count(&place->cpus);
     domains = max_int(domains, place->numa_domains);
   }
   if (!are_bound) {
@@ -78,6 +79,9 @@ void report_disclaimers(const Run *run) {
   }
   if (IS_SINGLE) {
     puts(" WARNING: single precision, so this is no NPB result and is never verified as one");
+  }
+  if (regions_are_heard()) {
+    puts(" NOTE: a library is told of each region, and its calls around the phases are timed too");
   }
   if (!build_is_optimised()) {
     puts(" WARNING: this build is not optimised (-O0, or nvcc's -G), so it is many times slower");

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "common/clock.h"
 #include "sp/report/report.h"
 
 void report_plan(const Run *run) {
@@ -16,18 +17,20 @@ void report_plan(const Run *run) {
 }
 
 static void print_time(const Run *run, const char *name, double seconds) {
-  printf("  %-12s:%11.6f  (%6.2f%%)", name, seconds, 100 * seconds / run->phase_seconds);
+  printf("  %-12s:%11.6f  (%7s)", name, seconds,
+         figure(100 * seconds / if_resolved(run->phase_seconds), 2, "%").text);
 }
 
 static void print_phase(const Run *run, int n) {
   const Phase *phase = &run->phases.phases.of[n];
-  double bandwidth = phase->seconds > 0 ? phase->bytes / phase->seconds : 0;
+  const double bandwidth = phase->bytes / if_resolved(phase->seconds);
   print_time(run, phase->name, phase->seconds);
   if (run_ranks(run) > 1) printf(" %11.6f %11.6f", run->phases.fastest[n], run->phases.slowest[n]);
   printf(" %7.0f %9s", phase->calls, bytes_text(phase->bytes).text);
   // Time in an exchange is mostly waiting, and an overlapped message may take none.
   if (phase->kind != EXCHANGE) {
-    printf(" %8.1f %7.1f%%", 1e-9 * bandwidth, 100 * bandwidth / run->copy_bandwidths[n]);
+    printf(" %8s %8s", figure(1e-9 * bandwidth, 1, "").text,
+           figure(100 * bandwidth / run->copy_bandwidths[n], 1, "%").text);
   }
   puts("");
 }
@@ -48,18 +51,20 @@ static void print_kind(const Run *run, PhaseKind kind) {
 }
 
 static void print_roofline(const Run *run) {
-  printf(
-      "\n  Arithmetic peak: %.1f Gflop/s. The operations are ours, and not NPB's nominal count.\n",
-      1e-9 * run->peak_flops);
+  printf("\n  Arithmetic peak: %s. The operations are ours, and not NPB's nominal count.\n",
+         figure(1e-9 * run->peak_flops, 1, " Gflop/s").text);
   puts("  ROOFLINE      flops a byte   Gflop/s   of roof   lower roof");
   for (int n = 0; n < run->phases.phases.count; n++) {
     const Phase *phase = &run->phases.phases.of[n];
-    if (phase->flops == 0 || phase->seconds == 0) continue;
-    const double intensity = phase->flops / phase->bytes, rate = phase->flops / phase->seconds;
+    if (phase->flops == 0) continue;
+    const double intensity = phase->flops / phase->bytes,
+                 rate = phase->flops / if_resolved(phase->seconds);
     const double memory_roof = intensity * run->copy_bandwidths[n];
-    printf("   %-12s %12.2f %9.1f %8.1f%%   %s\n", phase->name, intensity, 1e-9 * rate,
-           100 * rate / fmin(memory_roof, run->peak_flops),
-           memory_roof < run->peak_flops ? "memory" : "arithmetic");
+    const char *roof = memory_roof < run->peak_flops ? "memory" : "arithmetic";
+    printf("   %-12s %12.2f %9s %9s   %s\n", phase->name, intensity,
+           figure(1e-9 * rate, 1, "").text,
+           figure(100 * rate / fmin(memory_roof, run->peak_flops), 1, "%").text,
+           isnan(memory_roof) ? "n/a" : roof);
   }
 }
 
@@ -71,8 +76,8 @@ void report_phases(const Run *run) {
   puts("");
   for (int n = 0; n < run->phases.phases.count; n++) print_phase(run, n);
   for (PhaseKind kind = COMPUTE; kind <= EXCHANGE; kind++) print_kind(run, kind);
-  printf("  Copy bandwidth on arrays of this size: %.1f GB/s, read plus written\n",
-         1e-9 * run->copy_bandwidth);
+  printf("  Copy bandwidth on arrays of this size: %s, read plus written\n",
+         figure(1e-9 * run->copy_bandwidth, 1, " GB/s").text);
   puts(
       "  That is for the bytes of the largest phase. Each is set against a copy of its own bytes.");
   if (has_ranks) {

@@ -12,13 +12,14 @@
 enum { FEW_RANKS = 8, MOST_RANGES = 8, MOST_HOSTS = 4 };
 
 static const char *thread_warning(const Place *place) {
-  return place->threads > cpus_count(&place->cpus) ? "; WARNING: more threads than cores" : "";
+  const int cpus = cpus_count(&place->cpus);
+  return cpus && place->threads > cpus ? "; WARNING: more threads than cores" : "";
 }
 
 static void print_rank(const Place *place, int rank, bool works_on_cpu) {
   char cpus[1024];
   cpus_text(&place->cpus, cpus, sizeof cpus);
-  printf(" Rank %d:     %s, cores %s, ", rank, place->host, cpus);
+  printf(" Rank %d:     %s, cores %s, ", rank, place->host, *cpus ? cpus : "unknown");
   if (works_on_cpu) {
     printf("%d thread%s, %s%s\n", place->threads, plural(place->threads), place->device.isa,
            thread_warning(place));
@@ -37,8 +38,9 @@ static Description describe(const Place *place, bool works_on_cpu) {
   char *text = description.text;
   const size_t size = sizeof description.text;
   const int cpus = cpus_count(&place->cpus), cores = cpus_count(&place->cores);
-  append(text, size, "%d rank%s a host, each with %d core%s", place->ranks_on_node,
-         plural(place->ranks_on_node), cpus, plural(cpus));
+  append(text, size, "%d rank%s a host, each with ", place->ranks_on_node,
+         plural(place->ranks_on_node));
+  append(text, size, cpus ? "%d core%s" : "unknown cores", cpus, plural(cpus));
   if (cores != cpus) append(text, size, " (%d physical)", cores);
   if (!works_on_cpu) {
     append(text, size, ", GPU (%s, %s)", place->device.gpu,

@@ -4,7 +4,9 @@
 #include <time.h>
 
 #include "common/atomic_file.h"
+#include "common/clock.h"
 #include "common/json.h"
+#include "common/regions.h"
 #include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
@@ -221,9 +223,9 @@ static void put_placement(Json *json, const Place *places) {
     json_number(json, "rank", rank);
     json_string(json, "host", place->host);
     json_string(json, "cpus", cpus);
-    json_number(json, "cores", cpus_count(&place->cores));
+    json_number(json, "cores", *cpus ? (double)cpus_count(&place->cores) : NAN);
     json_number(json, "threads", place->threads);
-    json_bool(json, "bound", place->is_bound);
+    json_literal(json, "bound", !*cpus ? "null" : (place->is_bound ? "true" : "false"));
     json_number(json, "numa_domains", place->numa_domains ? (double)place->numa_domains : NAN);
     json_number(json, "gpu", *place->device.gpu ? (double)place->device.index : NAN);
     json_string(json, "gpu_id", place->device.gpu_id);
@@ -237,6 +239,8 @@ static void put_conditions(Json *json, const Placement *placement) {
   const Place *over_quota = placement_over_quota(placement);
   json_bool(json, "threads_share_cores", placement_shares_cores(placement));
   json_number(json, "cpu_quota", over_quota ? over_quota->quota.value : NAN);
+  json_bool(json, "regions", regions_are_heard());
+  json_number(json, "clock_tick", clock_tick());
   json_bool(json, "emulated", placement->places[0].device.is_emulated);
 }
 

@@ -24,5 +24,8 @@ bool build_is_optimised(void);
 // At least four digits and two decimals, and never an exponent.
 ShortText seconds_text(double seconds);
 
+// With so many decimals, or "n/a" if it is not finite, as is a rate that the clock cannot give.
+ShortText figure(double value, int decimals, const char *unit);
+
 // As in "16 Apr 2025".
 ShortText compile_date(void);

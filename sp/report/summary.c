@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/team.h"
 #include "sp/build_info.h"
 #include "sp/report/report.h"
@@ -12,6 +13,12 @@ ShortText seconds_text(double seconds) {
   while (decimals < 9 && seconds * pow(10, decimals) < 1000) decimals++;
   ShortText result;
   snprintf(result.text, sizeof result.text, "%.*f", decimals, seconds);
+  return result;
+}
+
+ShortText figure(double value, int decimals, const char *unit) {
+  ShortText result = {"n/a"};
+  if (isfinite(value)) snprintf(result.text, sizeof result.text, "%.*f%s", decimals, value, unit);
   return result;
 }
 
@@ -29,14 +36,6 @@ static void print_text(const char *label, const char *value) {
 
 static void print_integer(const char *label, int value) { printf(" %-16s= %24d\n", label, value); }
 
-static void print_rate(const char *label, double mops) {
-  if (isnan(mops)) {
-    print_text(label, "n/a");
-  } else {
-    printf(" %-16s= %24.2f\n", label, mops);
-  }
-}
-
 static void print_summary(const Run *run) {
   static const char *const verdicts[] = {"SUCCESSFUL", "NOT PERFORMED", "UNSUCCESSFUL"};
   const Problem *problem = &run->options.problem;
@@ -51,8 +50,9 @@ static void print_summary(const Run *run) {
   print_text("Time in seconds", seconds_text(run->median).text);
   print_integer(has_ranks ? "Total processes" : "Total threads", workers);
   print_integer(has_ranks ? "Active processes" : "Avail threads", workers);
-  print_rate("Mop/s total", run_mops(run));
-  print_rate(has_ranks ? "Mop/s/process" : "Mop/s/thread", run_mops(run) / workers);
+  print_text("Mop/s total", figure(run_mops(run), 2, "").text);
+  print_text(has_ranks ? "Mop/s/process" : "Mop/s/thread",
+             figure(run_mops(run) / workers, 2, "").text);
   print_text("Operation type", BY_PRECISION("floating point", "single precision"));
   print_text("Verification", verdicts[run->verdict]);
   print_text("Version", "3.4.4");
@@ -83,6 +83,10 @@ static void print_compile_options(void) {
 
 static void print_energy(const Run *run) {
   const EnergyScope *scope = &run->energy_scope;
+  if (run->options.timers && *scope->unreadable) {
+    printf(" Energy: %s, since %s cannot be read\n",
+           *scope->text ? "leaves out a counter" : "unknown", scope->unreadable);
+  }
   if (!*scope->text) return;
   const double joules = run_joules(run), mop = run_mops(run) * run->median;
   if (isnan(joules)) {
@@ -107,14 +111,18 @@ void report_results(const Run *run) {
   print_summary(run);
   report_disclaimers(run);
   report_contention(run);
+  if (isnan(if_resolved(run->median))) {
+    printf(" WARNING: the steps were too short for this clock, whose tick is %s\n",
+           figure(1e3 * clock_tick(), 3, " ms").text);
+  }
   print_compile_options();
   printf("\n Independent implementation %s, commit %s\n", SP_VERSION, build_info.commit);
   printf(" Untimed: set-up %s s, verification %s s\n", seconds_text(run->setup_seconds).text,
          seconds_text(run->verify_seconds).text);
   if (run->options.repeats > 1) {
-    printf(" The time is the median of %d runs, which took from %s to %s s (spread %.1f%%)\n",
+    printf(" The time is the median of %d runs, which took from %s to %s s (spread %s)\n",
            run->options.repeats, seconds_text(run->fastest).text, seconds_text(run->slowest).text,
-           100 * (run->slowest - run->fastest) / run->median);
+           figure(100 * (run->slowest - run->fastest) / if_resolved(run->median), 1, "%").text);
   }
   print_energy(run);
   if (run->options.timers) report_phases(run);

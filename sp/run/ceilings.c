@@ -45,6 +45,9 @@ enum { TRIALS = 4 };
 // Simulated ranks take turns, so that the real time of a trial is the sum of theirs.
 static double least_trial_seconds(void) { return IS_SIMULATED ? 0.01 / team_size() : 0.01; }
 
+// A clock that is too coarse for such a trial leaves the ceilings unknown.
+static bool can_time_trials(void) { return !team_any(isnan(if_resolved(least_trial_seconds()))); }
+
 // A trial must last much longer than the synchronisation at its end, or its rate reads low. So the
 // work grows until a trial is long enough. All ranks use the slowest rank's time, and so they all
 // decide alike.
@@ -55,7 +58,7 @@ static double best_rate(const Solver *solver, Work *work, const void *details, l
   while (long_trials > 0) {
     const double start = start_together(solver), done = work(solver, details, times);
     const double seconds = slowest_rank(seconds_since(solver, start));
-    best = fmax(best, team_sum(done) / seconds);
+    best = fmax(best, team_sum(done) / if_resolved(seconds));
     if (seconds >= least_seconds) {
       long_trials--;
     } else {
@@ -67,6 +70,7 @@ static double best_rate(const Solver *solver, Work *work, const void *details, l
 
 // `bytes` are those of all ranks.
 static double best_bandwidth(const Solver *solver, double bytes) {
+  if (!can_time_trials()) return NAN;
   const int trials = bytes < 1e6 ? 1 : TRIALS;  // more would outlast a run on a tiny grid
   const Copying plain = {solver->backend.runtime->copy, bytes / team_size()},
                 streaming = {solver->backend.kernels->stream, plain.bytes};
@@ -78,10 +82,11 @@ static double best_bandwidth(const Solver *solver, double bytes) {
 // the first trial is already large: it has as many operations as the time steps did in eight times
 // a trial's least duration.
 double run_measure_peak(const Run *run, const Solver *solver) {
+  if (!can_time_trials()) return NAN;
   const Phases *phases = &run->phases.phases;
   double flops = 0;
   for (int n = 0; n < phases->count; n++) flops += phases->of[n].flops;
-  const double first = 8 * least_trial_seconds() * flops / run->phase_seconds;
+  const double first = 8 * least_trial_seconds() * flops / fmax(run->phase_seconds, clock_tick());
   const double a_round = team_sum(multiply_add(solver, NULL, 1));
   return best_rate(solver, multiply_add, NULL, (long)fmax(first / a_round, 1), TRIALS);
 }

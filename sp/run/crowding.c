@@ -18,7 +18,7 @@ static bool is_crowded(const Place *neighbours, Processors *of, const CpuSet *se
   for (int n = 0; n < team_size_on_node(); n++) {
     if (lies_within(of(&neighbours[n]), set)) threads += neighbours[n].threads;
   }
-  return threads > cpus_count(set);
+  return cpus_count(set) && threads > cpus_count(set);
 }
 
 static bool must_share(const Place *neighbours, Processors *of, const Place *own) {

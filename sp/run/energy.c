@@ -1,6 +1,6 @@
 // The first rank on each node reads the node's CPU packages, and the first rank on each GPU reads
 // that GPU. A sum with a part missing would be too low, so an unknown part is NaN, and makes the
-// whole sum NaN.
+// whole sum NaN. Only a whole kind of counter may be left out, and the scope then says so.
 #include "sp/run/energy.h"
 
 #include <math.h>
@@ -37,25 +37,40 @@ static bool is_first_on_gpu(const Device *device) {
 
 typedef struct {
   int packages, dies, drams;
-  bool has_readable, has_unreadable;
+  bool has_readable, has_unreadable;  // of the packages
+  char unreadable[sizeof((EnergyScope *)0)->unreadable];
 } Census;
 
-static Census take_census(const Meter *meter) {
+// Also takes the DRAM that cannot be read out of the meter.
+static Census take_census(Meter *meter, const EnergyZone *zones, int count) {
   Census census = {0};
-  for (const EnergyZone *zone = meter->zones; zone < meter->zones + meter->zone_count; zone++) {
-    const EnergyZone *first = meter->zones;
-    while (first->package != zone->package) first++;
-    if (first == zone) census.packages++;
-    if (zone->is_dram) {
-      census.drams++;
-    } else {
-      census.dies++;
-    }
+  for (const EnergyZone *zone = zones; zone < zones + count; zone++) {
     const bool is_readable = isfinite(machine_zone_joules(zone) + zone->range_joules);
+    if (!is_readable && !*census.unreadable) {
+      append(census.unreadable, sizeof census.unreadable, "%s/%s", zone->folder,
+             isfinite(zone->range_joules) ? "energy_uj" : "max_energy_range_uj");
+    }
+    if (is_readable) meter->zones[meter->zone_count++] = *zone;
+    if (zone->is_dram) {
+      census.drams += is_readable;
+      continue;
+    }
+    const EnergyZone *first = zones;
+    while (first->package != zone->package) first++;
+    census.packages += first == zone;
+    census.dies++;
     census.has_readable |= is_readable;
     census.has_unreadable |= !is_readable;
   }
   return census;
+}
+
+static void name_unreadable(const Census *own, EnergyScope *scope) {
+  Census *all = team_gather_to_first(own, sizeof *own);
+  for (int rank = 0; all && rank < team_size() && !*scope->unreadable; rank++) {
+    memcpy(scope->unreadable, all[rank].unreadable, sizeof scope->unreadable);
+  }
+  free(all);
 }
 
 static int team_count(int own) { return (int)team_sum(own); }
@@ -73,14 +88,16 @@ Meter *meter_open(const Device *device, EnergyScope *scope) {
   Meter *meter = allocate_or_fail(1, sizeof *meter);
   if (IS_SIMULATED) return meter;
   const bool reads_node = team_rank_on_node() == 0;
-  if (reads_node) meter->zone_count = machine_energy_zones(meter->zones);
+  EnergyZone zones[MOST_ENERGY_ZONES];
   meter->reads_gpu = is_first_on_gpu(device);
-  const Census own = take_census(meter);
+  Census own = take_census(meter, zones, reads_node ? machine_energy_zones(zones) : 0);
   const int gpus = team_count(meter->reads_gpu ? 1 : 0);
   // Most sites let only root read the packages. A run on GPUs is then measured without them.
   const bool counts_packages = !gpus || team_any(own.has_readable);
   const bool lacks_package = reads_node && (own.has_unreadable || !own.has_readable);
   const bool lacks_gpu = meter->reads_gpu && isnan(gpu_joules());
+  if (lacks_gpu) strcpy(own.unreadable, "the GPU's counter in NVML");
+  name_unreadable(&own, scope);
   meter->is_on = !team_any((counts_packages && lacks_package) || lacks_gpu);
   if (!meter->is_on || !counts_packages) meter->zone_count = 0;
   if (!meter->is_on) return meter;

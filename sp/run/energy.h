@@ -5,6 +5,7 @@
 
 typedef struct {
   char text[128];        // what is counted; empty if nothing is
+  char unreadable[96];   // the first counter that is there and cannot be read, if any
   double least_seconds;  // a shorter run would see too few updates of a counter
   double busy_share;     // of the time from the first repetition to the last, if that was measured
 } EnergyScope;

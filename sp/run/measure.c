@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/regions.h"
 #include "common/team.h"
 #include "common/text.h"
 #include "sp/run/progress.h"
@@ -13,6 +14,10 @@
 
 // NPB's timed region, progress lines included. Returns this rank's time.
 static double timed_steps(Solver *solver, Meter *meter, Progress *progress, Timeline *timeline) {
+  if (regions_are_heard()) {
+    start_together(solver);  // so that the region holds nothing of the set-up
+    region_begin("steps");
+  }
   const double start = timeline->start = start_together(solver);
   for (int step = 1; step <= progress->steps; step++) {
     timeline->step = step;
@@ -21,7 +26,9 @@ static double timed_steps(Solver *solver, Meter *meter, Progress *progress, Time
     meter_follow(meter);
   }
   ledger_stop(&solver->ledger);
-  return seconds_since(solver, start);
+  const double seconds = seconds_since(solver, start);
+  region_end("steps");
+  return seconds;
 }
 
 static void measure_repetition(Run *run, Solver *solver, Meter *meter, GpuState *gpu, int n) {
@@ -144,7 +151,9 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
 }
 
 double run_mops(const Run *run) {
-  return run->verdict == UNSUCCESSFUL ? NAN : problem_mops(&run->options.problem, run->median);
+  return run->verdict == UNSUCCESSFUL
+             ? NAN
+             : problem_mops(&run->options.problem, if_resolved(run->median));
 }
 
 double run_joules(const Run *run) {

@@ -78,6 +78,7 @@ static int choose_backend(Placement *placement, const Options *options) {
 
 // Each core is divided equally among the ranks that may run on it.
 static int fair_threads(const Place *neighbours, const Place *own) {
+  if (!cpus_count(&own->cores)) return max_int(omp_get_num_procs() / own->ranks_on_node, 1);
   double share = 0;
   for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
     if (!cpus_have(&own->cores, cpu)) continue;

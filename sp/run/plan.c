@@ -1,5 +1,6 @@
 // All that is settled before any field is allocated.
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +105,12 @@ static void list_candidates(Run *run, bool tries_exchanges) {
 
 // Past this, sizes would overflow before they could be compared with the memory.
 static void refuse_absurd_grid(const Problem *problem) {
+  enum { MOST_NUMBERS_A_POINT = 64, MOST_PADDING = 36 };  // that any array holds, or phase moves
+  const int *grid = problem->grid;
+  const double padded = (grid[X] + 1. * MOST_PADDING) * (grid[Y] + 4.) * (grid[Z] + 4.);
+  if (sizeof(size_t) < 8 && padded * MOST_NUMBERS_A_POINT > (double)PTRDIFF_MAX) {
+    fail(EXIT_MACHINE, "this grid is too large for a 32-bit program; build for 64 bits");
+  }
   if (problem_points(problem) < 1e15) return;
   fail(EXIT_MACHINE, "this run needs more than %s of memory, and %s is available",
        bytes_text(problem_points(problem) * 3 * COMPONENTS * sizeof(number)).text,

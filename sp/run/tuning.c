@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/fail.h"
 #include "sp/run/stopwatch.h"
 #include "sp/solver/methods.h"
 
@@ -82,6 +83,9 @@ static const Candidate *time_round(Tuning *tuning, Solver *solver, int steps) {
 // Every decision rests on the slowest rank's times, which all ranks know.
 Method tuning_choose(Tuning *tuning, Solver *solver) {
   const double start = clock_seconds();
+  if (team_any(isnan(if_resolved(TRIAL_SECONDS)))) {
+    fail(EXIT_MACHINE, "--tune needs a finer clock than this machine has");
+  }
   solver_set_up(solver);
   for (int round = 1, steps = 1;; round++) {
     const double before = slowest_rank(clock_seconds() - start);

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <omp.h>
 
+#include "common/regions.h"
+
 // The right-hand side and the coefficients, where they lie and in their copy.
 enum { BLOCK_NUMBERS = 2 * (COMPONENTS + COEFFICIENT_COMPONENTS) };
 
@@ -100,7 +102,11 @@ void solver_each_block(Solver *solver, int axis, BlockVisit *visit) {
   }
   Phases sum = {0};
   const double start = ledger_pause(&solver->ledger);
+  static const char *const regions[] = {"x-blocks", "y-blocks", "z-blocks"};
+  const bool is_timed_step = solver->ledger.runtime != NULL;
+  if (is_timed_step) region_begin(regions[axis]);  // the threads' phases overlap, so they share one
 #pragma omp parallel
   work_on_blocks(solver, axis, visit, &sum);
+  if (is_timed_step) region_end(regions[axis]);
   ledger_resume(&solver->ledger, &sum, start);
 }

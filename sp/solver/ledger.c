@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/regions.h"
 
 const char *phase_kind_name(PhaseKind kind) {
   static const char *const names[] = {"compute", "transpose", "exchange"};
@@ -63,8 +64,13 @@ static bool add_span(Timeline *timeline, int phase) {
 }
 
 static void switch_to(Ledger *ledger, Phase *phase) {
+  const Phase *ended = ledger->current;
   ledger->current = phase;
   if (!ledger->runtime) return;
+  if (!ledger->is_branch) {
+    if (ended) region_end(ended->name);
+    if (phase) region_begin(phase->name);
+  }
   const bool is_traced =
       phase && ledger->timeline && add_span(ledger->timeline, (int)(phase - ledger->phases.of));
   const bool begins = phase && (ledger->is_timing || is_traced);
@@ -105,6 +111,7 @@ double ledger_pause(Ledger *ledger) {
 
 void ledger_branch(Ledger *copy) {
   copy->phases.count = 0;
+  copy->is_branch = true;
   ledger_start(copy, copy->runtime, copy->is_timing || copy->timeline, NULL);
 }
 

@@ -45,6 +45,7 @@ typedef struct {
   Phases phases;
   const Runtime *runtime;  // null outside the timed steps
   bool is_timing;
+  bool is_branch;
   Timeline *timeline;  // optional
   Phase *current;
   Phase *begun_at[LEDGER_SLOTS];  // null for a mark that only ends a phase

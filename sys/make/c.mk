@@ -8,27 +8,41 @@ try = $(shell sh sys/make/try.sh $1 $(call quote,$2) $(if $3,$(call quote,$3 $(L
   $(call quote,$(USER_LIBRARIES) $4) $(call quote,$(C_LINKER) $(LINK_FLAGS)) $(call quote,$(USER_LIBRARIES))))
 
 CFLAGS ?= -O3
-GIVEN_MPICC := $(MPICC)
-MPICC ?= mpicc
 
 FAST_MATH := $(shell sh sys/make/fast-math.sh $(call quote,$(CC) $(MPICC) $(CLINK) $(NVCC) $(HIPCC) \
   $(CPPFLAGS) $(CFLAGS) $(C_INC) $(CMPI_INC) $(AVX512_FLAGS) $(AVX2_FLAGS) $(CLINKFLAGS) $(LDFLAGS) $(C_LIB) \
   $(CMPI_LIB) $(LDLIBS) $(NVCCFLAGS) $(NVCC_PREPEND_FLAGS) $(NVCC_APPEND_FLAGS) $(HIPCCFLAGS)))
 $(if $(FAST_MATH),$(error '$(FAST_MATH)' asks for fast-math, which changes the arithmetic and can hide NaN from the verification; use -O3))
 
-# NPB's users set CC to a C++ compiler or an MPI wrapper. A wrapper that is told to call CC would
-# then start itself without end.
-$(if $(call found,$(CC)),,$(error CC='$(CC)' was not found))
-C_COMMAND := $(call ask,for_c,$(CC))
+# A prefix, such as a profiler's, is taken off each of the three commands, and put before every
+# compile and the link.
+prefix_of = $(if $(word 2,$1),$(call ask,prefix,$1))
+without_prefix = $(wordlist $(words x $(call prefix_of,$1)),$(words $1),$1)
+PREFIX_COMMAND := $(or $(call prefix_of,$(MPICC)),$(call prefix_of,$(CLINK)),$(call prefix_of,$(CC)))
+$(foreach name,CLINK CC,$(if $(filter-out $(PREFIX_COMMAND),$(call prefix_of,$($(name)))),\
+  $(warning using the prefix '$(PREFIX_COMMAND)' everywhere, and not that of $(name)='$($(name))')))
+$(if $(PREFIX_COMMAND),$(if $(call found,$(PREFIX_COMMAND)),,$(error '$(firstword $(PREFIX_COMMAND))' was not found)))
+GIVEN_CC := $(call without_prefix,$(CC))
+GIVEN_CLINK := $(call without_prefix,$(CLINK))
+GIVEN_MPICC := $(call without_prefix,$(MPICC))
+MPICC ?= mpicc
+
+# C_COMMAND is what the user means to compile with. NPB's users may name a C++ compiler for that,
+# and may name it in MPICC alone.
+$(if $(call found,$(GIVEN_CC)),,$(error CC='$(CC)' was not found))
+C_COMMAND := $(call ask,for_c,$(GIVEN_CC))
 ifeq ($(FOR_SIMGRID),)
   GIVEN_WRAPPER := $(call ask,for_c,$(GIVEN_MPICC))
-  DEFAULT_WRAPPER := $(if $(call wanted,MPI),$(MPICC))
+  DEFAULT_WRAPPER := $(if $(call wanted,MPI),mpicc)
   C_COMMAND := $(call ask,meant,$(C_COMMAND),$(firstword $(origin CC)),$(GIVEN_WRAPPER),$(DEFAULT_WRAPPER))
 endif
+
+# If that is an MPI wrapper, the compiler behind it is used, and the wrapper serves as MPICC. A
+# wrapper that was told to call itself would start itself without end.
 C_COMPILER := $(or $(call ask,unwrapped,$(C_COMMAND)),$(error CC='$(CC)' calls no C compiler that is installed))
 CC_AS_MPICC := $(if $(filter-out $(C_COMPILER),$(C_COMMAND)),$(C_COMMAND))
 
-# They also share one set of flags between Fortran, C++ and C.
+# NPB's users also share one set of flags between Fortran, C++ and C.
 NOT_C11 := -std=c++% -std=gnu++% -std=%89 -std=%90 -std=%99 -ansi -std=f% -std=legacy \
   -fallow-argument-mismatch -fallow-invalid-boz -ffixed-form -ffixed-line-length% -ffree-form -ffree-line-length%
 UNUSED_FLAGS := $(filter $(NOT_C11),$(CC) $(CPPFLAGS) $(CFLAGS))
@@ -50,7 +64,7 @@ KEEP_ORDER := $(call flags_for,keep_order,$(C_COMPILER),$(USER_CFLAGS))
 C_FLAGS := $(strip -std=c11 -Wall -Wextra $(USER_CPPFLAGS) $(USER_CFLAGS) $(OPENMP) $(KEEP_ORDER) -fno-math-errno \
   -ffp-contract=fast -D_GNU_SOURCE $(call flags_for,of_this_compiler,$(C_COMPILER),$(USER_CFLAGS)))
 C_INCLUDES := $(strip -I. $(C_INC))
-COMPILE_C := $(C_COMPILER) $(C_FLAGS) $(C_INCLUDES)
+COMPILE_C := $(strip $(PREFIX_COMMAND) $(C_COMPILER) $(C_FLAGS) $(C_INCLUDES))
 
 C_FAULT := $(call try,c,$(COMPILE_C))
 $(if $(C_FAULT),$(error CC='$(CC)' with CFLAGS='$(CFLAGS)' cannot compile C11 with OpenMP ($(C_FAULT)); set CC to gcc or clang, and CFLAGS to flags that it takes))
@@ -63,7 +77,7 @@ isa_flags_avx512 = $(AVX512_FLAGS)
 isa_flags_avx2 = $(AVX2_FLAGS)
 isa_flags_baseline = $(if $(filter avx2,$(ISAS)),-mno-avx)
 
-C_LINKER := $(call ask,linker,$(C_COMPILER),$(CLINK),$(CC),$(MPICC))
+C_LINKER := $(strip $(PREFIX_COMMAND) $(call ask,linker,$(C_COMPILER),$(GIVEN_CLINK),$(GIVEN_CC),$(GIVEN_MPICC)))
 LINK_FLAGS := $(call usable,$(or $(CLINKFLAGS),$(USER_CFLAGS)) $(LDFLAGS) $(OPENMP) $(KEEP_ORDER))
 USER_LIBRARIES := $(C_LIB) $(LDLIBS)
 

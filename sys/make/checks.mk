@@ -4,11 +4,18 @@
 
 setup: ## install what the tests need: Debian packages and a local virtual environment
 	sh sys/install-packages.sh
-	+$(MAKE) --no-print-directory $(VENV)/dev-ready bin/sp-study
+	+$(MAKE) --no-print-directory $(VENV)/dev-ready bin/sp-study $(if $(call found,micromamba),$(VENV)/oldest/ready)
+
+# The oldest tools that docs/building.md names.
+CONDA_PLATFORM = linux-$(if $(filter x86_64,$(shell uname -m)),64,aarch64)
+$(VENV)/oldest/ready: | $(VENV)/ready
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --override-channels --channel conda-forge \
+	  make=4.2.1 python=3.8 gcc_impl_$(CONDA_PLATFORM)=8.5 sysroot_$(CONDA_PLATFORM)=2.28
+	@touch $@
 
 # The tests call make themselves, which must not inherit pytest's options as its own ARGS.
 PYTEST = env -u ARGS -u MAKEFLAGS -u MAKELEVEL \
-  $(if $(wildcard $(VENV)/bin/pytest),$(VENV)/bin/pytest,$(PYTHON) -m pytest)
+  $(if $(wildcard $(VENV)/bin/pytest),$(VENV)/bin/pytest,$(or $(PYTHON),python3) -m pytest)
 
 # Three workers keep two cores busy, since a test often waits for Slurm or for a launcher.
 test: ## run every test that can run here [ARGS='pytest options']

@@ -4,6 +4,20 @@ set -fu
 
 exists() { command -v -- "${1%% *}" >/dev/null; }
 
+# The words before the compiler, such as `ccache` or `scorep --user`. A shell or `env` is no prefix,
+# and belongs to the command that it starts.
+prefix() {
+  first=${1%% *} words='' before=''
+  case ${first##*/} in sh | bash | env) return ;; esac
+  for word in $1; do
+    case $word in -*) ;; *) if exists "$word"; then before=$words; fi ;; esac
+    words=${words:+$words }$word
+  done
+  [ -n "$before" ] || return 0
+  # An argument of a compiler may name a program too.
+  sh -c "$first -dM -E -x c /dev/null" 2>/dev/null | grep -q __STDC__ || printf '%s\n' "$before"
+}
+
 # The command, with a C++ compiler replaced by the C compiler of its family.
 for_c() {
   for word in $1; do
@@ -34,13 +48,9 @@ unwrapped() {
   is_wrapper "$1" || { printf '%s\n' "$1" && return; }
   programs=${1%% -*}
   flags=$(printf '%s\n' "${1#"$programs"}" | sed 's/ -cc=[^ ]*//')
-  case $programs in
-    *sh\ *) before= ;;
-    *) before=${programs%"${programs##* }"} ;; # such as ccache
-  esac
   for compiler in "$(called_by "$1")" cc gcc clang; do
     if exists "$compiler" && ! is_wrapper "$compiler"; then
-      printf '%s\n' "$before$compiler$flags"
+      printf '%s\n' "$compiler$flags"
       return
     fi
   done

@@ -18,7 +18,7 @@ HIPCCFLAGS ?= -O3
 CUDA_FLAGS := $(strip -std=c++17 -fPIC $(PLATFORM_FLAGS) $(filter-out -O%,$(USER_CPPFLAGS)) \
   $(if $(filter -O%,$(HIPCCFLAGS)),,-O3) $(HIPCCFLAGS) $(OFFLOADS))
 
-HIPCC_FILE := $(realpath $(shell command -v $(lastword $(filter-out -%,$(CUDA_COMPILER)))))
+HIPCC_FILE := $(realpath $(call path_of,$(lastword $(filter-out -%,$(CUDA_COMPILER)))))
 ROCM_LIBRARY := $(firstword $(wildcard $(addsuffix /lib/libamdhip64.so,$(dir $(HIPCC_FILE)).. $(HIP_PATH) $(ROCM_PATH))))
 CUDA_FOLDERS := $(abspath $(dir $(ROCM_LIBRARY)))
 CUDA_LIBRARIES := $(strip $(addprefix -L,$(CUDA_FOLDERS)) $(call run_path,$(CUDA_FOLDERS)) -lamdhip64 -lstdc++ -ldl)

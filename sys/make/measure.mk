@@ -9,7 +9,6 @@ UNKNOWN_PEERS = $(filter-out $(MEASURE_VARIABLES),$(foreach name,$(filter PEER%,
 measure: ## check and time this machine, and leave the records [MINUTES=8] [OUT=DIR] [PEER_C=BINARY]
 	$(if $(SINGLE),$(error make measure leaves verified records, and PRECISION=single has none; use sp-study))
 	$(if $(UNKNOWN_PEERS),$(error $(UNKNOWN_PEERS): name the class of a peer, as in PEER_C=BINARY))
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 8))' || \
-	  { echo 'make measure needs Python 3.8 or later; set PYTHON' >&2; exit 2; }
-	@PYTHONPATH=sys exec $(PYTHON) -m measure MAKE=$(call quote,$(MAKE_COMMAND)) $(if $(CLASS),CLASS=$(LETTER)) \
+	@$(call python,8,make measure); \
+	  PYTHONPATH=sys exec $$python -m measure MAKE=$(call quote,$(MAKE_COMMAND)) $(if $(CLASS),CLASS=$(LETTER)) \
 	  $(foreach name,$(MEASURE_VARIABLES),$(name)=$(call quote,$($(name))))

@@ -5,6 +5,9 @@ comma := ,
 # So that the binary starts without LD_LIBRARY_PATH.
 run_path = $(addprefix -Wl$(comma)-rpath$(comma),$(abspath $1))
 checksum = $(firstword $(shell printf %s $(call quote,$1) | cksum))
+# Before 4.3, make starts a shell only for a line with one of its special characters.
+path_of = $(shell command -v $1;)
+found = $(if $1,$(if $(call path_of,$(firstword $1)),$1))
 # $(call one_of,NAME,value,choices)
 one_of = $(or $(if $(word 2,$2),,$(filter $3,$2)),$(error $1='$2' is not one of: $3))
 # $(call from_user,NAME): its value on the command line or in make.def. The environment's may be
@@ -15,6 +18,7 @@ from_user = $(if $(filter command file,$(origin $1)),$(strip $($1)))
 ifeq ($(MAKELEVEL),0)
   GIVEN_NAMES := $(foreach name,$(.VARIABLES),$(if $(filter command file,$(origin $(name))),$(name)))
   $(shell awk -v names=$(call quote,$(GIVEN_NAMES)) -f sys/make/near-misses.awk $(wildcard config/make.def) </dev/null >&2)
+  $(if $(filter-out 0,$(M5_ANNOTATION)),$(warning M5_ANNOTATION does nothing here; docs/profilers.md shows how to get the same calls))
 endif
 
 # Parallel by default, except beside a goal that others must not race with.
@@ -43,7 +47,7 @@ WITH_HIP := $(call is_on,HIP)
 FOR_SIMGRID := $(if $(call from_user,SIMULATED),$(call is_on,SIMULATED))
 ifneq ($(FOR_SIMGRID),)
   override MPICC := $(or $(SMPICC),smpicc)
-  $(if $(shell command -v $(firstword $(MPICC))),,$(error '$(MPICC)' was not found; install SimGrid (Debian's libsimgrid-dev), or set SMPICC))
+  $(if $(call found,$(MPICC)),,$(error '$(MPICC)' was not found; install SimGrid (Debian's libsimgrid-dev), or set SMPICC))
   override CPPFLAGS += -DSIMULATED -fPIC
   override MPI := 1
   override CUDA := 0
@@ -72,7 +76,6 @@ BIN := $(patsubst sp/../%,%,$(if $(filter /%,$(BINDIR)),,sp/)$(strip $(BINDIR)))
 $(if $(word 2,$(BIN)),$(error BINDIR='$(BINDIR)' holds a blank, which make cannot build into))
 BUILD ?= build
 
-found = $(if $1,$(if $(shell command -v $(firstword $1)),$1))
 # $(call wanted,NAME): empty if NAME=0.
 wanted = $(filter-out 0,$(call one_of,$1,$(or $($1),auto),auto 1 0))
 # $(call go_without,NAME,why): stops if NAME=1.
@@ -84,7 +87,7 @@ OTHER_BENCHMARKS := bt cg dc dt ep ft is lu mg ua bt-mz lu-mz sp-mz \
 # Trying the tools takes time, and these goals call none of them.
 TOOLLESS_GOALS := $(OTHER_BENCHMARKS) help clean veryclean setup suite simulate compare measure results test test-gpu format lint-layers lint-format lint-scripts
 ifneq ($(filter-out $(TOOLLESS_GOALS),$(MAKECMDGOALS)),)
-  include sys/make/c.mk sys/make/mpi.mk sys/make/cuda.mk sys/make/blas.mk sys/make/nccl.mk
+  include sys/make/c.mk sys/make/mpi.mk sys/make/cuda.mk sys/make/blas.mk sys/make/nccl.mk sys/make/profiles.mk
 endif
 
 INFO_ROWS := class program strategy compiler flags kernels mpi cuda hip blas nccl

@@ -1,11 +1,14 @@
 # The Python side: a local virtual environment, bin/sp-study and `make compare`.
 
-PYTHON ?= python3
+# $(call python,least minor version,who needs it) sets the shell's variable of that name, or stops.
+python = python=$$(sh sys/make/python.sh $1 '$2' $(call quote,$(PYTHON))) || exit 2
 VENV := .venv
 PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-check
 
+# An environment keeps the interpreter that made it, so one that cannot serve is made anew.
 $(VENV)/ready: pyproject.toml
-	$(PYTHON) -m venv $(VENV)
+	@$(VENV)/bin/python -c 'import pip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || \
+	  { $(call python,11,sp-study); $$python -m venv --clear $(VENV); }
 	$(PIP_INSTALL) --editable .
 	@touch $@
 

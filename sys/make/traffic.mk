@@ -17,4 +17,4 @@ traffic-binary:
 	+@$(MAKE) --no-print-directory sp EMULATE_CUDA=1 BINDIR=$(TRAFFIC_BIN)
 
 traffic-table: traffic-binary $(PTXAS_LOGS)
-	@$(PYTHON) verify/emulator/traffic.py $(TRAFFIC_BIN)/$(notdir $(PROGRAM)) $(PTXAS_LOGS) -- $(ARGS)
+	@$(call python,10,make traffic); $$python verify/emulator/traffic.py $(TRAFFIC_BIN)/$(notdir $(PROGRAM)) $(PTXAS_LOGS) -- $(ARGS)

@@ -18,6 +18,8 @@ program() {
 int main(void) { return omp_get_max_threads(); }' ;;
     mpi) echo '#include <mpi.h>
 int main(void) { return MPI_Init(0, 0); }' ;;
+    regions) echo 'void sp_region_begin(const char *name);
+int main(void) { sp_region_begin(""); }' ;;
     blas) echo '#include <cblas.h>
 int main(void) { cblas_domatcopy(CblasRowMajor, CblasTrans, 0, 0, 1, 0, 1, 0, 1); }' ;;
     cuda) echo '#include <cmath>

@@ -49,7 +49,8 @@ def _heading(measurement: Measurement, state: str) -> list[str]:
     if machine["gpu"]:
         compiler = measurement.program.gpu_compiler
         device = f"GPU      {machine['gpu']['name']}, {compiler} {build[compiler + '_version']}"
-    copy = f"; a copy moves {record['copy_gb_per_s']:.0f} GB/s" if measurement.copy else ""
+    bandwidth = measurement.copy and record["copy_gb_per_s"]
+    copy = f"; a copy moves {bandwidth:.0f} GB/s" if bandwidth else ""
     lines += [device + copy, f"Build    commit {build['commit']}, {build['cc_version']}"]
     paths: dict[str, list[str]] = {}
     for letter in measurement.options.classes:

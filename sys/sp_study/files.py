@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,22 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=1) + "\n")
+
+
+def move_to_free_name(file: Path, names: Iterator[Path]) -> Path:
+    """Never replaces a file, even one that another host writes at the same moment."""
+    while True:
+        name = next(names)
+        try:
+            name.hardlink_to(file)
+        except FileExistsError:
+            continue
+        except OSError:  # the file system has no hard links
+            if name.exists():
+                continue
+            return file.replace(name)
+        file.unlink()
+        return name
 
 
 def private_folder(path: Path) -> Path:

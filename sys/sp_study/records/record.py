@@ -140,6 +140,8 @@ class Record(BaseModel):
     simulated_network: str | None = None
     threads_share_cores: bool | None = None
     too_few_threads: bool = False
+    regions: bool = False
+    clock_tick: Amount | None = None
     cpu_quota: Amount | None = None
     contended: bool | None = None
     # Only a record imported from another program's log has these three.

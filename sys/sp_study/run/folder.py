@@ -229,6 +229,7 @@ def locked(path: Path) -> Iterator[int]:
     """Locks the study's folder, and yields the lock's file descriptor.
 
     The benchmark inherits it, so the folder stays locked if the benchmark outlives sp-study.
+    Without a lock no record is lost either, since the runner never stores one over another.
     """
     with (scratch_folder(path) / "lock").open("w") as lock:
         try:
@@ -236,4 +237,8 @@ def locked(path: Path) -> Iterator[int]:
         except BlockingIOError:
             note(f"waiting for another sp-study, or a benchmark that it started, to leave {path}")
             fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError as error:
+            note(
+                f"{path} cannot be locked ({error.strerror}), so start one sp-study at a time in it"
+            )
         yield lock.fileno()

@@ -5,7 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from sp_launch.processes import CannotStart, running
 from sp_study.define.binaries import binary_path, check_copies
 from sp_study.define.cases import Case
 from sp_study.errors import StudyError, note
-from sp_study.files import read_json
+from sp_study.files import move_to_free_name, read_json
 from sp_study.records.record import Record, parse_record
 from sp_study.run.folder import Outcome, Run, StudyFolder, binaries_folder, scratch_folder
 from sp_study.run.progress import Progress
@@ -105,17 +105,22 @@ def _describe(record: Record) -> str:
 def _measure_undisturbed(
     folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
 ) -> Record:
-    record = _measure(folder, run, launcher, inherited)
+    record, file = _measure(folder, run, launcher, inherited)
     for _ in range(MOST_ATTEMPTS - 1):
         if record.has_failed or not record.contended:
             break
-        record = _measure(folder, run, launcher, inherited)
+        record, file = _measure(folder, run, launcher, inherited, disturbed=file)
     return record
 
 
 def _measure(
-    folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
-) -> Record:
+    folder: StudyFolder,
+    run: Run,
+    launcher: list[str],
+    inherited: tuple[int, ...],
+    disturbed: Path | None = None,
+) -> tuple[Record, Path]:
+    """Returns the record and its file, which takes the place of a `disturbed` attempt's."""
     case = run.case
     command = _command(run, launcher, case.options)
     with tempfile.TemporaryDirectory(
@@ -134,8 +139,10 @@ def _measure(
         except StudyError:
             _put_aside(written, run, "failed")
             raise
-        _keep(folder, run, content)
-        return record
+        _stamp(folder, run, content, written)
+        if disturbed:
+            _put_aside(disturbed, run, "contended")
+        return record, _keep(run, written)
 
 
 def _launch(
@@ -167,18 +174,23 @@ def _launch(
 
 def _put_aside(written: Path, run: Run, why: str) -> None:
     """Renames a record so that no report reads it and no later attempt replaces it."""
-    names = (run.stem.with_suffix(f".{why}-{attempt}") for attempt in count(1))
-    written.replace(next(name for name in names if not name.exists()))
+    move_to_free_name(written, (run.stem.with_suffix(f".{why}-{n}") for n in count(1)))
 
 
-def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> None:
-    manifest, case = folder.manifest, run.case
-    if run.has_record:
-        _put_aside(run.record_file, run, "contended")
-    elif run.record_file.exists():
+def _keep(run: Run, written: Path) -> Path:
+    """If another sp-study or job has made the same run meanwhile, both records count."""
+    if run.record_file.exists() and not run.has_record:
         run.record_file.replace(run.record_file.with_suffix(".damaged"))
+    others = (run.stem.with_name(f"{run.stem.name}-again-{n}.json") for n in count(1))
+    file = move_to_free_name(written, chain([run.record_file], others))
+    run.error_file.unlink(missing_ok=True)
+    return file
+
+
+def _stamp(folder: StudyFolder, run: Run, content: dict[str, Any], file: Path) -> None:
+    manifest, case = folder.manifest, run.case
     records.keep(
-        run.record_file,
+        file,
         content,
         name=manifest.name,
         machine=manifest.machine,
@@ -188,4 +200,3 @@ def _keep(folder: StudyFolder, run: Run, content: dict[str, Any]) -> None:
         build=(case.build, manifest.build_index(case)) if case.build else None,
         provenance=manifest.provenance,
     )
-    run.error_file.unlink(missing_ok=True)

@@ -48,7 +48,7 @@ def plan(tmp_path, monkeypatch):
     [
         ("mpicc", "gcc", "OMPI_CC='gcc' mpicc"),
         ("{folder}/mpicc -g", "gcc -g", "OMPI_CC='gcc -g' {folder}/mpicc -g"),
-        ("ccache mpicc", "ccache gcc", "OMPI_CC='ccache gcc' ccache mpicc"),
+        ("ccache mpicc", "ccache gcc", "OMPI_CC='gcc' ccache mpicc"),
         ("mpicc.mpich", "gcc", "MPICH_CC='gcc' mpicc.mpich"),
         ("mpicc.mpich -cc=clang", "clang", "mpicc.mpich -cc=clang"),
         ("mpic++", "gcc", "OMPI_CC='gcc' mpicc"),

@@ -95,6 +95,23 @@ def test_a_changed_header_rebuilds_its_users(tree):
     assert "sp/report/record.c" in succeed(tree, "sp", "CLASS=S", "V=1")
 
 
+def test_npb_s_variable_names_another_suite(tree, tmp_path):
+    (tmp_path / "my suite").write_text("sp D\n")
+    planned = succeed(tree, "-n", "suite", f"SFILE={tmp_path / 'my suite'}")
+    assert set(re.findall(r"bin/sp\.(\w)\.x", planned)) == {"D"}
+
+
+def test_clean_keeps_only_the_profiles(tmp_path):
+    for name in ("Makefile", "sp", "sys", "verify"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    for name in ("profiles", "linked"):
+        (tmp_path / "build" / name).mkdir(parents=True)
+    succeed(tmp_path, "clean")
+    assert [path.name for path in (tmp_path / "build").iterdir()] == ["profiles"]
+    succeed(tmp_path, "veryclean")
+    assert not (tmp_path / "build").exists()
+
+
 def test_run_suite_and_install(tree, tmp_path):
     assert "NOT PERFORMED" in succeed(tree, "run", "CLASS=S", "ARGS=--steps 1")
     (tree / "config/suite.def").write_bytes(

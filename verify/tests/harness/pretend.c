@@ -5,6 +5,8 @@
 //   PRETEND_MPI_ENDS=1      the process ends where MPI would start
 //   PRETEND_CPUS=n          the kernel has that many possible CPUs, and offers the last two
 //   PRETEND_TICK=seconds    the program's clock moves on by so much whenever it is read
+//   PRETEND_RESOLUTION=s    the program's clock is the real one, rounded down to steps of that
+//   PRETEND_AFFINITY=answer the program's question for its CPUs is "ignored" or "refused"
 //
 // In that folder, an energy_uj that reads "200 W 10000 J" rises with this clock, and wraps around.
 #include <dlfcn.h>
@@ -18,13 +20,21 @@
 
 static double now;
 
+// Libraries, such as MPI's, get the true answers.
+static const char *setting_for(const char *name, const void *caller) {
+  Dl_info file;
+  const char *value = getenv(name);
+  return value && dladdr(caller, &file) && !strstr(file.dli_fname, ".so") ? value : NULL;
+}
+
 int clock_gettime(clockid_t clock, struct timespec *time) {
   int (*real)(clockid_t, struct timespec *) = dlsym(RTLD_NEXT, "clock_gettime");
-  const char *tick = getenv("PRETEND_TICK");
-  Dl_info caller;
-  if (!tick || clock != CLOCK_MONOTONIC || !dladdr(__builtin_return_address(0), &caller) ||
-      strstr(caller.dli_fname, ".so")) {
-    return real(clock, time);
+  const char *tick = setting_for("PRETEND_TICK", __builtin_return_address(0));
+  if (!tick || clock != CLOCK_MONOTONIC) {
+    const char *resolution = getenv("PRETEND_RESOLUTION");
+    const int status = real(clock, time);
+    if (resolution) time->tv_nsec -= time->tv_nsec % (long)(1e9 * strtod(resolution, NULL));
+    return status;
   }
   now += strtod(tick, NULL);
   *time = (struct timespec){(time_t)now, (long)(1e9 * (now - (double)(time_t)now))};
@@ -54,6 +64,11 @@ FILE *fopen(const char *path, const char *mode) {
 
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
   int (*real)(pid_t, size_t, cpu_set_t *) = dlsym(RTLD_NEXT, "sched_getaffinity");
+  const char *answer = setting_for("PRETEND_AFFINITY", __builtin_return_address(0));
+  if (answer) {
+    errno = ENOSYS;
+    return strcmp(answer, "refused") == 0 ? -1 : 0;
+  }
   const char *text = getenv("PRETEND_CPUS");
   if (!text) return real(pid, size, set);
   const size_t possible = strtoul(text, NULL, 10);
@@ -69,7 +84,7 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
   int (*real)(int *, char ***, int, int *) = dlsym(RTLD_NEXT, "MPI_Init_thread");
-  if (getenv("PRETEND_MPI_ENDS")) exit(0);
+  if (getenv("PRETEND_MPI_ENDS")) _Exit(0);
   int status = real(argc, argv, required, provided);
   const char *level = getenv("PRETEND_THREAD_LEVEL");
   if (level) *provided = (int)strtol(level, NULL, 10);

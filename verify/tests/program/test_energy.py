@@ -49,6 +49,7 @@ def assert_unknown(outcome):
     [
         (SERVER, 360, "2 CPU packages with their DRAM"),
         (SERVER[:5], 340, "2 CPU packages with some of their DRAM"),
+        ([SERVER[0], LOCKED[2]], 200, "1 CPU package"),
     ],
 )
 def test_each_package_counts_once_through_many_wraps(machine, zones, watts, scope):
@@ -76,6 +77,17 @@ def test_what_is_not_known_is_null(machine, zones, tick, cause):
     outcome = run(binary("bare"), "--steps", 1, **machine(zones, tick))
     assert_unknown(outcome)
     assert cause in outcome.out if cause else "Energy" not in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("zones", "words"),
+    [
+        (LOCKED, "unknown, since /sys/class/powercap/intel-rapl:0/energy_uj cannot be read"),
+        ([SERVER[0], LOCKED[2]], "since /sys/class/powercap/intel-rapl:0:1/energy_uj cannot be"),
+    ],
+)
+def test_with_timers_a_counter_that_cannot_be_read_is_named(machine, zones, words):
+    assert words in run(binary("bare"), "--steps", 1, "--timers", **machine(zones)).out
 
 
 @pytest.mark.parametrize("second", [SERVER, LOCKED])
