@@ -58,7 +58,22 @@ def pythons(tmp_path, monkeypatch):
     """Makes interpreters that only know their version, and how to make an environment."""
     folder = tmp_path / "path"
     folder.mkdir()
-    for tool in ["sh", "make", "mkdir", "rm", "cp", "ln", "touch", "sed", "awk", "grep", "tr", "seq", "getconf", "cksum"]:
+    for tool in [
+        "sh",
+        "make",
+        "mkdir",
+        "rm",
+        "cp",
+        "ln",
+        "touch",
+        "sed",
+        "awk",
+        "grep",
+        "tr",
+        "seq",
+        "getconf",
+        "cksum",
+    ]:
         (folder / tool).symlink_to(shutil.which(tool))
     monkeypatch.setitem(ENVIRONMENT, "PATH", str(folder))
 
