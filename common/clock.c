@@ -25,5 +25,5 @@ double clock_tick(void) {
 
 double if_resolved(double seconds) {
   enum { FEWEST_TICKS = 20 };  // which leaves an error of up to 5%
-  return seconds > FEWEST_TICKS * clock_tick() ? seconds : NAN;
+  return seconds >= FEWEST_TICKS * clock_tick() ? seconds : NAN;
 }

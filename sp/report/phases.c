@@ -18,7 +18,7 @@ void report_plan(const Run *run) {
 
 static void print_time(const Run *run, const char *name, double seconds) {
   printf("  %-12s:%11.6f  (%7s)", name, seconds,
-         figure(100 * seconds / if_resolved(run->phase_seconds), 2, "%").text);
+         figure(100 * if_resolved(seconds) / if_resolved(run->phase_seconds), 2, "%").text);
 }
 
 static void print_phase(const Run *run, int n) {

@@ -21,11 +21,12 @@ without_prefix = $(wordlist $(words x $(call prefix_of,$1)),$(words $1),$1)
 PREFIX_COMMAND := $(or $(call prefix_of,$(MPICC)),$(call prefix_of,$(CLINK)),$(call prefix_of,$(CC)))
 $(foreach name,CLINK CC,$(if $(filter-out $(PREFIX_COMMAND),$(call prefix_of,$($(name)))),\
   $(warning using the prefix '$(PREFIX_COMMAND)' everywhere, and not that of $(name)='$($(name))')))
-$(if $(PREFIX_COMMAND),$(if $(call found,$(PREFIX_COMMAND)),,$(error '$(firstword $(PREFIX_COMMAND))' was not found)))
-GIVEN_CC := $(call without_prefix,$(CC))
-GIVEN_CLINK := $(call without_prefix,$(CLINK))
+$(if $(or $(findstring scorep-mpi,$(MPICC) $(CLINK) $(CC)),$(findstring tau_cc,$(MPICC) $(CLINK) $(CC))),\
+  $(warning a profiler's wrapper of one word reaches only the file that calls MPI; see docs/profilers.md))
 GIVEN_MPICC := $(call without_prefix,$(MPICC))
 MPICC ?= mpicc
+GIVEN_CC := $(call without_prefix,$(CC))
+GIVEN_CLINK := $(call without_prefix,$(CLINK))
 
 # C_COMMAND is what the user means to compile with. NPB's users may name a C++ compiler for that,
 # and may name it in MPICC alone.
@@ -67,6 +68,7 @@ C_INCLUDES := $(strip -I. $(C_INC))
 COMPILE_C := $(strip $(PREFIX_COMMAND) $(C_COMPILER) $(C_FLAGS) $(C_INCLUDES))
 
 C_FAULT := $(call try,c,$(COMPILE_C))
+$(if $(and $(C_FAULT),$(PREFIX_COMMAND)),$(error '$(PREFIX_COMMAND) $(C_COMPILER)' cannot compile C11 with OpenMP ($(C_FAULT))))
 $(if $(C_FAULT),$(error CC='$(CC)' with CFLAGS='$(CFLAGS)' cannot compile C11 with OpenMP ($(C_FAULT)); set CC to gcc or clang, and CFLAGS to flags that it takes))
 
 ISAS := $(if $(filter x86_64%,$(shell $(C_COMPILER) -dumpmachine 2>/dev/null)),avx512 avx2) baseline

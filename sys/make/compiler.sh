@@ -4,16 +4,19 @@ set -fu
 
 exists() { command -v -- "${1%% *}" >/dev/null; }
 
-# The words before the compiler, such as `ccache` or `scorep --user`. A shell or `env` is no prefix,
-# and belongs to the command that it starts.
+# The words before the compiler, such as `ccache` or `scorep --user`. A shell, or variables alone,
+# belong to the command that they start.
 prefix() {
-  first=${1%% *} words='' before=''
-  case ${first##*/} in sh | bash | env) return ;; esac
+  first=${1%% *} words='' before='' programs=0
+  case ${first##*/} in sh | bash) return ;; esac
   for word in $1; do
-    case $word in -*) ;; *) if exists "$word"; then before=$words; fi ;; esac
+    case $word in
+      -* | env | */env) ;;
+      *) if exists "$word"; then before=$words programs=$((programs + 1)); fi ;;
+    esac
     words=${words:+$words }$word
   done
-  [ -n "$before" ] || return 0
+  [ "$programs" -gt 1 ] || { [ -n "$before" ] && ! exists "$first"; } || return 0
   # An argument of a compiler may name a program too.
   sh -c "$first -dM -E -x c /dev/null" 2>/dev/null | grep -q __STDC__ || printf '%s\n' "$before"
 }

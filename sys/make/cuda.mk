@@ -5,7 +5,7 @@
 # success is kept for as long as the tools and flags stay.
 try_nvcc = $(call unless_marked,$(BUILD)/tried/$1-$(call checksum,$(NVCC_IDENTITY) $(TRIAL_NVCC) $(LINKER) $(LINK_FLAGS) $(USER_LIBRARIES) $2$3),$1,$2,$3)
 unless_marked = $(if $(wildcard $1),,$(or $(call try,$2,$(TRIAL_NVCC) $4,$(LINKER),$3),$(shell mkdir -p $(dir $1) && touch $1)))
-GPU_COMPILER = $(strip $(if $(call prefix_of,$(CUDA_COMPILER)),,$(PREFIX_COMMAND)) $(CUDA_COMPILER))
+GPU_COMPILER = $(if $(PREFIX_COMMAND),$(PREFIX_COMMAND) $(call without_prefix,$(CUDA_COMPILER)),$(CUDA_COMPILER))
 TRIAL_NVCC = $(GPU_COMPILER) $(filter-out -gencode=%,$(CUDA_FLAGS)) $(firstword $(filter -gencode=%,$(CUDA_FLAGS)))
 ask_nvcc = $(shell { $(CUDA_COMPILER) $1; } 2>&1 | sed -n $2)
 

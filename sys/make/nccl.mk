@@ -8,7 +8,7 @@ ifneq ($(WITH_NCCL),)
   ifndef EMULATE_CUDA # the emulator has a stand-in
     # NVIDIA's wheel lies beside the toolkit's, and has the library under its full name only.
     NCCL_FOLDERS := $(or $(NCCL_HOME),$(NCCL_ROOT),$(CUDA_FOLDERS:=/..) $(CUDA_FOLDERS:=/../../nccl))
-    NCCL_FILE := $(firstword $(wildcard $(foreach folder,$(NCCL_FOLDERS),$(folder)/lib*/libnccl.so.2)))
+    NCCL_FILE := $(firstword $(foreach folder,$(NCCL_FOLDERS),$(sort $(wildcard $(folder)/lib*/libnccl.so.2))))
     NCCL_FOLDER := $(abspath $(dir $(NCCL_FILE)))
     NCCL_INC ?= $(addprefix -I,$(abspath $(NCCL_FOLDER:=/../include)))
     NCCL_LIB ?= $(if $(NCCL_FILE),-L$(NCCL_FOLDER) -l:libnccl.so.2 $(call run_path,$(NCCL_FOLDER)),-lnccl)

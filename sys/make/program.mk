@@ -98,10 +98,12 @@ ifneq ($(and $(strip $(USER_LIBRARIES)),$(LINKER)),)
 endif
 
 LINKED := $(BUILD)/linked/sp.$(LETTER).$(call checksum,$(BUILD_INFO) $(OBJECTS))
-$(LINKED): $(OBJECTS)
+# The user's own objects and archives, such as those with the calls of the regions, may change too.
+USER_ARCHIVES := $(foreach folder,$(patsubst -L%,%,$(filter -L%,$(USER_LIBRARIES))),$(patsubst -l%,$(folder)/lib%.a,$(filter -l%,$(USER_LIBRARIES))))
+$(LINKED): $(OBJECTS) $(wildcard $(filter %.o %.a,$(USER_LIBRARIES)) $(USER_ARCHIVES))
 	$(call SHOW,linking class $(LETTER)) mkdir -p $(@D) && printf '%s\n' $(call quote,$(BUILD_INFO)) >$@.$$$$.c && \
 	  $(filter-out $(PROFILE_FLAGS),$(COMPILE_C)) -include sp/build_info.h -c $@.$$$$.c -o $@.$$$$.o && \
-	  $(LINKER) $(LINK_FLAGS) $^ $@.$$$$.o $(LIBRARIES) -o $@.$$$$ && rm $@.$$$$.[co] && mv $@.$$$$ $@
+	  $(LINKER) $(LINK_FLAGS) $(OBJECTS) $@.$$$$.o $(LIBRARIES) -o $@.$$$$ && rm $@.$$$$.[co] && mv $@.$$$$ $@
 
 # By content, not by date: going back to earlier flags selects an older file.
 STEM := $(BIN)/$(if $(FOR_SIMGRID),simulated/)sp.$(LETTER).$(SINGLE:=.)

@@ -8,7 +8,7 @@ PIP_INSTALL = $(VENV)/bin/python -m pip install --quiet --disable-pip-version-ch
 # An environment keeps the interpreter that made it, so one that cannot serve is made anew.
 $(VENV)/ready: pyproject.toml
 	@$(VENV)/bin/python -c 'import pip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || \
-	  { $(call python,11,sp-study); $$python -m venv --clear $(VENV); }
+	  { $(call python,11,sp-study); $$python -m venv $(if $(wildcard $(VENV)/pyvenv.cfg),--clear) $(VENV); }
 	$(PIP_INSTALL) --editable .
 	@touch $@
 

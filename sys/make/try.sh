@@ -48,7 +48,7 @@ cause() {
 
 case $feature in
   cu* | hip | nccl) source=trial.cu ;;
-  *) source=trial.c ;;
+  *) source=trial.c compile="$compile -w" ;; # with -Werror, a trial's missing profile would fail it
 esac
 program "$feature" >"$work/$source"
 attempt "$compile -c \"\$work/$source\" -o \"\$work/trial.o\"" || { cause $? && exit; }

@@ -21,7 +21,7 @@ MEASURED = """
     kernels paths memory_bytes staging_bytes seconds mops joules energy_scope verification norms
     single_check check setup_seconds verify_seconds copy_gb_per_s peak_gflop_per_s phases
     cpu_seconds involuntary_switches contended date threads_share_cores cpu_quota emulated
-    program notes timers dt_rounding
+    program notes timers dt_rounding too_few_threads regions clock_tick
 """
 OF_MACHINE = """
     host cpu isa mpi kernel governor load memory_bytes numa_nodes transparent_huge_pages

@@ -87,7 +87,8 @@ INLINE void visit_share(LineJob lines, bool dense, PipelineJob job, Share share)
   job.lines.has_coefficients = false;  // always so, and now the compiler knows it
   job.rows_before.layout.bundle = job.received.layout.bundle = job.sent.layout.bundle = 0;
   const int width = strip_width(&lines), kept_rows = box_extent(&lines.box, LINE_AXIS) + 2;
-  Strips strips = {.next = overlap(share, (Share){share.first, share.first + width})};
+  Strips strips = {0};
+  strips.next = overlap(share, (Share){share.first, share.first + width});
   if (!job.substitutes || !job.keeps_factors) fetch_first_strip(&job, strips.next, dense);
   while (!is_empty(strips.next)) {
     strips.now = strips.next;

@@ -11,6 +11,8 @@ from sp_study.problems import CLASSES, Problem
 from sp_study.records.upgrade import contradiction, upgraded
 
 SCHEMA = 1
+# As in the benchmark, which gives no rate for a shorter time.
+FEWEST_TICKS = 20
 MANIFEST = "study.json"
 # sys/simulate.sh prints this before any program's output, and our own report repeats it.
 SIMULATED_NETWORK = re.compile(r"SIMULATED network: (.*\S)")
@@ -160,6 +162,12 @@ class Record(BaseModel):
             raise ValueError("a run in single precision cannot pass NPB's verification")
         if self.has_failed:
             return self
+        phases = [p.seconds for p in self.phases if p.kind != "exchange" and self.backend == "cpu"]
+        if min(self.seconds + phases) < FEWEST_TICKS * (self.clock_tick or 0):
+            raise ValueError(
+                f"its times are too short for a clock that ticks every {self.clock_tick:.3g} s; "
+                "take a larger problem"
+            )
         if min(self.seconds) < 1e-9:
             raise ValueError("it has a time of zero")
         if self.norms and None in self.norms.residual + self.norms.error:

@@ -1,8 +1,8 @@
 """The oldest tools that the manual names, other C libraries, and 32-bit addresses."""
 
 import os
-import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from programs import CLASSES, ENVIRONMENT, IS_X86, ONLY_BASELINE, ROOT, make, run
@@ -23,7 +23,7 @@ def oldest_make(*arguments):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0 and "warning:" not in done.stderr, done.stdout + done.stderr
     return done.stdout
 
 
@@ -37,7 +37,7 @@ def test_the_oldest_make_gcc_and_python_build_and_measure_class_s(tmp_path):
     outcome.assert_norms(CLASSES["S"], 1e-8)
     assert " 8.5." in outcome.record["build"]["cc_version"]
     python = f"PYTHON={OLDEST / 'python3.8'}"
-    oldest_make("measure", *settings, python, "MINUTES=0.3", f"OUT={tmp_path / 'out'}")
+    oldest_make("measure", *settings, python, "MINUTES=1", f"OUT={tmp_path / 'out'}")
     assert list(tmp_path.glob("out/**/S-cpu-fused*/*.json"))
 
 
@@ -58,23 +58,9 @@ def pythons(tmp_path, monkeypatch):
     """Makes interpreters that only know their version, and how to make an environment."""
     folder = tmp_path / "path"
     folder.mkdir()
-    for tool in [
-        "sh",
-        "make",
-        "mkdir",
-        "rm",
-        "cp",
-        "ln",
-        "touch",
-        "sed",
-        "awk",
-        "grep",
-        "tr",
-        "seq",
-        "getconf",
-        "cksum",
-    ]:
-        (folder / tool).symlink_to(shutil.which(tool))
+    for tool in Path("/usr/bin").iterdir():
+        if not tool.name.startswith("python"):
+            (folder / tool.name).symlink_to(tool)
     monkeypatch.setitem(ENVIRONMENT, "PATH", str(folder))
 
     def python(path, minor):
@@ -97,6 +83,7 @@ def test_an_old_python_is_named_and_the_second_try_works(pythons, tmp_path):
     goal = [f"{venv}/ready", f"VENV={venv}"]
     pythons("python3", 9)
     pythons(venv / "bin/python", 9)  # as an earlier version left it
+    (venv / "pyvenv.cfg").touch()
     refused = make(*goal)
     assert refused.returncode and not (venv / "ready").exists()
     assert "3.11 or later, and python3 is Python 3.9.0" in refused.stderr.splitlines()[0]

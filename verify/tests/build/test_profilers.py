@@ -31,6 +31,8 @@ def planned(tmp_path, *settings):
         (["CC=scorep --user gcc -g", "MPI=0", "CLINK=$(CC)"], "scorep --user"),
         (["CC=scorep gcc", "MPICC=scorep mpicc", "CLINK=$(MPICC)"], "scorep"),
         (["MPICC=scorep  --thread=omp   mpicxx"], "scorep --thread=omp"),
+        (["MPICC=env A=1 scorep mpicc"], "env A=1 scorep"),
+        (["MPICC=A=1 scorep mpicc", "CXX=ccache g++"], "A=1 scorep"),
     ],
 )
 def test_a_prefix_reaches_every_compile_and_the_link_once(tmp_path, settings, prefix):
@@ -45,7 +47,8 @@ def test_a_prefix_reaches_every_compile_and_the_link_once(tmp_path, settings, pr
 def test_two_prefixes_a_missing_one_and_arguments_that_only_look_like_one(tmp_path):
     commands, messages = planned(tmp_path, "CC=ccache gcc", "MPICC=scorep mpicc")
     assert "using the prefix 'scorep'" in messages and "ccache" not in "".join(commands)
-    assert "'nonesuch' was not found" in make("info", "MPICC=nonesuch mpicc").stderr
+    assert "nonesuch: not found" in make("info", "MPICC=nonesuch mpicc").stderr
+    assert "docs/profilers.md" in make("info", "CUDA=0", "CLINK=scorep-mpicc").stderr
     commands, _ = planned(tmp_path, "CC=gcc -D true", "MPI=0")
     assert all(command.startswith(("gcc -D true ", "g++ ")) for command in commands)
 
@@ -96,6 +99,10 @@ def test_the_manual_s_example_is_called(example, settings):
     preloaded = {"LD_PRELOAD": example / "libshared.so"} if "-no-pie" in settings[0] else {}
     outcome = run(example / "sp.S.x", **preloaded)
     assert re.search(r"^page faults in the timed steps: \d+$", outcome.out, re.M)
+    for name in ("faults.o", "libfaults.a"):
+        (example / name).touch()
+    again = make("sp", "CLASS=S", "CUDA=0", "MPI=0", f"BINDIR={example}", *settings)
+    assert ("linking" in again.stdout) == ("faults" in settings[0])
 
 
 def test_gem5_s_variable_leads_to_the_manual():

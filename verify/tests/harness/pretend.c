@@ -84,7 +84,10 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set) {
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
   int (*real)(int *, char ***, int, int *) = dlsym(RTLD_NEXT, "MPI_Init_thread");
-  if (getenv("PRETEND_MPI_ENDS")) _Exit(0);
+  if (getenv("PRETEND_MPI_ENDS")) {
+    fflush(NULL);
+    _Exit(0);
+  }
   int status = real(argc, argv, required, provided);
   const char *level = getenv("PRETEND_THREAD_LEVEL");
   if (level) *provided = (int)strtol(level, NULL, 10);

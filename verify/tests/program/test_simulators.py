@@ -61,7 +61,7 @@ def test_no_figure_rests_on_a_few_ticks_of_the_clock(preload):
     outcome = run(binary("bare"), "--steps", 1, "--timers", "--repeat", 2, **coarse)
     assert outcome.status == 0 and not re.search(r"\b(nan|inf)\b", outcome.out)
     assert outcome.summary("Mop/s total") == "n/a" and "too short for this clock" in outcome.out
-    assert re.search(r"z\+update .* n/a +n/a$", outcome.out, re.M)
+    assert re.search(r"z\+update .*\( +n/a\) .* n/a +n/a$", outcome.out, re.M)
     record = outcome.record
     assert record["clock_tick"] == pytest.approx(0.1)
     assert record["mops"] is record["copy_gb_per_s"] is record["peak_gflop_per_s"] is None
