@@ -8,7 +8,7 @@
 namespace {
 
 // With the registers that this leaves a thread, it waits for its stencil only twice.
-constexpr int RESIDENT_STENCIL_BLOCKS = 4;
+enum { RESIDENT_STENCIL_BLOCKS = 4 };
 
 // A segment outside the box has no points, but its lanes must take part in the shuffles.
 INLINE Segment segment_at(Site site, const Box &box) {

@@ -108,7 +108,7 @@ static void refuse_absurd_grid(const Problem *problem) {
   enum { MOST_NUMBERS_A_POINT = 64, MOST_PADDING = 36 };  // that any array holds, or phase moves
   const int *grid = problem->grid;
   const double padded = (grid[X] + 1. * MOST_PADDING) * (grid[Y] + 4.) * (grid[Z] + 4.);
-  if (sizeof(size_t) < 8 && padded * MOST_NUMBERS_A_POINT > (double)PTRDIFF_MAX) {
+  if (padded * MOST_NUMBERS_A_POINT > (double)PTRDIFF_MAX && sizeof(size_t) < 8) {
     fail(EXIT_MACHINE, "this grid is too large for a 32-bit program; build for 64 bits");
   }
   if (problem_points(problem) < 1e15) return;
