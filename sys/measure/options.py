@@ -46,8 +46,8 @@ def read_options(arguments: list[str]) -> Options:
         peers={x: _peer(x, given[f"PEER_{x}"]) for x in letters if given.get(f"PEER_{x}")},
         mpirun=shlex.split(given.get("MPIRUN", "")),
         make=given.get("MAKE") or "make",
-        # Each host has its own folder, since hosts that share this tree may need different builds.
-        bindir=Path(given.get("BUILD") or "build", "measure", platform.node()),
+        # Its own folder, or another measurement in this tree could replace a binary under it.
+        bindir=Path(given.get("BUILD") or "build", "measure", f"{platform.node()}-{os.getpid()}"),
         cuda="1" if is_emulated else given.get("CUDA", ""),
         cuda_arch=given.get("CUDA_ARCH", ""),
         hip=given.get("HIP", ""),

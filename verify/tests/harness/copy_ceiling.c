@@ -11,6 +11,7 @@ static double now;
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time) {
   (void)clock;
+  now += 1e-9;  // or the clock would seem to stand still
   *time = (struct timespec){(time_t)now, (long)(1e9 * (now - (double)(time_t)now))};
   return 0;
 }

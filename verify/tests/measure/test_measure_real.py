@@ -134,7 +134,9 @@ def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
     assert follow_advice(summary, "Import").returncode == 0
     report = follow_advice(summary, "Report")
     assert report.returncode == 0, report.stderr
-    assert not re.search("skipped|Not ranked|mixed|without a record", report.stdout + report.stderr)
+    # A run stays unbound while another test's run holds the cores.
+    faults = "skipped|Not ranked|mixed (?!thread bindings)|without a record"
+    assert not re.search(faults, report.stdout + report.stderr)
     (ranking,) = [table for table in report.stdout.split("\nclass S") if "\nNPB3.4-OMP" in table]
     assert all(f"\n{name}" in ranking for name in strategies())
 
@@ -189,6 +191,7 @@ def test_a_wrong_result_fails_with_its_command_and_log(tmp_path):
     command, log = re.search(failure, output).groups()
     assert (out / log).read_text().startswith(f"$ {command}\n")
     assert re.search(r"^tiled, threads 2 +FAILED$", output, re.MULTILINE)
+    assert re.search(r"build/measure/\S+-\d+/sp.S.x", command), "a folder for this process alone"
     assert {record["verification"] for record in records(out)} == {"unsuccessful"}
 
 

@@ -233,7 +233,7 @@ def test_the_record_goes_through_a_link(tmp_path):
 @pytest.mark.parametrize(("phase_bytes", "trials"), [(490e6, 4), (5e6, 4), (1e5, 1)])
 def test_the_copy_ceiling_is_not_lowered_by_the_wait_for_the_device(tmp_path, phase_bytes, trials):
     sources = ["verify/tests/harness/copy_ceiling.c", "sp/run/ceilings.c"]
-    sources += ["sp/problem/layout.c", "common/team_alone.c", "common/fail.c"]
+    sources += ["sp/problem/layout.c", "common/team_alone.c", "common/fail.c", "common/clock.c"]
     flags = ["-O1", "-I.", "-D_GNU_SOURCE", "-ffunction-sections", "-lm"]
     flags += ["-Wl,--gc-sections,--wrap=clock_gettime"]
     subprocess.run(["cc", *sources, *flags, "-o", tmp_path / "copy"], cwd=ROOT, check=True)
