@@ -10,9 +10,7 @@
 #include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
-#include "sp/report/record.h"
 #include "sp/report/report.h"
-#include "sp/report/trace_file.h"
 #include "verify/arithmetic.h"
 
 static void print_information(const Options *options) {
@@ -71,18 +69,18 @@ static int plan_and_run(const Options *options, double start_seconds) {
 }
 
 int main(int argc, char **argv) {
+  (void)argc;
   double start_seconds = clock_seconds();
-  const Action action = options_action(argc, argv);
-  if (action == RUN && options_allow_gpu(argc, argv)) {
-    placement_claim_gpu(options_first_gpu(argc, argv));
-  }
+  const Options preview = options_preview(argv);
+  const Action action = preview.action;
+  if (action == RUN && preview.backend != CPU_BACKEND) placement_claim_gpu(preview.device);
   if (action == RUN || action == DRY_RUN || IS_SIMULATED) {
     team_start(action == DRY_RUN);
   } else if (launcher_find().rank > 0) {
     return EXIT_SUCCESS;  // the first copy prints, and needs no MPI for that
   }
   Options options = {0};
-  if (team_rank() == 0) options = options_read(argc, argv);
+  if (team_rank() == 0) options = options_read(argv);
   team_broadcast(&options, sizeof options);
   // If standard output is a closed pipe, the record and the trace must still be written.
   if (options.has_json || options.has_trace) signal(SIGPIPE, SIG_IGN);

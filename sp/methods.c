@@ -1,5 +1,3 @@
-#include "sp/solver/methods.h"
-
 #include "sp/exchange/choice.h"
 
 // Each row names a NAME_strategy that a file in sp/strategies/ defines.

@@ -1,7 +1,7 @@
 // --check: steps a solver beside the reference solver, and compares every value after every step.
 #pragma once
 
-#include "sp/solver/solver.h"
+#include "sp/solver/step.h"
 
 // Relative to the reference's value, or to 1 if that is larger.
 double check_tolerance(const Problem *problem);

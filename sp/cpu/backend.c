@@ -6,7 +6,6 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
-#include "sp/cpu/fused.h"
 #include "sp/cpu/isa.h"
 #include "sp/cpu/scratch.h"
 #include "sp/cpu/shares.h"
@@ -97,17 +96,25 @@ static size_t pipeline_scratch(const Box *box) {
          (size_t)(box_extent(box, 2) + 2) * LINE_ROW_NUMBERS;
 }
 
-const Backend cpu_backend = {.name = "cpu",
-                             .uses_host_memory = true,
-                             .largest_tile = LARGEST_TILE,
-                             .block_cache = 1 << 20,
-                             // Only the neighbours along z are derived anew.
-                             .right_side_flops = RIGHT_SIDE_KEPT_FLOPS + 2 * DERIVED_FLOPS,
-                             .line_scratch = line_scratch,
-                             .fused_scratch = cpu_fused_scratch,
-                             .pipeline_scratch = pipeline_scratch,
-                             .fused_path = cpu_fused_path,
-                             .variants = cpu_variants};
+const Backend cpu_backend = {
+    .name = "cpu",
+    .uses_host_memory = true,
+    .largest_tile = LARGEST_TILE,
+    .cache_line = CPU_CACHE_LINE,
+    // The threads share out the planes of lines, and so each has its own pages.
+    .solver_major = layout_solver_planes,
+    .blas = &cpu_library,
+    .needs_wide_boxes = true,
+    .caches_batches = true,
+    .update_flops = UPDATE_KEPT_FLOPS,
+    .block_cache = 1 << 20,
+    // Only the neighbours along z are derived anew.
+    .right_side_flops = RIGHT_SIDE_KEPT_FLOPS + 2 * DERIVED_FLOPS,
+    .line_scratch = line_scratch,
+    .fused_scratch = cpu_fused_scratch,
+    .pipeline_scratch = pipeline_scratch,
+    .fused_path = cpu_fused_path,
+    .variants = cpu_variants};
 
 const char *cpu_isa_name(int index) {
   return index < COUNT_OF(instruction_sets) ? instruction_sets[index].name : NULL;

@@ -1,7 +1,7 @@
 // OpenBLAS's omatcopy. It uses one thread and does not block for the cache, so both are done here.
 #include <cblas.h>
 
-#include "sp/blas/library.h"
+#include "sp/kernels/blas.h"
 
 enum { BLOCK_SIDE = 128, BLOCK_NUMBERS = BLOCK_SIDE * BLOCK_SIDE };
 

@@ -1,5 +1,3 @@
-#include "sp/cpu/fused.h"
-
 #include "sp/cpu/isa.h"
 #include "sp/cpu/shares.h"
 
@@ -32,15 +30,16 @@ enum { PLANE_NUMBERS = 42 };
 // large grid, a thread must have enough planes for that to be under 2% of the whole.
 enum { LARGE_GRID_POINTS = 2000000, FEWEST_PLANES = 40 };
 
-Path cpu_fused_path(const Backend *backend, const Decomposition *part, int axis) {
-  if (axis != Y) return (Path){0};
+KernelPath cpu_fused_path(const Backend *backend, const Decomposition *part, int axis) {
+  if (axis != Y) return (KernelPath){0};
   const size_t plane = box_points(box_with(part->own, Z, 0, 1));
   const bool fits_cache = (double)plane * PLANE_NUMBERS * sizeof(number) <= backend->cache_share;
   const bool fits_memory = box_points(part->whole) < LARGE_GRID_POINTS ||
                            box_extent(&part->own, Z) / omp_get_max_threads() >= FEWEST_PLANES;
   const bool has_whole_planes =
       !all_planes_are_late(box_extent(&part->own, Z), omp_get_max_threads());
-  return (Path){.kind = fits_cache && fits_memory && has_whole_planes ? PLANE_PATH : SLAB_PATH};
+  return (KernelPath){.kind =
+                          fits_cache && fits_memory && has_whole_planes ? PLANE_PATH : SLAB_PATH};
 }
 
 static void run(const FusedJob *job) { cpu_chosen_set()->fused(job); }

@@ -25,6 +25,11 @@ typedef struct {
 
 const InstructionSet *cpu_chosen_set(void);  // by cpu_open()
 
+// The fused kernels, as the planner sees them.
+extern const FusedVariant cpu_variants[];
+size_t cpu_fused_scratch(const FusedJob *job);
+KernelPath cpu_fused_path(const Backend *backend, const Decomposition *part, int axis);
+
 #define JOIN(name, isa) name##_##isa
 #define EXPAND_AND_JOIN(name, isa) JOIN(name, isa)
 #define IN_ISA(name) EXPAND_AND_JOIN(name, ISA)

@@ -38,8 +38,9 @@ static inline long vectors_of_lines(const Box *box, int lanes) {
 // plane are "late": they must wait for a barrier. If each thread has only a few planes, the y lines
 // of all planes wait for it, so that the work after the barrier is spread evenly.
 typedef struct {
-  Share planes, ribbons[2];
-  Share late_vectors[2];
+  Share planes;           // the whole ones
+  Share ribbons[2];       // of the shared plane before them, and of the one after
+  Share late_vectors[2];  // of the same two, or the first for all its planes if all are late
   bool all_are_late;
 } FirstPassShare;
 
@@ -47,22 +48,28 @@ static inline bool all_planes_are_late(int planes, int threads) {
   return planes % threads && planes / threads < 8;
 }
 
+// The same part of the work, counted in items of which `to` make as much as `from` did.
+static inline Share rescaled(Share share, long to, long from) {
+  return (Share){share.first * to / from, share.end * to / from};
+}
+
 static inline FirstPassShare first_pass_share(const Box *box, int ribbon_lines, int lanes,
                                               int threads, int thread) {
-  const long ribbons = divide_up(box_extent(box, Y), ribbon_lines),
-             vectors = divide_up(box_extent(box, X), lanes);
-  const int planes = box_extent(box, Z);
-  const Share all = share_of(ribbons * planes, threads, thread);
-  FirstPassShare share = {.planes = {(all.first + ribbons - 1) / ribbons, all.end / ribbons},
-                          .all_are_late = all_planes_are_late(planes, threads)};
-  share.ribbons[0] = overlap(all, (Share){0, share.planes.first * ribbons});
-  share.ribbons[1] =
-      overlap((Share){share.ribbons[0].end, all.end}, (Share){share.planes.end * ribbons, all.end});
-  for (int n = 0; n < 2; n++) {
-    Share late = share.all_are_late ? (n ? (Share){0, 0} : all) : share.ribbons[n];
-    share.late_vectors[n] = (Share){late.first * vectors / ribbons, late.end * vectors / ribbons};
-  }
-  return share;
+  const long plane_ribbons = divide_up(box_extent(box, Y), ribbon_lines);
+  const long plane_vectors = divide_up(box_extent(box, X), lanes);
+  const Share own = share_of(plane_ribbons * box_extent(box, Z), threads, thread);
+  const Share planes = {(own.first + plane_ribbons - 1) / plane_ribbons, own.end / plane_ribbons};
+  const Share before = overlap(own, (Share){0, planes.first * plane_ribbons});
+  // If the share lies within one plane, `before` has all of it.
+  const Share after =
+      overlap((Share){before.end, own.end}, (Share){planes.end * plane_ribbons, own.end});
+  const bool all_are_late = all_planes_are_late(box_extent(box, Z), threads);
+  const Share late[] = {all_are_late ? own : before, all_are_late ? (Share){0, 0} : after};
+  return (FirstPassShare){planes,
+                          {before, after},
+                          {rescaled(late[0], plane_vectors, plane_ribbons),
+                           rescaled(late[1], plane_vectors, plane_ribbons)},
+                          all_are_late};
 }
 
 // A work queue holds what is left of one thread's share. A thread that has emptied its own queue

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "sp/kernels/backend.h"
-#include "sp/monitor/gpu_state.h"
+#include "sp/kernels/gpu_state.h"
 
 int cuda_count(char reason[TEXT_SIZE]) {
   snprintf(reason, TEXT_SIZE, "this binary was built without CUDA");

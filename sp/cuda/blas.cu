@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include "common/fail.h"
-#include "sp/blas/library.h"
+#include "sp/kernels/blas.h"
 
 namespace {
 

@@ -59,7 +59,11 @@ double seconds_between(int earlier, int later) {
 const Runtime runtime = {allocate, release, allocate_staging, release_staging, copy,
                          finish,   mark,    seconds_between};
 
-const Kernels kernels = {cuda_each_point,      cuda_copy,     cuda_solve_lines, cuda_condense,
+void condense(const CondenseJob *job) {
+  (job->lines.path.kind == SIZED_GROUP ? cuda_condense_in_groups : cuda_condense_in_memory)(job);
+}
+
+const Kernels kernels = {cuda_each_point,      cuda_copy,     cuda_solve_lines, condense,
                          cuda_solve_interface, cuda_pipeline, nullptr,          cuda_multiply_add};
 
 __global__ void probe_kernel() {}
@@ -147,4 +151,9 @@ Backend cuda_open(int index, Device *device) {
   backend.kernels = &kernels;
   backend.runtime = &runtime;
   return backend;
+}
+
+void cuda_solve_lines(const LineJob *job) {
+  if (job->path.kind == SIZED_GROUP) return cuda_solve_in_groups(job);
+  (job->has_coefficients ? cuda_solve_matrices : cuda_solve_from_state)(job);
 }

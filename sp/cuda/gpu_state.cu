@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "sp/monitor/gpu_state.h"
+#include "sp/kernels/gpu_state.h"
 
 namespace {
 

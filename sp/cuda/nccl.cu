@@ -11,7 +11,7 @@
 #include <thread>
 
 #include "sp/cuda/launch.cuh"
-#include "sp/messages/carrier.h"
+#include "sp/kernels/carrier.h"
 
 namespace {
 

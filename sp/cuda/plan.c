@@ -16,7 +16,7 @@ static bool suits_class_group(int rows) {
   return GROUP_BYTES <= device.shared_bytes && rows <= GROUP_ROWS && 8 * rows >= 7 * TUNED_ROWS;
 }
 
-GroupSize cuda_group_size(Path path) {
+GroupSize cuda_group_size(KernelPath path) {
   enum { BANKS = 128 / sizeof(number) };
   const int length = path.chunks * SIZED_CHUNK_PITCH;
   const int first_bank = max_int(BANKS / path.lines, 1);  // of the second line
@@ -28,15 +28,15 @@ GroupSize cuda_group_size(Path path) {
 // Chooses the size of a line group. It gets four lines if they fit on chip, and
 // otherwise two or one. Short lines go up to 32 in a group, so that a block has enough threads.
 // Blocks stay small so that a multiprocessor holds several, and one loads while another solves.
-static Path sized_path(int rows) {
+static KernelPath sized_path(int rows) {
   enum { BUSY_THREADS = 96, MOST_LINES = 32 };
   const int chunks = divide_up(rows, SIZED_CHUNK_ROWS);
   for (int lines = MOST_LINES; lines > 0; lines /= 2) {
     if (chunks > (lines > GROUP_LINES ? BUSY_THREADS : MOST_GROUP_THREADS) / lines) continue;
-    const Path path = {SIZED_GROUP, lines, chunks, SIZED_CHUNK_ROWS, .line_threads = chunks};
+    const KernelPath path = {SIZED_GROUP, lines, chunks, SIZED_CHUNK_ROWS, .line_threads = chunks};
     if ((size_t)cuda_group_size(path).bytes <= device.shared_bytes) return path;
   }
-  return (Path){.kind = GENERAL_PATH, .line_threads = 1};
+  return (KernelPath){.kind = GENERAL_PATH, .line_threads = 1};
 }
 
 static Storage storage_in(const Layout *layout) {
@@ -54,20 +54,20 @@ Storage storage_of(const Field *field, const Field *other) {
 }
 
 // With stored coefficients, each of a line's three matrices has a thread.
-static Path line_path(const LineJob *job) {
-  if (job->has_coefficients) return (Path){.kind = GENERAL_PATH, .line_threads = 3};
+static KernelPath line_path(const LineJob *job) {
+  if (job->has_coefficients) return (KernelPath){.kind = GENERAL_PATH, .line_threads = 3};
   if (storage_of(&job->state, &job->rhs) == ANY_STORAGE) {
-    return (Path){.kind = GENERAL_PATH, .line_threads = 1};
+    return (KernelPath){.kind = GENERAL_PATH, .line_threads = 1};
   }
   return sized_path(box_extent(&job->box, 2));
 }
 
-static Path fused_path(const Backend *backend, const Decomposition *part, int axis) {
+static KernelPath fused_path(const Backend *backend, const Decomposition *part, int axis) {
   (void)backend;
   const int rows = part->whole.hi[axis];
   if (!suits_class_group(rows)) return sized_path(rows);
-  return (Path){CLASS_GROUP, GROUP_LINES, CHUNKS, CHUNK_ROWS,
-                .line_threads = GROUP_THREADS / GROUP_LINES};
+  return (KernelPath){CLASS_GROUP, GROUP_LINES, CHUNKS, CHUNK_ROWS,
+                      .line_threads = GROUP_THREADS / GROUP_LINES};
 }
 
 // The scratch holds the lines that are solved at one time, and so sets the number of threads. The
@@ -94,12 +94,18 @@ const Backend cuda_backend = {.name = GPU_BACKEND,
                               .has_bricks = true,
                               .own_layout = "bricks",
                               .largest_tile = 32,
+                              .cache_line = GPU_CACHE_LINE,
+                              .solver_major = layout_solver_major_for,
+                              .blas = &cuda_library,
+                              .times_later = true,
+                              .update_flops = UPDATE_FLOPS,
                               .block_cache = 40 << 20,
                               .multiprocessors = PLANNED_MULTIPROCESSORS,
                               .right_side_flops = RIGHT_SIDE_FLOPS,
                               .line_scratch = line_scratch,
                               .fused_scratch = fused_scratch,
                               .pipeline_scratch = pipeline_scratch,
+                              .pipeline_path = {.line_threads = 1},
                               .line_path = line_path,
                               .fused_path = fused_path,
                               .variants = cuda_variants};

@@ -44,6 +44,6 @@ typedef struct {
   int line_pitch, bytes;
 } GroupSize;
 
-C_LINKAGE GroupSize cuda_group_size(Path path);
+C_LINKAGE GroupSize cuda_group_size(KernelPath path);
 
 C_LINKAGE const FusedVariant cuda_variants[];

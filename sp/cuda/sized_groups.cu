@@ -114,7 +114,7 @@ __global__ void LAUNCH_BOUNDS(MOST_GROUP_THREADS, 1)
 }
 
 template <auto KERNEL, int AXIS, Storage STORAGE, typename Job>
-void launch_sized(const Job &job, const Box &box, Path path) {
+void launch_sized(const Job &job, const Box &box, KernelPath path) {
   const BlockShape shape = {cuda_group_size(path)};
   launch_groups<KERNEL, AXIS, STORAGE>(shape, box, shape.bytes, Sized<Job>{job, shape});
 }
@@ -138,7 +138,7 @@ void with_storage(const Field &state, const Field &rhs, Visit visit) {
 
 }  // namespace
 
-void cuda_first_pass_in_groups(const PointJob *job, Path path) {
+void cuda_first_pass_in_groups(const PointJob *job, KernelPath path) {
   with_storage(job->state, job->rhs, [&](auto storage) {
     constexpr Storage STORAGE = decltype(storage)::value;
     launch_sized<fused_sized_first_pass<STORAGE>, X, STORAGE>(*job, job->box, path);

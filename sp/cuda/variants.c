@@ -16,18 +16,20 @@ static Layout layout_paired_bricks(Box box) {
   return layout;
 }
 
-static bool in_class_group(int axis, Path path) {
+static bool in_class_group(int axis, KernelPath path) {
   (void)axis;
   return path.kind == CLASS_GROUP;
 }
 
-static bool with_room_to_prefetch(int axis, Path path) {
+static bool with_room_to_prefetch(int axis, KernelPath path) {
   return in_class_group(axis, path) && PREFETCHING_BYTES <= cuda_limits().shared_bytes;
 }
 
-static bool x_in_class_group(int axis, Path path) { return axis == X && path.kind == CLASS_GROUP; }
+static bool x_in_class_group(int axis, KernelPath path) {
+  return axis == X && path.kind == CLASS_GROUP;
+}
 
-static bool x_on_chip(int axis, Path path) { return axis == X && path.kind != GENERAL_PATH; }
+static bool x_on_chip(int axis, KernelPath path) { return axis == X && path.kind != GENERAL_PATH; }
 
 const FusedVariant cuda_variants[] = {
     {.variant = {PLAIN_VARIANT},

@@ -16,7 +16,7 @@ int batch_count(const Solver *solver, int axis) {
   const size_t lines = (size_t)planes * (size_t)box_extent(&part->own, X);
   size_t wanted = lines / FEWEST_GPU_LINES;
   if (wanted > MOST_GPU_BATCHES) wanted = MOST_GPU_BATCHES;
-  if (solver->backend.uses_host_memory) {
+  if (solver->backend.caches_batches) {
     size_t points = lines * (size_t)divide_up(part->whole.hi[axis], ranks);
     size_t cached = (size_t)CACHED_BYTES_A_THREAD * (size_t)max_int(solver->method.threads, 1);
     wanted = points * sizeof(number[2 * COMPONENTS]) / cached;

@@ -39,8 +39,8 @@ static Pipeline pipeline_along(Solver *solver, int axis) {
   const int middle = part->ranks[axis] / 2, place = part->place[axis];
   const int direction = place < middle ? +1 : -1;
   const int depth = place < middle ? middle - 1 - place : place - middle;
-  const bool on_cpu = solver->backend.uses_host_memory;
-  const PipelinePlan plan = pipeline_plan(part, axis, on_cpu, solver->method.threads);
+  const PipelinePlan plan =
+      pipeline_plan(part, axis, solver->backend.caches_batches, solver->method.threads);
   const int in_flight = 2 * depth + 2;
   // Rows from outside arrive a turn early, and a second elimination needs them again.
   const int row_slots = min_int(in_flight + 1, pipeline_batches(plan));
@@ -50,7 +50,7 @@ static Pipeline pipeline_along(Solver *solver, int axis) {
       .direction = direction,
       .is_in_middle = depth == 0,
       .is_outermost = !has_neighbour(part, axis, -direction),
-      .keeps_factors = pipeline_keeps_factors(part, axis, on_cpu),
+      .keeps_factors = pipeline_keeps_factors(part, axis, solver->backend.caches_batches),
       .in_flight = in_flight,
       .plan = plan,
       .largest_batch = pipeline_batch(part, axis, plan, 0),
@@ -130,7 +130,7 @@ static PipelineJob job_for(const Pipeline *pipeline, Batch batch, bool substitut
 // and the update reads the state again.
 static size_t numbers_a_point(const Pipeline *pipeline, bool substitutes) {
   const size_t fields = substitutes ? COMPONENTS : 2 * COMPONENTS;
-  if (pipeline->solver->backend.uses_host_memory) return fields;
+  if (pipeline->solver->backend.caches_batches) return fields;
   return fields + ROW_COMPONENTS + (substitutes && pipeline->axis == Z ? COMPONENTS : 0);
 }
 
@@ -161,7 +161,7 @@ static void visit(const Pipeline *pipeline, Batch batch, bool substitutes) {
   if (!numbers) return;
   count_flops(pipeline, batch, substitutes);
   const PipelineJob job = job_for(pipeline, batch, substitutes);
-  const Path path = {.line_threads = pipeline->solver->backend.uses_host_memory ? 0 : 1};
+  const KernelPath path = pipeline->solver->backend.pipeline_path;
   solver_take_path(pipeline->solver, pipeline->axis, path, job.lines.box);
   if (is_running) pipeline->solver->backend.kernels->pipeline(&job);
 }

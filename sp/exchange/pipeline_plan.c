@@ -27,9 +27,9 @@ static int batches_wanted(const Decomposition *part, int axis, Sizes sizes, int 
   return (int)ceil(fmin(fmax(for_filling, points / sizes.largest_batch), MOST_BATCHES));
 }
 
-PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads) {
-  const int wanted = on_cpu ? batches_wanted(part, axis, cpu_sizes, max_int(threads, 1))
-                            : batches_wanted(part, axis, gpu_sizes, 1);
+PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool is_cached, int threads) {
+  const int wanted = is_cached ? batches_wanted(part, axis, cpu_sizes, max_int(threads, 1))
+                               : batches_wanted(part, axis, gpu_sizes, 1);
   const int planes = box_extent(&part->own, across_axis(axis));
   const int vectors = divide_up(part->own.hi[X], CPU_CACHE_LINE);
   // The largest batch sets the pace, so this takes the fewest groups that make it no larger.

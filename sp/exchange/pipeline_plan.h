@@ -13,7 +13,7 @@ typedef struct {
   int groups, parts;
 } PipelinePlan;
 
-PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads);
+PipelinePlan pipeline_plan(const Decomposition *part, int axis, bool is_cached, int threads);
 
 static inline int pipeline_batches(PipelinePlan plan) { return plan.groups * plan.parts; }
 
@@ -27,6 +27,6 @@ static inline int pipeline_depth(const Decomposition *part, int axis) {
 
 // Whether a batch's factors are kept until its substitution. A CPU's cache holds those of two
 // batches. With more in flight, eliminating a second time is faster than reading them from memory.
-static inline bool pipeline_keeps_factors(const Decomposition *part, int axis, bool on_cpu) {
-  return !on_cpu || pipeline_depth(part, axis) == 0;
+static inline bool pipeline_keeps_factors(const Decomposition *part, int axis, bool is_cached) {
+  return !is_cached || pipeline_depth(part, axis) == 0;
 }

@@ -1,6 +1,7 @@
 // The contract between the solver and a back end.
 #pragma once
 
+#include "sp/kernels/blas.h"
 #include "sp/kernels/variant.h"
 #include "sp/problem/decomposition.h"
 
@@ -52,19 +53,28 @@ typedef struct Backend Backend;
 struct Backend {
   // Planning needs no device, and so works anywhere.
   const char *name;
-  bool uses_host_memory;
-  bool has_bricks;  // its kernels can address them
+  bool uses_host_memory;  // and the host's threads
+  bool has_bricks;        // its kernels can address them
   int largest_tile;
+  int cache_line;  // in numbers
+  Layout (*solver_major)(Box box, int components, int axis, int cache_line);
+  const Library *blas;  // null if this binary has none for it
   // The bytes of level 2 cache for a block of lines: a usual size, until the back end is opened.
   double block_cache;
-  int multiprocessors;                         // of a GPU, likewise
-  int right_side_flops;                        // for a point
+  int multiprocessors;                 // of a GPU, likewise
+  int right_side_flops, update_flops;  // for a point; the second if a solve updates the state
+  // Its x solve takes lines that are neighbours along y together, so a box that is thin along y is
+  // slow.
+  bool needs_wide_boxes;
+  bool caches_batches;  // an exchange's batch of lines stays in a cache between its phases
+  KernelPath pipeline_path;
+  bool times_later;                            // a mark's time is known only after a wait
   size_t (*line_scratch)(const LineJob *job);  // numbers
   size_t (*fused_scratch)(const FusedJob *job);
   size_t (*pipeline_scratch)(const Box *turned);
-  Path (*line_path)(const LineJob *job);  // optional
+  KernelPath (*line_path)(const LineJob *job);  // optional
   // For whole lines, in any layout that `fused` takes.
-  Path (*fused_path)(const Backend *backend, const Decomposition *part, int axis);
+  KernelPath (*fused_path)(const Backend *backend, const Decomposition *part, int axis);
   // The name of the variants' layout, or null if `fused` takes structs by default.
   const char *own_layout;
   const FusedVariant *variants;  // the default first, and one without a name last

@@ -1,7 +1,6 @@
 // What the host hands to a kernel. Jobs are plain values, so a GPU takes them as arguments.
 #pragma once
 
-#include "sp/kernels/path.h"
 #include "sp/problem/constants.h"
 
 // Kernels that visit each point of a box once. Each is a function of point_kernels.h.
@@ -46,6 +45,24 @@ typedef struct {
   int tile;  // side of a tile, or 0 to copy point by point
 } CopyJob;
 
+// Which kernels solve some lines. The back end's plan decides this, each job carries the decision
+// to the kernels, and the report and the record repeat it.
+typedef enum {
+  ONLY_PATH,     // the back end has no choice to make
+  GENERAL_PATH,  // a GPU keeps the factors in device memory
+  SIZED_GROUP,   // on chip, in a line group that is sized at run time
+  CLASS_GROUP,   // on chip, in the line group that was compiled for the class
+  PLANE_PATH,    // a CPU solves y a plane at a time, straight after x
+  SLAB_PATH      // a CPU stores a slab of planes after x, and then solves it along y
+} KernelPathKind;
+
+typedef struct {
+  KernelPathKind kind;
+  int lines, chunks, chunk_rows;  // of a line group, whose lines are each cut into chunks
+  int line_threads;               // on a GPU, so many work on each line
+  double threads;                 // of the largest launch, which the solver works out
+} KernelPath;
+
 // Solves lines. The axes of the box and the fields are permuted ("turned") by solver_order(), so
 // lines run along axis 2 and neighbouring lines along axis 0. The box may hold only a piece of each
 // line.
@@ -61,7 +78,7 @@ typedef struct {
   Field before, after;  // the two known unknowns beyond each end that cuts a line
   number *scratch;
   size_t scratch_size;
-  Path path;  // the solver sets it
+  KernelPath path;  // the solver sets it
 } LineJob;
 
 // An end is the two outermost unknowns on one side of a piece of a line, with the outer one second.
@@ -112,7 +129,7 @@ typedef struct {
   int first_axis, last_axis;
   number *scratch;
   size_t scratch_size;
-  Path paths[AXES];  // of the axes first to last
+  KernelPath paths[AXES];  // of the axes first to last
 } FusedJob;
 
 C_LINKAGE LineJob line_job(const Constants *constants, Box box, int axis, Field state, Field rhs);

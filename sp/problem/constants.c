@@ -11,7 +11,6 @@ static Stencil stencil_for(int points, int axis) {
                      .convection = cells / 2,
                      .damping = second_order_dissipation[axis] * second,
                      .heat_of_energy = CONDUCTIVITY * VISCOSITY * second,
-                     .heat_of_motion = (1 - CONDUCTIVITY) * VISCOSITY * second / 2,
                      .normal_work = VISCOSITY * second / 6};
   stencil.near_weight = stencil.damping + 4 * DISSIPATION;
   for (int a = 0; a < AXES; a++) stencil.shear[a] = VISCOSITY * second * (a == axis ? 4. / 3 : 1);
@@ -29,12 +28,10 @@ Constants constants_for(const int grid[AXES], double dt) {
     Stencil stencil = constants.stencil[axis] = stencil_for(grid[axis], axis);
     constants.centre.damping -= 2 * stencil.damping;
     constants.centre.heat_of_energy -= 2 * stencil.heat_of_energy;
-    constants.centre.heat_of_motion -= 2 * stencil.heat_of_motion;
     for (int a = 0; a < AXES; a++) constants.centre.shear[a] -= 2 * stencil.shear[a];
     // The dissipation adds 6 to the diagonal, or 5 in an end row. The two entries beside the
     // diagonal already bring in 8 through `base`, which leaves -2 or -3.
     constants.band[axis] = (Band){.rows = stencil.rows,
-                                  .outer = 1,
                                   .base = stencil.near_weight / DISSIPATION,
                                   .viscous = stencil.heat_of_energy / DISSIPATION,
                                   .advection = stencil.convection / DISSIPATION,

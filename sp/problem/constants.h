@@ -9,15 +9,15 @@
 #define CONDUCTIVITY ((number)1.96)  // kappa = c1 c5
 #define DISSIPATION ((number)0.25)   // epsilon, NPB's dssp
 
-// Weights of the explicit operator along one axis.
+// Weights of the explicit operator along one axis. Their order changes how much a GPU's kernels
+// spill.
 typedef struct {
   int rows;               // interior points
-  number spacing;         // h
   number convection;      // 1 / 2h
   number damping;         // sigma / h^2
   number shear[AXES];     // for each velocity: mu / h^2, and 4/3 of it for the normal one
   number heat_of_energy;  // kappa mu / h^2
-  number heat_of_motion;  // (1 - kappa) mu / 2h^2; only for released strategy files
+  number spacing;         // h
   number normal_work;     // mu / 6h^2
   number near_weight;     // sigma / h^2 + 4 epsilon: of a nearest neighbour's state
 } Stencil;
@@ -26,7 +26,6 @@ typedef struct {
 // entry two columns from the diagonal, so that elimination need not multiply by that entry.
 typedef struct {
   int rows;
-  number outer;      // 1; only so that released strategy files compile
   number base;       // (sigma / h^2 + 4 epsilon) / epsilon
   number viscous;    // kappa mu / (h^2 epsilon)
   number advection;  // 1 / (2h epsilon)

@@ -60,11 +60,6 @@ Layout layout_planar(Box box, int cache_line) {
   return layout_aligned(layout_solver_major_for(box, COMPONENTS, Z, cache_line), cache_line);
 }
 
-Layout layout_rows(Box box) {
-  return layout_aligned(nested(box, COMPONENTS, solver_order(Z), 1, CPU_CACHE_LINE),
-                        CPU_CACHE_LINE);
-}
-
 Layout layout_bricks(Box box) {
   for (int axis = 0; axis < AXES; axis++) {
     box = box_with(box, axis, box.lo[axis] >> 1, (box.hi[axis] + 1) >> 1);

@@ -15,16 +15,18 @@ typedef struct {
   int lo[AXES], hi[AXES];
 } Box;
 
+// All distances are in numbers. In a plain layout, component m of the point `at` lies at
+// origin + m * component + the sum of at[a] * stride[a]. Bricks and bundles group the points first.
 typedef struct {
-  ptrdiff_t origin;        // offset of component 0 at (0, 0, 0), which may lie outside the array
-  ptrdiff_t component;     // from one component to the next
-  ptrdiff_t stride[AXES];  // from one point, or one brick, to the next
-  int within[AXES];        // from the first point of a brick to its second
-  int brick;               // 1 if points are grouped in 2x2x2 bricks, else 0
-  size_t size;             // numbers in the array
-  int bundle;              // if not 0, so many points along axis 0 lie together for each component
-  int array;               // 1 + the solver's name for the array, if the solver has bound it
-  bool is_paired;          // of bricks: see paired_offsets()
+  ptrdiff_t origin;  // the point (0, 0, 0) itself may lie outside the array
+  ptrdiff_t component, stride[AXES];
+  // In bricks of 2x2x2 points, `brick` is 1, and `stride` leads from one brick to the next.
+  // `within` then leads from a brick's first point to its second.
+  int within[AXES], brick;
+  size_t size;     // of the whole array
+  int bundle;      // in bundles, so many points along axis 0 lie together for each component
+  int array;       // 0, or else 1 + the ArrayName of the solver's array that has this layout
+  bool is_paired;  // of bricks: see paired_offsets()
 } Layout;
 
 // A layout bound to memory of the back end, which the host may be unable to read.
@@ -104,8 +106,6 @@ C_LINKAGE Order solver_order(int axis);
 C_LINKAGE Layout layout_structs(Box box);
 // [m][k][j][i], padded so that i = 0 starts a line of so many numbers in every row.
 C_LINKAGE Layout layout_planar(Box box, int cache_line);
-// [k][j][m][i], padded so that i = 0 starts a cache line.
-C_LINKAGE Layout layout_rows(Box box);
 // [k/2][j/2][i/2][m][k%2][j%2][i%2]
 C_LINKAGE Layout layout_bricks(Box box);
 // [m][position along the axis][lines], padded to cache lines of so many numbers.

@@ -4,9 +4,8 @@
 
 #include "common/team.h"
 #include "sp/build_info.h"
-#include "sp/report/paths.h"
 #include "sp/report/report.h"
-#include "sp/structs.h"
+#include "sp/strategies/structs.h"
 
 static void print_problem(const Run *run, bool has_ranks) {
   const Options *options = &run->options;
@@ -33,7 +32,7 @@ static void print_problem(const Run *run, bool has_ranks) {
 
 static void print_solver_and_layout(const Run *run) {
   const char *solver = run->method.strategy->solver, *layout = run_layout(run);
-  const bool names_structs = strcmp(solver, STRUCTS_SOLVER) == 0;
+  const bool names_structs = strcmp(solver, COMMON_SOLVER) == 0;
   const bool is_planar = layout && run->method.layout == PLANAR_LAYOUT;
   printf(", with %s\n", names_structs && is_planar ? "the common line solver" : solver);
   if (is_planar) {
@@ -42,6 +41,24 @@ static void print_solver_and_layout(const Run *run) {
     puts(" Layout:     its own, since --layout does not apply here");
   } else if (layout && !names_structs) {
     printf(" Layout:     %s\n", layout);
+  }
+}
+
+static void print_tuning(const Run *run) {
+  const Tuning *tuning = &run->tuning;
+  if (tuning->steps) {
+    printf(" Tuning:     took %s s, for %d step%s of each candidate. At best, a step took:\n",
+           seconds_text(tuning->seconds).text, tuning->steps, plural(tuning->steps));
+  } else {
+    puts(" Tuning:     a run would time these, and take the fastest:");
+  }
+  for (const Candidate *own = tuning->candidates; own < tuning->candidates + tuning->count; own++) {
+    const char *variant = run_variant(run, own->variant);
+    printf("%13s%s", "", variant ? variant : run->method.strategy->name);
+    if (run->method.strategy->uses_tile) printf(", tile %d", own->tile);
+    if (tuning_tries_exchanges(tuning)) printf(", %s", exchange_at(own->exchange)->name);
+    if (tuning->steps) printf(": %s s", seconds_text(own->step_seconds).text);
+    puts("");
   }
 }
 
@@ -58,7 +75,7 @@ static void print_method(const Run *run) {
     if (*asked && strcmp(asked, variant) != 0) printf(", since %s does not apply here", asked);
     puts("");
   }
-  if (run->options.tune) report_tuning(run);
+  if (run->options.tune) print_tuning(run);
   if (run_library(run)) printf(" Library:    %s\n", run_library(run));
   char kernels[512];
   report_describe_kernels(run, kernels, sizeof kernels);
@@ -71,7 +88,7 @@ static void print_method(const Run *run) {
 }
 
 static void print_storage(const Run *run) {
-  bool on_gpu = !run->placement.backend.uses_host_memory;
+  bool on_gpu = run->placement.is_on_gpu;
   printf(" Storage:    %s a rank%s, %.1f bytes a grid point\n", bytes_text(run->memory_bytes).text,
          on_gpu ? " on its GPU" : "",
          run->memory_bytes * run_ranks(run) / problem_points(&run->options.problem));

@@ -1,4 +1,5 @@
-#include "sp/report/paths.h"
+// How each direction is solved: as a sentence, and as data.
+#include "sp/report/report.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,13 +14,8 @@ static const char *method_along(const Run *run, int axis) {
 
 static void describe_path(const Run *run, int axis, char *text, size_t size) {
   const Strategy *strategy = run->method.strategy;
-  const Path path = run->paths[axis];
+  const KernelPath path = run->paths[axis];
   const bool is_exchanged = is_cut(&run->part, axis);
-  if (!is_exchanged && strategy->path) {
-    const char *words = strategy->path(&run->placement.backend, run->part.whole.hi[axis]);
-    if (words) append(text, size, " (%s)", words);
-    return;
-  }
   // The strategies without variants share one solver, which the report names elsewhere.
   if (path.kind == ONLY_PATH || !(is_exchanged || strategy->variant)) return;
   if (path.kind == GENERAL_PATH) {
@@ -48,7 +44,7 @@ void report_describe_kernels(const Run *run, char *text, size_t size) {
 // cover the latency of device memory; docs/internals/gpu-kernels.md has that estimate.
 static int filling_threads(const Run *run, int axis) {
   enum { BUSY_THREADS = 256 };
-  const Path path = run->paths[axis];
+  const KernelPath path = run->paths[axis];
   return run->placement.backend.multiprocessors *
          (path.lines ? path.lines * path.line_threads : BUSY_THREADS);
 }
@@ -87,7 +83,7 @@ void record_paths(Json *json, const Run *run) {
                                       [SLAB_PATH] = "slabs"};
   json_open(json, "paths", '[');
   for (int axis = X; axis <= Z; axis++) {
-    const Path path = run->paths[axis];
+    const KernelPath path = run->paths[axis];
     json_open(json, NULL, '{');
     json_string(json, "axis", (char[]){axis_letter(axis), '\0'});
     json_string(json, "method", method_along(run, axis));

@@ -1,5 +1,4 @@
-#include "sp/report/record.h"
-
+// The JSON record of a run, or the plan of a dry run. docs/record.md lists the keys.
 #include <math.h>
 #include <time.h>
 
@@ -10,12 +9,7 @@
 #include "common/simulation.h"
 #include "common/team.h"
 #include "sp/build_info.h"
-#include "sp/report/paths.h"
-#include "sp/report/record_health.h"
-#include "sp/report/record_load.h"
-#include "sp/report/record_offers.h"
 #include "sp/report/report.h"
-#include "sp/solver/methods.h"
 
 enum { SCHEMA = 1 };
 
@@ -271,7 +265,7 @@ void record_write(const Run *run, const char *path) {
   json_string(json, "version", SP_VERSION);
   json_bool(json, "simulated", IS_SIMULATED);
   json_string(json, "simulated_network", simulated_network());
-  run_write_case(run, json);
+  record_case(json, run);
   put_plan(json, run);
   if (run->options.action == DRY_RUN) {
     json_bool(json, "dry_run", true);

@@ -1,7 +1,9 @@
-#include "sp/report/record_health.h"
+// The keys of a record that may explain a slow run.
+#include "sp/report/report.h"
 
 #include <math.h>
 
+#include "common/simulation.h"
 #include "common/text.h"
 
 static void record_core_kinds(Json *json) {
@@ -62,4 +64,23 @@ void record_gpu_state(Json *json, const GpuState *state) {
     json_literal(json, "throttling", "null");
   }
   json_close(json, '}');
+}
+
+static void put_list(Json *json, const char *key, const double *values, int count) {
+  if (IS_SIMULATED) {
+    json_literal(json, key, "null");  // its ranks take turns in one thread
+  } else {
+    json_numbers(json, key, values, count);
+  }
+}
+
+void record_load(Json *json, const Run *run) {
+  double cpu_seconds[MOST_REPEATS], switches[MOST_REPEATS];
+  for (int n = 0; n < run->options.repeats; n++) {
+    cpu_seconds[n] = run->loads[n].cpu_seconds;
+    switches[n] = run->loads[n].involuntary_switches;
+  }
+  put_list(json, "cpu_seconds", cpu_seconds, run->options.repeats);
+  put_list(json, "involuntary_switches", switches, run->options.repeats);
+  json_bool(json, "contended", run_contention(run) > 0);
 }

@@ -1,15 +1,18 @@
-// What is printed. It keeps NPB's lines and columns, which scripts scrape. One scraper takes any
-// line that starts with " M" for a rate, so only the rates may start so.
+// What rank 0 prints and writes. The report keeps NPB's lines and columns, which scripts scrape.
+// One scraper takes any line that starts with " M" for a rate, so only the rates may start so.
 #pragma once
 
+#include "common/json.h"
 #include "common/text.h"
 #include "sp/run/run.h"
 
 void report_header(const Run *run);
 void report_plan(const Run *run);  // a dry run's phases
 void report_results(const Run *run);
+void record_write(const Run *run, const char *path);
+void trace_write(const Run *run, const char *path);  // also prints what the file holds
 
-// The parts of the above.
+// The parts of the report.
 void report_places(const Run *run);
 void report_warnings(const Run *run);
 // The warnings that make the time meaningless. They are printed both before and after the run.
@@ -17,7 +20,16 @@ void report_disclaimers(const Run *run);
 void report_contention(const Run *run);
 void report_verification(const Run *run);
 void report_phases(const Run *run);
-void report_tuning(const Run *run);
+void report_describe_kernels(const Run *run, char *text, size_t size);
+void report_too_few_threads(const Run *run);
+
+// The parts of record_write().
+void record_case(Json *json, const Run *run);
+void record_offers(Json *json, const Backend *backend);
+void record_paths(Json *json, const Run *run);
+void record_load(Json *json, const Run *run);
+void record_host_health(Json *json, const Place *place);
+void record_gpu_state(Json *json, const GpuState *state);
 
 bool build_is_optimised(void);
 

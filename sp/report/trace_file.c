@@ -1,4 +1,4 @@
-#include "sp/report/trace_file.h"
+#include "sp/report/report.h"
 
 #include <math.h>
 
@@ -76,7 +76,7 @@ void trace_write(const Run *run, const char *path) {
   json_number(json, "ranks", team_size());
   json_number(json, "traced_ranks", run->trace.ranks);
   json_bool(json, "simulated", IS_SIMULATED);
-  run_write_case(run, json);
+  record_case(json, run);
   json_close(json, '}');
   json_open(json, "traceEvents", '[');
   for (int rank = 0; rank < run->trace.ranks; rank++) {

@@ -10,7 +10,7 @@
 #include "common/machine.h"
 #include "common/simulation.h"
 #include "common/text.h"
-#include "sp/monitor/gpu_state.h"
+#include "sp/kernels/gpu_state.h"
 #include "sp/run/stopwatch.h"
 
 // A package's counter moves about once a millisecond, and a GPU's as seldom as ten times a second.

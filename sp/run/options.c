@@ -1,6 +1,5 @@
 #include "sp/run/options.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +9,6 @@
 #include "common/text.h"
 #include "common/valid_names.h"
 #include "sp/build_info.h"
-#include "sp/run/run.h"
-#include "sp/solver/methods.h"
 #include "verify/verifier.h"
 
 #define INPUT_FILE "inputsp.data"
@@ -114,133 +111,77 @@ int options_tile(const Options *options, int largest_tile) {
   return read_tile(text, largest_tile);
 }
 
-static ShortText ranks_text(const int ranks[AXES]) {
-  ShortText result;
-  snprintf(result.text, sizeof result.text, "%dx%d", ranks[Y], ranks[Z]);
-  return result;
+typedef struct {
+  const char *name, *value, *help;  // a switch has no value
+} Option;
+
+// An option is a row here, and a line of one of the two functions below. If it can change the time,
+// record_case() has it too.
+static const Option table[] = {
+    {"--backend", "auto|cuda|hip|cpu",
+     "auto takes a GPU if there is one; cuda and hip never fall back"},
+    {"--device", "N", "the GPU, from 0; a node's further ranks take the next ones"},
+    {"--transpose", "NAME|X,Y,Z",
+     "a strategy from the list below, or one for each direction, as in tiled,none,none"},
+    {"--layout", "NAME",
+     "structs, planar, or auto: structs, except that fused picks its own (default)"},
+    {"--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)"},
+    {"--block", "N", "the planes that blocked takes at a time (default: by the cache)"},
+    {"--variant", "NAME", "the form of fused's kernels, from --list-variants"},
+    {"--tune", NULL, "first time the variants, tiles and exchanges, then run the fastest"},
+    {"--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side"},
+    {"--steps", "N", "another number of time steps"},
+    {"--dt", "X", "another time step"},
+    {"--repeat", "N", "N timed runs, each verified; reports the median and the range"},
+    {"--timers", NULL, "time, bytes and bandwidth of each phase"},
+    {"--json", "FILE", "also write the run's record"},
+    {"--trace", "FILE", "also write a timeline of each rank's phases, for Perfetto"},
+    {"--check", NULL, "first compare every step with the slow reference solver"},
+    {"--exchange", "NAME", "how lines that cross ranks are solved, from the list below"},
+    {"--messages", "mpi|nccl", "what carries messages between GPUs (default mpi)"},
+    {"--ranks", "PYxPZ|N", "the rank grid; with N and --dry-run, the one that N would take"},
+    {"--direct-buffers", NULL, "hand GPU memory to MPI, which must be CUDA-aware"},
+    {"--stage-buffers", NULL, "send GPU data through pinned host memory (default)"},
+    {"--isa", "NAME", "the CPU kernels: auto, avx512, avx2 or baseline"},
+    {"--dry-run", NULL, "print the plan and its memory, and run nothing"},
+    {"--list", NULL, "list the strategies"},
+    {"--list-variants", NULL, "list fused's variants; with --backend, its own"},
+    {"--help", NULL, "print this text"},
+    {"--version", NULL, "print the version"}};
+
+static bool is(const char *name, const char *option) { return strcmp(name, option) == 0; }
+
+static void apply_switch(Options *options, const char *name) {
+  if (is(name, "--tune")) options->tune = true;
+  if (is(name, "--timers")) options->timers = true;
+  if (is(name, "--check")) options->check = true;
+  if (is(name, "--direct-buffers")) options->direct_buffers = true;
+  if (is(name, "--stage-buffers")) options->direct_buffers = false;
+  if (is(name, "--dry-run") && options->action == RUN) options->action = DRY_RUN;
+  if (is(name, "--list")) options->action = LIST;
+  if (is(name, "--list-variants")) options->action = LIST_VARIANTS;
+  if (is(name, "--help")) options->action = HELP;
+  if (is(name, "--version")) options->action = VERSION;
 }
 
-#define CANNOT_CHANGE_TIME (void)0
-#define SHARES_THE_KEY_ABOVE (void)0
-
-// An option is a field of Options and a row here. After its help text, a row says how the value is
-// read, and then what the option adds to the record's `case`: the value that ran, or null if it has
-// no effect on this run. Studies pool runs whose cases are equal, so every row must either add
-// a value or say why it adds none.
-// clang-format off
-#define OPTIONS(ROW)                                                                               \
-  ROW(BACKEND, "--backend", "auto|cuda|hip|cpu",                                                   \
-      "auto takes a GPU if there is one; cuda and hip never fall back",                            \
-      options->backend = (BackendChoice)choose(backend_names, value, name),                        \
-      json_string(json, "backend", run->placement.backend.name))                                   \
-  ROW(DEVICE, "--device", "N", "the GPU, from 0; a node's further ranks take the next ones",       \
-      options->device = read_count(value, name, "N", 0, LAST_DEVICE),                              \
-      json_number(json, "device", on_cpu ? NAN : fmax(options->device, 0)))                        \
-  ROW(STRATEGY, "--transpose", "NAME|X,Y,Z",                                                       \
-      "a strategy from the list below, or one for each direction, as in tiled,none,none",          \
-      read_strategy(options, value, name),                                                         \
-      json_string(json, "transpose", method->strategy->name))                                      \
-  ROW(LAYOUT, "--layout", "NAME",                                                                  \
-      "structs, planar, or auto: structs, except that fused picks its own (default)",              \
-      options->layout = (ResidentLayout)choose(resident_layout_name, value, name),                 \
-      json_string(json, "layout", run_layout(run)))                                                \
-  ROW(TILE, "--tile", "N", "side of a tile: 8, 16, 32; on a CPU also 64, 128 (default: largest)",  \
-      options->tile = read_tile(value, cpu_backend.largest_tile),                                  \
-      json_number(json, "tile", method->strategy->uses_tile ? (double)method->tile : NAN))         \
-  ROW(BLOCK, "--block", "N", "the planes that blocked takes at a time (default: by the cache)",    \
-      options->block = read_count(value, name, "N", 1, MOST_BLOCK_PLANES),                         \
-      json_number(json, "block", method->strategy->uses_block ? (double)method->block : NAN))      \
-  ROW(VARIANT, "--variant", "NAME", "the form of fused's kernels, from --list-variants",           \
-      snprintf(options->variant, sizeof options->variant, "%s", value),                            \
-      json_string(json, "variant", run_variant(run, method->variant)))                             \
-  ROW(TUNE, "--tune", NULL, "first time the variants, tiles and exchanges, then run the fastest",  \
-      options->tune = true,                                                                        \
-      json_bool(json, "tune", options->tune))                                                      \
-  ROW(GRID, "--grid", "NXxNYxNZ", "another grid, or N for a cube; at least 6 points a side",       \
-      read_grid(options->problem.grid, value),                                                     \
-      json_integers(json, "grid", options->problem.grid, AXES))                                    \
-  ROW(STEPS, "--steps", "N", "another number of time steps",                                       \
-      options->problem.steps = read_steps(value, name),                                            \
-      json_number(json, "steps", options->problem.steps))                                          \
-  ROW(DT, "--dt", "X", "another time step",                                                        \
-      options->problem.dt = read_dt(value, name),                                                  \
-      json_number(json, "dt", options->problem.dt))                                                \
-  ROW(REPEAT, "--repeat", "N", "N timed runs, each verified; reports the median and the range",    \
-      options->repeats = read_count(value, name, "N", 1, MOST_REPEATS),                            \
-      json_number(json, "repeat", options->repeats))                                               \
-  ROW(TIMERS, "--timers", NULL, "time, bytes and bandwidth of each phase",                         \
-      options->timers = true,                                                                      \
-      json_bool(json, "timers", options->timers))                                                  \
-  ROW(JSON, "--json", "FILE", "also write the run's record",                                       \
-      options->json_path = value,                                                                  \
-      CANNOT_CHANGE_TIME)                                                                          \
-  ROW(TRACE, "--trace", "FILE", "also write a timeline of each rank's phases, for Perfetto",       \
-      options->trace_path = value,                                                                 \
-      json_literal(json, "trace", options->has_trace ? "true" : "null"))                           \
-  ROW(CHECK, "--check", NULL, "first compare every step with the slow reference solver",           \
-      options->check = true,                                                                       \
-      CANNOT_CHANGE_TIME)                                                                          \
-  ROW(EXCHANGE, "--exchange", "NAME",                                                              \
-      "how lines that cross ranks are solved, from the list below",                                \
-      options->exchange = choose(exchange_names, value, name),                                     \
-      json_string(json, "exchange", is_alone ? NULL : method->exchange->name))                     \
-  ROW(MESSAGES, "--messages", "mpi|nccl", "what carries messages between GPUs (default mpi)",      \
-      options->carrier = (CarrierName)choose(carrier_name, value, name),                           \
-      json_string(json, "messages", is_alone ? NULL : carrier_name(method->carrier)))              \
-  ROW(RANKS, "--ranks", "PYxPZ|N",                                                                 \
-      "the rank grid; with N and --dry-run, the one that N would take",                            \
-      read_ranks(options, value),                                                                  \
-      json_string(json, "ranks", is_alone ? NULL : ranks_text(run->part.ranks).text))              \
-  ROW(DIRECT, "--direct-buffers", NULL, "hand GPU memory to MPI, which must be CUDA-aware",        \
-      options->direct_buffers = true,                                                              \
-      json_string(json, "buffers", run_buffers(run)))                                              \
-  ROW(STAGE, "--stage-buffers", NULL, "send GPU data through pinned host memory (default)",        \
-      options->direct_buffers = false,                                                             \
-      SHARES_THE_KEY_ABOVE)                                                                        \
-  ROW(ISA, "--isa", "NAME", "the CPU kernels: auto, avx512, avx2 or baseline",                     \
-      options->isa = choose(isa_names, value, name) - 1,                                           \
-      json_string(json, "isa", on_cpu ? run->placement.own.device.isa : NULL))                     \
-  ROW(DRY_RUN, "--dry-run", NULL, "print the plan and its memory, and run nothing",                \
-      options->action = options->action == RUN ? DRY_RUN : options->action,                        \
-      CANNOT_CHANGE_TIME)                                                                          \
-  ROW(LIST, "--list", NULL, "list the strategies",                                                 \
-      options->action = LIST,                                                                      \
-      CANNOT_CHANGE_TIME)                                                                          \
-  ROW(LIST_VARIANTS, "--list-variants", NULL, "list fused's variants; with --backend, its own",    \
-      options->action = LIST_VARIANTS,                                                             \
-      CANNOT_CHANGE_TIME)                                                                          \
-  ROW(HELP, "--help", NULL, "print this text",                                                     \
-      options->action = HELP,                                                                      \
-      CANNOT_CHANGE_TIME)                                                                          \
-  ROW(VERSION, "--version", NULL, "print the version",                                             \
-      options->action = VERSION,                                                                   \
-      CANNOT_CHANGE_TIME)
-// clang-format on
-
-#define AS_KEY(key, name, value, help, read, write) key##_OPTION,
-#define AS_ROW(key, name, value, help, read, write) {name, value, help},
-#define AS_READ(key, name, value, help, read, write) \
-  case key##_OPTION:                                 \
-    (read);                                          \
-    break;
-#define AS_WRITE(key, name, value, help, read, write) (write);
-
-typedef enum { OPTIONS(AS_KEY) } Key;
-
-static const struct { const char *name, *value, *help; } table[] = {OPTIONS(AS_ROW)};
-
-static void apply(Options *options, Key key, const char *value) {
-  const char *name = table[key].name;
-  switch (key) { OPTIONS(AS_READ) }
-}
-
-void run_write_case(const Run *run, Json *json) {
-  const Options *options = &run->options;
-  const Method *method = &run->method;
-  const bool on_cpu = run->placement.backend.uses_host_memory, is_alone = run_ranks(run) == 1;
-  json_open(json, "case", '{');
-  OPTIONS(AS_WRITE)
-  json_close(json, '}');
+static void apply_value(Options *options, const char *name, const char *value) {
+  if (is(name, "--backend")) options->backend = (BackendChoice)choose(backend_names, value, name);
+  if (is(name, "--device")) options->device = read_count(value, name, "N", 0, LAST_DEVICE);
+  if (is(name, "--transpose")) read_strategy(options, value, name);
+  if (is(name, "--layout")) options->layout = choose(resident_layout_name, value, name);
+  if (is(name, "--tile")) options->tile = read_tile(value, cpu_backend.largest_tile);
+  if (is(name, "--block")) options->block = read_count(value, name, "N", 1, MOST_BLOCK_PLANES);
+  if (is(name, "--variant")) snprintf(options->variant, sizeof options->variant, "%s", value);
+  if (is(name, "--grid")) read_grid(options->problem.grid, value);
+  if (is(name, "--steps")) options->problem.steps = read_steps(value, name);
+  if (is(name, "--dt")) options->problem.dt = read_dt(value, name);
+  if (is(name, "--repeat")) options->repeats = read_count(value, name, "N", 1, MOST_REPEATS);
+  if (is(name, "--json")) options->json_path = value;
+  if (is(name, "--trace")) options->trace_path = value;
+  if (is(name, "--exchange")) options->exchange = choose(exchange_names, value, name);
+  if (is(name, "--messages")) options->carrier = (CarrierName)choose(carrier_name, value, name);
+  if (is(name, "--ranks")) read_ranks(options, value);
+  if (is(name, "--isa")) options->isa = choose(isa_names, value, name) - 1;
 }
 
 static const char *option_names(int n) { return n < COUNT_OF(table) ? table[n].name : NULL; }
@@ -251,65 +192,63 @@ static bool names_input_file(const char *argument) {
   return *argument != '-' && strcmp(slash ? slash + 1 : argument, INPUT_FILE) == 0;
 }
 
-// Returns the option's index, or -1 if there is no such option. Names must be given whole, since an
-// abbreviation could stop working when an option is added.
-static int key_of(const char *name) {
-  return strcmp(name, "-h") == 0 ? HELP_OPTION : index_among(option_names, name);
+typedef struct {
+  char name[96];
+  const Option *option;  // null if there is none of that name
+  const char *value;     // null if none was given
+} Argument;
+
+// Takes the argument at *n, with its value. Names must be given whole, since an abbreviation could
+// stop working when an option is added.
+static Argument next_argument(char **argv, int *n) {
+  const char *word = is(argv[*n], "-h") ? "--help" : argv[*n], *equals = strchr(word, '=');
+  const char *following = argv[++*n];
+  Argument argument = {.value = equals ? equals + 1 : NULL};
+  snprintf(argument.name, sizeof argument.name, "%.*s", (int)strcspn(word, "="), word);
+  const int index = index_among(option_names, argument.name);
+  if (index < 0) return argument;
+  argument.option = &table[index];
+  if (table[index].value && !equals && following && strncmp(following, "--", 2) != 0) {
+    argument.value = argv[(*n)++];
+  }
+  return argument;
 }
 
-static bool can_be_a_value(const char *argument) { return strncmp(argument, "--", 2) != 0; }
-
-static void read_arguments(Options *options, int argc, char **argv) {
-  for (int n = 1; n < argc; n++) {
+static void read_arguments(Options *options, char **argv) {
+  for (int n = 1; argv[n];) {
     if (names_input_file(argv[n])) {
-      options->input_path = strcmp(argv[n], "./" INPUT_FILE) == 0 ? INPUT_FILE : argv[n];
+      options->input_path = is(argv[n], "./" INPUT_FILE) ? INPUT_FILE : argv[n];
+      n++;
       continue;
     }
-    char name[96];
-    snprintf(name, sizeof name, "%.*s", (int)strcspn(argv[n], "="), argv[n]);
-    if (key_of(name) < 0) refuse_choice(option_names, name, "options");
-    const Key key = (Key)key_of(name);
-    const char *equals = strchr(argv[n], '='), *value = equals ? equals + 1 : "";
-    if (!table[key].value && equals) fail(EXIT_BAD_INPUT, "%s takes no value", name);
-    if (table[key].value && !equals && n + 1 < argc && can_be_a_value(argv[n + 1])) {
-      value = argv[++n];
+    const Argument argument = next_argument(argv, &n);
+    const char *name = argument.name, *value = argument.value;
+    if (!argument.option) refuse_choice(option_names, name, "options");
+    if (!argument.option->value) {
+      if (value) fail(EXIT_BAD_INPUT, "%s takes no value", name);
+      apply_switch(options, name);
+    } else if (value && *value) {
+      apply_value(options, name, value);
+    } else {
+      fail(EXIT_BAD_INPUT, "%s needs a value: %s %s", name, name, argument.option->value);
     }
-    if (table[key].value && !*value) {
-      fail(EXIT_BAD_INPUT, "%s needs a value: %s %s", name, name, table[key].value);
+  }
+}
+
+Options options_preview(char **argv) {
+  Options options = {0};
+  for (int n = 1; argv[n];) {
+    const Argument argument = next_argument(argv, &n);
+    long gpu;
+    if (!argument.value) {
+      apply_switch(&options, argument.name);
+    } else if (is(argument.name, "--backend")) {
+      options.backend = is(argument.value, "cpu") ? CPU_BACKEND : AUTO_BACKEND;
+    } else if (is(argument.name, "--device") && parse_integer(argument.value, &gpu)) {
+      options.device = gpu >= 0 && gpu <= LAST_DEVICE ? (int)gpu : 0;
     }
-    apply(options, key, value);
   }
-}
-
-static const char *last_value(int argc, char **argv, Key key, const char *value) {
-  for (int n = 1; n < argc; n++) {
-    if (strncmp(argv[n], table[key].name, strlen(table[key].name)) != 0) continue;
-    const char *equals = strchr(argv[n], '=');
-    if (equals || n + 1 < argc) value = equals ? equals + 1 : argv[n + 1];
-  }
-  return value;
-}
-
-int options_first_gpu(int argc, char **argv) {
-  long gpu;
-  bool is_number = parse_integer(last_value(argc, argv, DEVICE_OPTION, "0"), &gpu);
-  return is_number && gpu >= 0 && gpu <= LAST_DEVICE ? (int)gpu : 0;
-}
-
-Action options_action(int argc, char **argv) {
-  Options options = {.action = RUN};
-  for (int n = 1; n < argc; n++) {
-    const int key = key_of(argv[n]);
-    if (key < 0) continue;
-    if (!table[key].value) apply(&options, (Key)key, "");
-    if (table[key].value && n + 1 < argc && can_be_a_value(argv[n + 1])) n++;
-  }
-  return options.action;
-}
-
-bool options_allow_gpu(int argc, char **argv) {
-  const char *backend = last_value(argc, argv, BACKEND_OPTION, backend_names(AUTO_BACKEND));
-  return strcmp(backend, backend_names(CPU_BACKEND)) != 0;
+  return options;
 }
 
 // As in NPB, NPB_TIMER_FLAG decides if it is set. Otherwise a file timer.flag turns the timers on.
@@ -336,7 +275,7 @@ static void complete_problem(Options *options) {
   options->has_problem_options = given.grid[X] || given.steps >= 0 || given.dt > 0;
 }
 
-Options options_read(int argc, char **argv) {
+Options options_read(char **argv) {
   Options options = {.problem.steps = -1,
                      .layout = AUTO_LAYOUT,
                      .exchange = -1,
@@ -346,10 +285,10 @@ Options options_read(int argc, char **argv) {
                      .input_path = INPUT_FILE,
                      .timers = timers_are_requested()};
   read_strategy(&options, build_info.transpose, "TRANSPOSE");
-  read_arguments(&options, argc, argv);
+  read_arguments(&options, argv);
   if (options.tune && (options.tile || *options.variant)) {
     fail(EXIT_BAD_INPUT, "--tune chooses the tile and the variant; drop it, or drop %s",
-         table[options.tile ? TILE_OPTION : VARIANT_OPTION].name);
+         options.tile ? "--tile" : "--variant");
   }
   if (options.device >= 0 && options.backend == CPU_BACKEND) {
     fail(EXIT_BAD_INPUT, "--device chooses a GPU; drop it, or drop --backend cpu");
@@ -362,7 +301,9 @@ Options options_read(int argc, char **argv) {
 
 void options_print_strategies(BackendChoice backend) {
   const Strategy *strategy;
-  for (int n = 0; (strategy = offered_strategy(n, backend == CPU_BACKEND)); n++) {
+  for (int n = 0;
+       (strategy = offered_strategy(n, backend == CPU_BACKEND ? &cpu_backend : &cuda_backend));
+       n++) {
     printf("%-10s %s\n", strategy->name, strategy->summary);
   }
 }

@@ -33,12 +33,12 @@ typedef struct {
   const char *input_path, *json_path, *trace_path;  // valid on rank 0 alone
 } Options;
 
-Options options_read(int argc, char **argv);
+// `argv` ends with a null, as main()'s does.
+Options options_read(char **argv);
 
-// Every rank calls these to look at the arguments before MPI starts. They never fail.
-Action options_action(int argc, char **argv);
-bool options_allow_gpu(int argc, char **argv);
-int options_first_gpu(int argc, char **argv);
+// What every rank needs before MPI starts: the action, whether the back end is the CPU, and the
+// device. It never fails, since only rank 0 is to complain.
+Options options_preview(char **argv);
 
 void options_print_help(void);
 void options_print_strategies(BackendChoice backend);

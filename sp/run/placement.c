@@ -72,6 +72,7 @@ static int choose_backend(Placement *placement, const Options *options) {
   } else {
     append(placement->reason, sizeof placement->reason, "requested");
   }
+  placement->is_on_gpu = uses_gpus;
   placement->backend = uses_gpus ? cuda_backend : cpu_backend;
   return own.count;
 }
@@ -128,8 +129,7 @@ static void move_near_gpu(Place *own) {
   own->cpus = cpus_of_thread();
 }
 
-static void note_sharing(Place *own, Backend *backend) {
-  const bool works_on_cpu = backend->uses_host_memory;
+static void note_sharing(Place *own, Backend *backend, bool works_on_cpu) {
   Place *neighbours = team_gather_on_node(own, sizeof *own);
   own->crowding = placement_crowding(neighbours, own);
   int threads = 0;
@@ -170,7 +170,7 @@ Placement placement_choose(const Options *options) {
   Place *own = &placement.own;
   machine_host(own->host, sizeof own->host);
   const int gpus = choose_backend(&placement, options);
-  const bool works_on_cpu = placement.backend.uses_host_memory;
+  const bool works_on_cpu = !placement.is_on_gpu;
   start_threads(own, works_on_cpu, works_on_cpu && options->action == RUN && !IS_SIMULATED);
   if (works_on_cpu) {
     placement.backend =
@@ -182,7 +182,7 @@ Placement placement_choose(const Options *options) {
   }
   own->cores = machine_cores(&own->cpus);
   own->numa_domains = machine_domains_of(&own->cpus);
-  note_sharing(own, &placement.backend);
+  note_sharing(own, &placement.backend, works_on_cpu);
   collect_places(&placement);
   return placement;
 }

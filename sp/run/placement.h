@@ -3,7 +3,7 @@
 
 #include "common/machine.h"
 #include "sp/kernels/backend.h"
-#include "sp/monitor/gpu_state.h"
+#include "sp/kernels/gpu_state.h"
 #include "sp/run/options.h"
 
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
   Backend backend;
+  bool is_on_gpu;
   char reason[TEXT_SIZE + 32];  // for this back end
   Place own;
   Place *places;    // Rank 0, which reports, has one for each rank. The others have only rank 0's.

@@ -1,7 +1,6 @@
 // A run from its plan to its results: all that the report and the record tell.
 #pragma once
 
-#include "common/json.h"
 #include "sp/run/energy.h"
 #include "sp/run/load.h"
 #include "sp/run/placement.h"
@@ -13,10 +12,10 @@
 typedef struct {
   Options options;
   Placement placement;
-  Method method;
+  MethodSettings method;
   Decomposition part;
   Tuning tuning;
-  Path paths[AXES];                    // of the first rank, which has the longest pieces
+  KernelPath paths[AXES];              // of the first rank, which has the longest pieces
   double memory_bytes, staging_bytes;  // of the rank that needs most
   // In a dry run, these are the phases of one step. With timers, they are those of the repetition
   // with the median time.
@@ -45,6 +44,7 @@ enum { SINGLE_TRIAL_STEPS = 3 };
 
 // All ranks call these together.
 void run_plan(Run *run, const Options *options);
+void run_list_candidates(Run *run, bool tries_exchanges);  // for --tune
 void run_plan_all_ranks(Run *run);
 Solver *run_admit(Run *run);                 // fails unless the memory is there
 Solver *run_tune(Run *run, Solver *solver);  // replaces it by a new one, with the fastest method
@@ -66,6 +66,3 @@ double run_joules(const Run *run);        // the median of those known, or NaN
 // For rank 0 alone: the share of the timed steps for which other work kept a thread from its core.
 // It is 0 if that is too little to matter, or if the run's own threads may be the cause.
 double run_contention(const Run *run);
-
-// The options that can change the time, with the values that ran.
-void run_write_case(const Run *run, Json *json);

@@ -5,18 +5,16 @@
 
 #include "common/fail.h"
 #include "common/valid_names.h"
-#include "sp/blas/library.h"
-#include "sp/solver/methods.h"
 #include "sp/strategies/routes.h"
 
 static const char *lack_of(const Strategy *strategy) {
   return strategy->lack ? strategy->lack() : NULL;
 }
 
-const Strategy *offered_strategy(int index, bool on_cpu) {
+const Strategy *offered_strategy(int index, const Backend *backend) {
   for (int n = 0; strategy_at(n); n++) {
     const Route *route = strategy_at(n)->routes[X];
-    if (on_cpu && route && route->calls_library && !library_for(true)) continue;
+    if (backend->uses_host_memory && route && route->calls_library && !backend->blas) continue;
     if (!lack_of(strategy_at(n)) && index-- == 0) return strategy_at(n);
   }
   return NULL;

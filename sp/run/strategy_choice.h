@@ -14,5 +14,5 @@ const Strategy *strategy_named(const char *text, const char *where);
 int variant_named(const char *name, const Strategy *strategy, const Backend *backend);
 
 // What this binary can run, as --list and --list-variants give it; null past the last.
-const Strategy *offered_strategy(int index, bool on_cpu);
+const Strategy *offered_strategy(int index, const Backend *backend);
 const Variant *offered_variant(int index, const Backend *backend);

@@ -15,7 +15,7 @@ Timeline trace_timeline(const Backend *backend) {
   if (team_rank() >= traced_ranks()) return (Timeline){0};
   // A GPU's trace ends before the ledger's slots run out, since reusing them would mean waiting for
   // the GPU.
-  const int most = backend->uses_host_memory ? MOST_SPANS_A_RANK : LEDGER_SLOTS - 1;
+  const int most = backend->times_later ? LEDGER_SLOTS - 1 : MOST_SPANS_A_RANK;
   const int room = min_int(most, MOST_SPANS / traced_ranks());
   return (Timeline){.spans = allocate_or_fail((size_t)room, sizeof(Span)), .room = room};
 }

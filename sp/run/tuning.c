@@ -4,7 +4,6 @@
 
 #include "common/fail.h"
 #include "sp/run/stopwatch.h"
-#include "sp/solver/methods.h"
 
 enum { MOST_ROUNDS = 5, MOST_TRIAL_STEPS = 20 };
 
@@ -12,15 +11,15 @@ enum { MOST_ROUNDS = 5, MOST_TRIAL_STEPS = 20 };
 // end past the budget.
 static const double TRIAL_SECONDS = 0.02, BUDGET_SECONDS = 2;
 
-static Method method_of(Method method, const Candidate *candidate) {
+static MethodSettings method_of(MethodSettings method, const Candidate *candidate) {
   method.variant = candidate->variant;
   method.tile = candidate->tile;
   method.exchange = exchange_at(candidate->exchange);
   return method;
 }
 
-static void add_forms(Tuning *tuning, const Method *method, int exchange, const Backend *backend,
-                      const Decomposition *part) {
+static void add_forms(Tuning *tuning, const MethodSettings *method, int exchange,
+                      const Backend *backend, const Decomposition *part) {
   const Strategy *strategy = method->strategy;
   const int largest = backend->largest_tile;
   const int smallest = strategy->uses_tile ? SMALLEST_TILE : largest;
@@ -32,7 +31,7 @@ static void add_forms(Tuning *tuning, const Method *method, int exchange, const 
   }
 }
 
-Tuning tuning_for(Method method, const Backend *backend, const Decomposition *part,
+Tuning tuning_for(MethodSettings method, const Backend *backend, const Decomposition *part,
                   bool tries_exchanges) {
   Tuning tuning = {.seconds = NAN};
   int own = 0;
@@ -46,9 +45,9 @@ Tuning tuning_for(Method method, const Backend *backend, const Decomposition *pa
 }
 
 void tuning_plan(const Tuning *tuning, Solver *solver) {
-  const Method method = solver->method;
+  const MethodSettings method = solver->method;
   const Phases phases = solver->ledger.phases;
-  Path paths[AXES];
+  KernelPath paths[AXES];
   memcpy(paths, solver->paths, sizeof paths);
   for (int n = 0; n < tuning->count; n++) {
     solver_switch(solver, method_of(method, &tuning->candidates[n]));
@@ -81,7 +80,7 @@ static const Candidate *time_round(Tuning *tuning, Solver *solver, int steps) {
 }
 
 // Every decision rests on the slowest rank's times, which all ranks know.
-Method tuning_choose(Tuning *tuning, Solver *solver) {
+MethodSettings tuning_choose(Tuning *tuning, Solver *solver) {
   const double start = clock_seconds();
   if (team_any(isnan(if_resolved(TRIAL_SECONDS)))) {
     fail(EXIT_MACHINE, "--tune needs a finer clock than this machine has");

@@ -1,7 +1,7 @@
 // --tune: times a strategy's variants and tiles, and the exchanges, on the run's own problem.
 #pragma once
 
-#include "sp/solver/solver.h"
+#include "sp/solver/step.h"
 
 enum { MOST_CANDIDATES = 32 };
 
@@ -19,7 +19,7 @@ typedef struct {
 } Tuning;
 
 // The candidates all have the method's exchange, unless it `tries_exchanges`.
-Tuning tuning_for(Method method, const Backend *backend, const Decomposition *part,
+Tuning tuning_for(MethodSettings method, const Backend *backend, const Decomposition *part,
                   bool tries_exchanges);
 
 static inline bool tuning_tries_exchanges(const Tuning *tuning) {
@@ -32,4 +32,4 @@ void tuning_plan(const Tuning *tuning, Solver *solver);
 
 // All ranks call this together, and get the same answer. The solver's fields are overwritten, so
 // free it afterwards.
-Method tuning_choose(Tuning *tuning, Solver *solver);
+MethodSettings tuning_choose(Tuning *tuning, Solver *solver);

@@ -17,10 +17,8 @@ static inline int elimination_flops(bool has_coefficients) {
   return (has_coefficients ? 0 : COEFFICIENTS_FLOPS) + COLUMN_FLOPS + ELIMINATION_FLOPS;
 }
 
-// Only a CPU keeps what the update needs from the elimination.
 static inline int substitution_flops(const Backend *backend, bool updates_state) {
-  const int update = backend->uses_host_memory ? UPDATE_KEPT_FLOPS : UPDATE_FLOPS;
-  return SUBSTITUTION_FLOPS + (updates_state ? update : 0);
+  return SUBSTITUTION_FLOPS + (updates_state ? backend->update_flops : 0);
 }
 
 static inline int solve_flops(const Backend *backend, bool has_coefficients, bool updates_state) {

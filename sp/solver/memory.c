@@ -1,9 +1,8 @@
 // The solver's arrays: sized while it is planned, then allocated.
-#include "sp/solver/memory.h"
-
 #include <stdlib.h>
 
 #include "common/fail.h"
+#include "sp/solver/solver.h"
 
 // Each array is shifted by a different amount. Arrays that start at the same offset within a page
 // would compete for the same cache sets.

@@ -21,7 +21,7 @@ void solver_count_flops(Solver *solver, int flops_each, Box box) {
   solver->ledger.current->flops += flops_each * (double)box_points(box);
 }
 
-void solver_take_path(Solver *solver, int axis, Path path, Box lines) {
+void solver_take_path(Solver *solver, int axis, KernelPath path, Box lines) {
   path.threads = path.line_threads * (double)box_points(box_with(lines, 2, 0, 1));
   if (path.threads >= solver->paths[axis].threads) solver->paths[axis] = path;
   if (path.kind != GENERAL_PATH) return;
@@ -76,8 +76,8 @@ void solver_copy(Solver *solver, const char *phase, CopyJob job) {
   }
 }
 
-static Path line_path(const Solver *solver, const LineJob *job) {
-  return solver->backend.line_path ? solver->backend.line_path(job) : (Path){0};
+static KernelPath line_path(const Solver *solver, const LineJob *job) {
+  return solver->backend.line_path ? solver->backend.line_path(job) : (KernelPath){0};
 }
 
 static void condense(Solver *solver, CondenseJob job, int ends) {

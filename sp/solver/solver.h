@@ -1,11 +1,11 @@
-// One rank's fields and its time step.
+// One rank's fields, and the calls through which strategies and exchanges work on them.
 //
 // A solver is planned before it has any memory: it walks through one step in which no kernel runs,
 // and every request for an array only notes its size. So the memory and the phases that a plan
 // reports come from the code that later does the work.
 #pragma once
 
-#include "sp/messages/carrier.h"
+#include "sp/kernels/carrier.h"
 #include "sp/problem/decomposition.h"
 #include "sp/solver/ledger.h"
 
@@ -38,8 +38,6 @@ typedef struct {
   // Solves along the axes first to last, from `rhs` back into `rhs`. Whoever solves along z also
   // updates the state.
   void (*sweep)(Solver *solver, int first, int last);
-  // Optional: if the kernel depends on the length of the lines, a few words on it for the report.
-  const char *(*path)(const Backend *backend, int rows);
   const Route *routes[AXES];  // only of a strategy that takes one for each direction
   const char *(*lack)(void);  // optional: why this binary cannot run it, or null if it can
   // A strategy has both of these or neither. variant() lists the forms of its kernels, with the
@@ -61,6 +59,7 @@ typedef struct {
   void (*sweep)(Solver *solver, int axis);
 } Exchange;
 
+// The strategy, and everything else that decides how a step is computed.
 typedef struct {
   const Strategy *strategy;
   const Exchange *exchange;
@@ -71,7 +70,7 @@ typedef struct {
   int threads;  // of rank 0, so that all ranks plan alike
   ResidentLayout layout;
   int block;  // the planes that a strategy takes at a time, if it goes by blocks
-} Method;
+} MethodSettings;
 
 enum { WORK_ARRAYS = 3, MESSAGE_ARRAYS = 8 };
 
@@ -95,7 +94,7 @@ typedef struct {
 
 struct Solver {
   Backend backend;
-  Method method;
+  MethodSettings method;
   Constants constants;
   Decomposition part;
   Field state, forcing, rhs;
@@ -103,26 +102,18 @@ struct Solver {
   bool is_planning;
   // These are zero, except in a copy that one thread uses for its own blocks (see blocks.h).
   int worker, workers;
-  Path paths[AXES];  // of the last solve along each axis
-  Ledger ledger;     // after solver_plan(), it holds one step
+  KernelPath paths[AXES];  // of the last solve along each axis
+  Ledger ledger;           // after solver_plan(), it holds one step
 };
 
-// Needs no opened back end.
-Solver *solver_plan(const Problem *problem, Decomposition part, Backend backend, Method method);
+// The tables of sp/methods.c. Both functions return null past the last row.
+const Strategy *strategy_at(int index);
+const Exchange *exchange_at(int index);
+
 double solver_bytes(const Solver *solver);
 double solver_staging_bytes(const Solver *solver);
+void solver_allocate(Solver *solver);  // ends planning, and gives each array the size asked of it
 void solver_free(Solver *solver);
-
-// All ranks call these together, in this order; the last three as often as they like.
-void solver_set_up(Solver *solver);
-void solver_reset(Solver *solver);
-void solver_step(Solver *solver);
-Norms solver_norms(Solver *solver);
-
-// Switches to another tile size, variant or exchange. A step with that method must have been
-// planned, so that the arrays are long enough. A new variant may have another layout, so it
-// restarts from the initial state.
-void solver_switch(Solver *solver, Method method);
 
 // For strategies and exchanges:
 
@@ -138,7 +129,7 @@ void solver_count_flops(Solver *solver, int flops_each, Box box);
 
 // Notes the path of a solve of the lines in a box whose axes are permuted, and adds what that path
 // keeps in device memory to the phase that was entered last.
-void solver_take_path(Solver *solver, int axis, Path path, Box lines);
+void solver_take_path(Solver *solver, int axis, KernelPath path, Box lines);
 
 PointJob solver_point_job(const Solver *solver, Box box);
 

@@ -5,10 +5,7 @@
 #include <limits.h>
 
 #include "common/fail.h"
-#include "sp/blas/library.h"
 #include "sp/strategies/routes.h"
-
-enum { COPY_ARRAY = WORK_ARRAY + 1 };
 
 // A resident field and its copy, seen as matrices. The axes whose strides are less than the
 // source's pitch make up one row.
@@ -61,7 +58,7 @@ static LibraryCopy library_copy_of(Solver *solver, Field resident, int component
         from->stride[a] < pitch ? from->stride[a] * to_column : from->stride[a] / pitch * to_row;
     to.origin -= box.lo[a] * to.stride[a];
   }
-  field.copy = solver_field(solver, COPY_ARRAY, to);
+  field.copy = solver_field(solver, SOLVER_MAJOR_ARRAY, to);
   return field;
 }
 
@@ -74,7 +71,7 @@ static void move_in(const Solver *solver, const LibraryCopy *field) {
     MatrixJob job = field->there;
     job.from = corner(solver, &field->resident, m);
     job.to = corner(solver, &field->copy, m);
-    library_for(solver->backend.uses_host_memory)->move(&job);
+    solver->backend.blas->move(&job);
   }
 }
 
@@ -88,13 +85,13 @@ static void move_out(const Solver *solver, const LibraryCopy *rhs) {
                             .from_pitch = there->to_pitch,
                             .to_pitch = there->from_pitch,
                             .transposes = there->transposes};
-    library_for(solver->backend.uses_host_memory)->move(&back);
+    solver->backend.blas->move(&back);
   }
 }
 
 static void through_library(Solver *solver, int axis) {
-  // Planning comes here first. A binary without CUDA may still plan for a GPU.
-  if (solver->backend.uses_host_memory && !library_for(true)) {
+  // Planning comes here first. A back end that is not opened needs no library.
+  if (solver->backend.kernels && !solver->backend.blas) {
     fail(EXIT_BAD_INPUT,
          "strategy blas: this binary has cuBLAS alone, and the back end is cpu; run it on a GPU, "
          "or install OpenBLAS and rebuild with BLAS=1");
@@ -125,7 +122,7 @@ static void through_library(Solver *solver, int axis) {
 }
 
 static const char *lack(void) {
-  if (library_for(true) || library_for(false)) return NULL;
+  if (cpu_backend.blas || cuda_backend.blas) return NULL;
   return "this binary has no BLAS; add BLAS=1 to its make command, with OpenBLAS for the CPU";
 }
 

@@ -4,8 +4,8 @@
 #include "sp/strategies/routes.h"
 
 static void solve_block(Solver *solver, int axis, Box block) {
-  const Layout layout = structs_solver_major_layout(solver, block, axis);
-  const Lines lines = structs_lines_in(solver_block_field(solver, WORK_ARRAY + 1, layout), axis);
+  const Layout layout = lines_solver_major_layout(solver, block, axis);
+  const Lines lines = lines_in_field(solver_block_field(solver, SOLVER_MAJOR_ARRAY, layout), axis);
   structs_round_trip_of(solver, block, lines, solver->method.tile);
 }
 

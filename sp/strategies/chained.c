@@ -1,5 +1,5 @@
 // Tiled, but the right-hand side goes from one solver's layout straight to the next one's.
-#include "sp/structs.h"
+#include "sp/strategies/structs.h"
 
 static void sweep(Solver *solver, int first, int last) {
   int tile = solver->method.tile;
@@ -13,14 +13,14 @@ static void sweep(Solver *solver, int first, int last) {
     lines = next;
   }
   structs_transpose_out(solver, lines, tile);
-  structs_finish(solver, last);
+  finish_sweep(solver, last);
 }
 
 const Strategy chained_strategy = {
     .name = "chained",
     .summary = "copies by tiles from each solver's layout to the next: four transposes a step",
-    .solver = STRUCTS_SOLVER,
+    .solver = COMMON_SOLVER,
     .uses_tile = true,
     .layout = structs_layout,
-    .right_side = structs_right_side,
+    .right_side = right_side_with_coefficients,
     .sweep = sweep};

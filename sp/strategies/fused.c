@@ -2,7 +2,7 @@
 // copied. Each back end has its own kernels for this, and may have a layout that suits them.
 #include "common/fail.h"
 #include "sp/solver/job_flops.h"
-#include "sp/structs.h"
+#include "sp/strategies/structs.h"
 
 static const Variant *variant(const Backend *backend, int index) {
   for (const FusedVariant *row = backend->variants; row->variant.name; row++) {
@@ -28,7 +28,7 @@ static bool variant_applies(const Backend *backend, const Decomposition *part,
 
 // The variant that was asked for if it applies on this rank's GPU, and else the default.
 static const FusedVariant *active_variant(const Solver *solver) {
-  const Method *method = &solver->method;
+  const MethodSettings *method = &solver->method;
   const bool applies =
       variant_applies(&solver->backend, &solver->part, method->layout, method->variant);
   return &solver->backend.variants[applies ? method->variant : 0];
@@ -40,7 +40,7 @@ static const FusedVariant *owner_of_pass(const Solver *solver, int axis) {
   return takes(active, &solver->backend, &solver->part, axis) ? active : plain;
 }
 
-static Path path_along(const Solver *solver, int axis) {
+static KernelPath path_along(const Solver *solver, int axis) {
   return solver->backend.fused_path(&solver->backend, &solver->part, axis);
 }
 

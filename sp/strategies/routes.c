@@ -4,7 +4,7 @@ void routes_sweep(Solver *solver, int first, int last) {
   for (int axis = first; axis <= last; axis++) {
     solver->method.strategy->routes[axis]->solve(solver, axis);
   }
-  structs_finish(solver, last);
+  finish_sweep(solver, last);
 }
 
 Strategy routes_mix(const char *name, const Strategy *const parts[AXES]) {
@@ -24,11 +24,11 @@ static void in_place(Solver *solver, int axis) {
 }
 
 // The classic port, with one thread a point.
-static void by_points(Solver *solver, int axis) { structs_round_trip(solver, axis, 0); }
+static void by_points(Solver *solver, int axis) { lines_round_trip(solver, axis, 0); }
 
 // Reads and writes are both contiguous.
 static void by_tiles(Solver *solver, int axis) {
-  structs_round_trip(solver, axis, solver->method.tile);
+  lines_round_trip(solver, axis, solver->method.tile);
 }
 
 static const Route none = {.name = "none", .solve = in_place},

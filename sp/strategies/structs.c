@@ -1,6 +1,4 @@
-#include "sp/structs.h"
-
-enum { COEFFICIENT_ARRAY = WORK_ARRAY, SOLVER_MAJOR_ARRAY };
+#include "sp/strategies/structs.h"
 
 // With an odd number of rows a plane needs no padding, so a library can take all rows as one
 // matrix.
@@ -8,26 +6,23 @@ static Box with_odd_rows(Box box) {
   return box_with(box, Y, box.lo[Y], box.lo[Y] + (box_extent(&box, Y) | 1));
 }
 
-static int cache_line(const Solver *solver) {
-  return solver->backend.uses_host_memory ? CPU_CACHE_LINE : GPU_CACHE_LINE;
-}
-
 // i = 0 starts a cache line in every row, so that the kernels move whole cache lines.
 Layout structs_layout(const Solver *solver, Box box) {
   if (solver->method.layout == PLANAR_LAYOUT) {
-    return layout_planar(with_odd_rows(box), cache_line(solver));
+    return layout_planar(with_odd_rows(box), solver->backend.cache_line);
   }
-  box.hi[X] = box.lo[X] + (int)round_up((size_t)box_extent(&box, X), (size_t)cache_line(solver));
-  return layout_aligned(layout_structs(box), cache_line(solver));
+  box.hi[X] =
+      box.lo[X] + (int)round_up((size_t)box_extent(&box, X), (size_t)solver->backend.cache_line);
+  return layout_aligned(layout_structs(box), solver->backend.cache_line);
 }
 
 static Field coefficients(Solver *solver) {
   Layout planes = layout_solver_major_for(with_odd_rows(solver->part.own), AXES + MEDIUM_COMPONENTS,
-                                          Z, cache_line(solver));
+                                          Z, solver->backend.cache_line);
   return solver_field(solver, COEFFICIENT_ARRAY, planes);
 }
 
-void structs_right_side(Solver *solver, Box box) {
+void right_side_with_coefficients(Solver *solver, Box box) {
   PointJob job = solver_point_job(solver, box);
   job.out = coefficients(solver);
   solver_each_point(solver, "rhs", COMPUTE, RIGHT_SIDE, job,
@@ -40,22 +35,19 @@ Lines structs_resident(Solver *solver, int axis) {
                  field_from_component(all, AXES)};
 }
 
-// A CPU's threads share out the planes of lines. With those slowest, each thread has its own pages.
-Layout structs_solver_major_layout(const Solver *solver, Box box, int axis) {
-  const int components = COMPONENTS + COEFFICIENT_COMPONENTS;
-  return solver->backend.uses_host_memory
-             ? layout_solver_planes(box, components, axis, cache_line(solver))
-             : layout_solver_major_for(box, components, axis, cache_line(solver));
+Layout lines_solver_major_layout(const Solver *solver, Box box, int axis) {
+  const Backend *backend = &solver->backend;
+  return backend->solver_major(box, COMPONENTS + COEFFICIENT_COMPONENTS, axis, backend->cache_line);
 }
 
-Lines structs_lines_in(Field all, int axis) {
+Lines lines_in_field(Field all, int axis) {
   return (Lines){axis, all, field_from_component(all, COMPONENTS),
                  field_from_component(all, COMPONENTS + 1)};
 }
 
 Lines structs_solver_major(Solver *solver, int axis, int buffer) {
-  const Layout layout = structs_solver_major_layout(solver, solver->part.own, axis);
-  return structs_lines_in(solver_field(solver, SOLVER_MAJOR_ARRAY + buffer, layout), axis);
+  const Layout layout = lines_solver_major_layout(solver, solver->part.own, axis);
+  return lines_in_field(solver_field(solver, SOLVER_MAJOR_ARRAY + buffer, layout), axis);
 }
 
 static void copy_in(Solver *solver, const char *phase, Box box, Field rhs, Lines to, int tile) {
@@ -88,7 +80,7 @@ void structs_transpose_out(Solver *solver, Lines from, int tile) {
   copy_out(solver, solver->part.own, from, tile);
 }
 
-void structs_finish(Solver *solver, int last) {
+void finish_sweep(Solver *solver, int last) {
   if (last == Z) solver_update(solver, solver->part.own, solver->rhs);
 }
 
@@ -98,11 +90,6 @@ void structs_round_trip_of(Solver *solver, Box box, Lines lines, int tile) {
   copy_out(solver, box, lines, tile);
 }
 
-void structs_round_trip(Solver *solver, int axis, int tile) {
+void lines_round_trip(Solver *solver, int axis, int tile) {
   structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0), tile);
-}
-
-void structs_round_trips(Solver *solver, int first, int last, int tile) {
-  for (int axis = first; axis <= last; axis++) structs_round_trip(solver, axis, tile);
-  structs_finish(solver, last);
 }

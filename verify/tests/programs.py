@@ -142,14 +142,19 @@ def binary(build, letter="S"):
 
 
 def mutant_of(build, folder, name, old, new, occurrence=0):
-    """Built with one fault. The copy is links, to the objects too, so only that file compiles."""
+    return edited(build, folder, [(name, old, new, occurrence)])
+
+
+def edited(build, folder, edits):
+    """The copy is links, to the objects too, so only the edited files compile."""
     binary(build)
     left_out = shutil.ignore_patterns(".*", "bin", "results", "linked", "__pycache__")
     tree = shutil.copytree(ROOT, folder / "tree", ignore=left_out, copy_function=os.symlink)
-    text = (tree / name).read_text()
-    start = [found.start() for found in re.finditer(re.escape(old), text)][occurrence]
-    (tree / name).unlink()
-    (tree / name).write_text(text[:start] + new + text[start + len(old) :])
+    for name, old, new, occurrence in edits:
+        text = (tree / name).read_text()
+        start = [found.start() for found in re.finditer(re.escape(old), text)][occurrence]
+        (tree / name).unlink()
+        (tree / name).write_text(text[:start] + new + text[start + len(old) :])
     built = make("sp", "CLASS=S", *BUILDS[build], cwd=tree)
     assert built.returncode == 0, built.stderr
     return tree / "bin" / "sp.S.x"

@@ -202,27 +202,29 @@ INLINE void transpose_band(const Tile *tile, int first, int rows, const number *
   }
 }
 
+// The band to prefetch while the one at `first` is transposed. It may lie in the next tile.
+INLINE const number *const *band_ahead(const Tile *tile, const Tile *next, int first) {
+  const int ahead = first + BANDS_AHEAD * CPU_CACHE_LINE;
+  const int in_next = ahead - divide_up(tile->rows, CPU_CACHE_LINE) * CPU_CACHE_LINE;
+  if (in_next < 0) return tile->from + ahead;
+  return next->from + (in_next < next->rows ? in_next : 0);
+}
+
 static void transpose_tile(const Tile *tile, const Tile *next, bool streams) {
-  const int whole = tile->rows / CPU_CACHE_LINE * CPU_CACHE_LINE;
-  for (int first = 0, fetched = 0; first < tile->rows; first += CPU_CACHE_LINE) {
-    const int after = first + BANDS_AHEAD * CPU_CACHE_LINE,
-              end = divide_up(tile->rows, CPU_CACHE_LINE) * CPU_CACHE_LINE;
-    const number *const *ahead = after < end
-                                     ? tile->from + after
-                                     : next->from + (after - end < next->rows ? after - end : 0);
-    if (first == whole) {
-      transpose_band(tile, first, tile->rows - whole, ahead, false);
-    } else if (streams) {
-      // A short last band is written with ordinary stores, so its cache lines are prefetched.
-      for (; whole < tile->rows && fetched * whole < (first + CPU_CACHE_LINE) * tile->columns;
-           fetched++) {
-        prefetch(tile->to[fetched] + whole);
-      }
-      transpose_band(tile, first, CPU_CACHE_LINE, ahead, true);
-    } else {
-      transpose_band(tile, first, CPU_CACHE_LINE, ahead, false);
+  const int whole = tile->rows / CPU_CACHE_LINE * CPU_CACHE_LINE, rest = tile->rows - whole;
+  int fetched = 0;
+  for (int first = 0; first < whole; first += CPU_CACHE_LINE) {
+    if (!streams) {
+      transpose_band(tile, first, CPU_CACHE_LINE, band_ahead(tile, next, first), false);
+      continue;
     }
+    // A short last band is written with ordinary stores, which must read their cache lines. Each
+    // whole band prefetches an equal part of those.
+    const int due = rest ? divide_up((first + CPU_CACHE_LINE) * tile->columns, whole) : 0;
+    for (; fetched < due; fetched++) prefetch(tile->to[fetched] + whole);
+    transpose_band(tile, first, CPU_CACHE_LINE, band_ahead(tile, next, first), true);
   }
+  if (rest) transpose_band(tile, whole, rest, band_ahead(tile, next, whole), false);
 }
 
 static void move_tiles(const Tiling tiling, bool streams) {

@@ -18,7 +18,7 @@ static void run_in_class_groups(const FusedJob *job) {
 
 C_LINKAGE void cuda_run_plain(const FusedJob *job) {
   const int axis = job->first_axis;
-  const Path path = job->paths[axis];
+  const KernelPath path = job->paths[axis];
   if (box_points(job->points.box) == 0) return;
   if (path.kind == CLASS_GROUP) {
     run_in_class_groups(job);

@@ -6,7 +6,7 @@
 
 // Returns how many layers of bricks make a slab. A slab's three fields may fill only half of the L2
 // cache, since a large GPU's cache has two partitions, and data that both read is held twice.
-static int slab_layers(const Box &box, Path x_path) {
+static int slab_layers(const Box &box, KernelPath x_path) {
   const CudaLimits limits = cuda_limits();
   const Box layer = box_with(box, Z, 0, 2);
   size_t layers = limits.cache_bytes / 2 / (box_points(layer) * 3 * COMPONENTS * sizeof(number));

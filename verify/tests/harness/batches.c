@@ -13,12 +13,13 @@ int __wrap_batch_count(const Solver *solver, int axis) {
   return min_int((int)strtol(wanted, NULL, 10), divide_up(planes, 2));
 }
 
-PipelinePlan __real_pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads);
+PipelinePlan __real_pipeline_plan(const Decomposition *part, int axis, bool is_cached, int threads);
 
 // Both the planes and each plane's lines are split.
-PipelinePlan __wrap_pipeline_plan(const Decomposition *part, int axis, bool on_cpu, int threads) {
+PipelinePlan __wrap_pipeline_plan(const Decomposition *part, int axis, bool is_cached,
+                                  int threads) {
   const char *text = getenv("BATCHES");
-  if (!text) return __real_pipeline_plan(part, axis, on_cpu, threads);
+  if (!text) return __real_pipeline_plan(part, axis, is_cached, threads);
   const int wanted = (int)strtol(text, NULL, 10);
   return (PipelinePlan){min_int(wanted, box_extent(&part->own, across_axis(axis))),
                         min_int(wanted, divide_up(part->own.hi[X], CPU_CACHE_LINE))};

@@ -9,7 +9,7 @@
 // Coefficients `0` get a layout, and are never copied there.
 #include <stdlib.h>
 
-#include "sp/structs.h"
+#include "sp/strategies/structs.h"
 
 enum { RESIDENT = 0, RHS = 2, COEFFICIENTS_IN = 4, TILE = 6 };
 
@@ -19,11 +19,20 @@ static const char *mix_text(void) {
   return text;
 }
 
+// A layout that the product lacks: each row along x holds one component after another.
+static Layout rows(Box box) {
+  Layout layout = layout_structs(box);
+  layout.origin += (ptrdiff_t)(COMPONENTS - 1) * box.lo[X];
+  layout.stride[X] = 1;
+  layout.component = box_extent(&box, X);
+  return layout;
+}
+
 static Layout layout_for(int part, Box box, int axis) {
   // clang-format off
   switch (mix_text()[part]) {
     case 's': return layout_structs(box);
-    case 'r': return layout_rows(box);
+    case 'r': return rows(box);
     case 'b': return layout_bricks(box);
     case 'p': return layout_solver_major(box, COMPONENTS, Z);  // a plane for each component
     case 'x': return layout_solver_major(box, COMPONENTS, X);
@@ -75,14 +84,14 @@ static void solve(Solver *solver, int axis) {
 
 static void sweep(Solver *solver, int first, int last) {
   for (int axis = first; axis <= last; axis++) solve(solver, axis);
-  if (!updates_in_solve()) structs_finish(solver, last);
+  if (!updates_in_solve()) finish_sweep(solver, last);
 }
 
 static const Strategy mix = {.name = "mix",
                              .summary = "",
-                             .solver = STRUCTS_SOLVER,
+                             .solver = COMMON_SOLVER,
                              .layout = resident,
-                             .right_side = structs_right_side,
+                             .right_side = right_side_with_coefficients,
                              .sweep = sweep};
 
 const Strategy *__real_strategy_at(int index);

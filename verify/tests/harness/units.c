@@ -28,10 +28,6 @@ static void test_class_f_offsets(void) {
   Layout bricked = layout_bricks(box);
   EXPECT(bricked.size == structs.size);
   EXPECT(offset(bricked, 3, 7, 2000, 2557) == ((1279 * bricks + 1001) * bricks + 4) * 40 + 24 + 5);
-  Layout rows = layout_rows(box);
-  EXPECT(offset(rows, 0, -2, -2, -2) >= 0 && offset(rows, 4, 0, 2557, 2557) % 8 == 0);
-  EXPECT(offset(rows, 4, 2559, 2559, 2559) >= (ptrdiff_t)structs.size - 1);
-  EXPECT(offset(rows, 4, 2559, 2559, 2559) < (ptrdiff_t)rows.size);
   for (int axis = X; axis <= Z; axis++) {
     Layout major = layout_solver_major(interior, 8, axis);
     EXPECT(offset(major, 7, 2557, 2557, 2557) >= 8 * n * n * n - 1);

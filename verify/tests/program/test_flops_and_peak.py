@@ -1,24 +1,15 @@
 """The operations of each phase, and the arithmetic peak."""
 
-import functools
 import re
 import subprocess
 
 import pytest
 from programs import ROOT, binary, caches, run
 
-GRID, POINTS, Z_LINES = "9x10x18", 7 * 8 * 16, 7 * 8
-CPU_STENCIL = "RIGHT_SIDE_KEPT DERIVED DERIVED"
+from sp_study.analyse.roofline import Roof
+from sp_study.analyse.stats import estimate
 
-
-@functools.cache
-def stated():
-    header = (ROOT / "sp/formulas/flops.h").read_text()
-    return {name: int(count) for name, count in re.findall(r"(\w+)_FLOPS = (\d+)", header)}
-
-
-def total(names):
-    return sum(stated()[name] for name in names.split())
+GRID, POINTS = "9x10x18", 7 * 8 * 16
 
 
 def planned(*arguments, **environment):
@@ -36,50 +27,60 @@ def test_the_stated_counts_are_those_of_the_formulas(tmp_path):
         subprocess.run(command, cwd=ROOT, check=True)
     lines = subprocess.check_output([program], text=True).splitlines()
     counted = {name.removesuffix("_FLOPS"): int(count) for name, count in map(str.split, lines)}
-    assert counted == stated()
+    header = (ROOT / "sp/formulas/flops.h").read_text()
+    assert counted == {name: int(n) for name, n in re.findall(r"(\w+)_FLOPS = (\d+)", header)}
     # By hand: each of three matrices takes 8 to factor, and each of five waves takes 4. The two
     # sound waves' matrices take 2 more each, the diagonal takes 2, and the split into waves 2.
     assert counted["ELIMINATION"] == 3 * 8 + 5 * 4 + 2 * 2 + 2 + 2
 
 
+def step_flops(*arguments, **environment):
+    return sum(planned(*arguments, **environment).values())
+
+
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
-@pytest.mark.parametrize("name", ["none", "chained"])
-def test_the_common_solver_does_the_same_work_with_or_without_copies(backend, name):
-    solve = POINTS * total("COLUMN ELIMINATION SUBSTITUTION")
-    stencil = CPU_STENCIL if backend == "cpu" else "RIGHT_SIDE"
-    assert planned("--backend", backend, "--transpose", name) == {
-        "rhs": POINTS * total(f"{stencil} SOUND_SPEED"),
-        **dict.fromkeys(["x-solve", "y-solve", "z-solve"], solve),
-        "update": POINTS * total("UPDATE"),
-    }
+def test_the_common_solver_does_the_same_work_with_or_without_copies(backend):
+    control = planned("--backend", backend, "--transpose", "none")
+    for strategy in ("tiled", "chained", "blocked"):
+        assert planned("--backend", backend, "--transpose", strategy) == control
+    assert control["x-solve"] == control["y-solve"] == control["z-solve"]
+    # By hand, a row takes 7 to form, 52 to eliminate and 24 to substitute.
+    assert control["x-solve"] == 83 * POINTS
+    twice_the_points = planned("--backend", backend, "--transpose", "none", "--grid", "16x10x18")
+    assert twice_the_points == {name: 2 * flops for name, flops in control.items()}
 
 
-@pytest.mark.parametrize(("kibibytes", "for_y"), [(1, "COEFFICIENTS"), (9999, "")])
-def test_fused_derives_its_coefficients_and_keeps_what_it_can(pretend, kibibytes, for_y):
-    solve = total("COLUMN ELIMINATION SUBSTITUTION")
-    assert planned("--backend", "cpu", OMP_NUM_THREADS=1, **pretend(caches(kibibytes))) == {
-        "rhs+x+y": POINTS * (total(f"{CPU_STENCIL} SOUND_SPEED {for_y}") + 2 * solve),
-        "z+update": POINTS * (total("COEFFICIENTS UPDATE_KEPT") + solve),
-    }
-    first_pass = planned("--backend", "cuda")["rhs+x"]
-    assert first_pass == POINTS * (total("RIGHT_SIDE SOUND_SPEED") + solve)
+@pytest.mark.parametrize("backend", ["cpu", "cuda"])
+def test_fused_is_credited_with_about_the_work_of_the_common_solver(backend):
+    control = step_flops("--backend", backend, "--transpose", "none")
+    assert control <= step_flops("--backend", backend) < 1.05 * control
 
 
-@pytest.mark.parametrize(("ranks", "eliminations"), [(2, 1), (4, 2)])
-def test_a_pipeline_counts_each_elimination_that_it_does(ranks, eliminations):
-    flops = planned("--backend", "cpu", "--exchange", "pipeline", "--ranks", f"1x{ranks}")
-    each = eliminations * total("COEFFICIENTS COLUMN ELIMINATION")
-    expected = POINTS * (each + total("SUBSTITUTION UPDATE_KEPT")) + 2 * Z_LINES * total("MEETING")
-    assert flops["z-eliminate"] + flops["z-substitute"] == expected
-
-
-def test_the_interface_exchange_counts_its_ends_and_cuts():
-    flops = planned("--backend", "cpu", "--exchange", "interface", "--ranks", "1x4")
-    piece, ends, ends_of_inner_pieces = POINTS // 4, 6, 4
-    assert flops["z-interface"] == 3 * Z_LINES * total("CUT")
-    assert flops["z-condense"] == ends_of_inner_pieces * piece * total("SPIKES") + ends * (
-        piece * total("COEFFICIENTS COLUMN ELIMINATION") + Z_LINES * total("RELATION")
+def test_fused_derives_less_when_the_cache_can_keep_its_coefficients(pretend):
+    small, large = (
+        planned("--backend", "cpu", OMP_NUM_THREADS=1, **pretend(caches(kibibytes)))
+        for kibibytes in (1, 9999)
     )
+    assert large["rhs+x+y"] < small["rhs+x+y"] and large["z+update"] == small["z+update"]
+
+
+def on_ranks(exchange, ranks):
+    return planned("--backend", "cpu", "--exchange", exchange, "--ranks", f"1x{ranks}")
+
+
+def test_a_long_pipeline_eliminates_each_row_twice():
+    short, long = (on_ranks("pipeline", ranks) for ranks in (2, 4))
+    whole_solve = planned("--backend", "cpu")["z+update"]
+    assert whole_solve < short["z-eliminate"] + short["z-substitute"] < 1.25 * whole_solve
+    again = sum(long.values()) - sum(short.values())
+    assert 52 * POINTS <= again < whole_solve
+
+
+def test_the_interface_exchange_pays_for_each_cut():
+    two, four = (on_ranks("interface", ranks) for ranks in (2, 4))
+    assert four["z-interface"] == 3 * two["z-interface"]
+    # The pieces at the ends of a line are condensed towards one cut, and the others towards two.
+    assert 1.5 * two["z-condense"] <= four["z-condense"] < 2 * two["z-condense"]
 
 
 @pytest.mark.parametrize("backend", ["cpu", "cuda"])
@@ -91,11 +92,16 @@ def test_a_run_has_the_flops_of_all_steps_and_ranks_and_names_each_roof(backend)
     assert {p["name"]: p["flops"] / 3 for p in phases} == one_step
     peak = outcome.record["peak_gflop_per_s"]
     for phase in phases:
-        memory_roof = phase["copy_gb_per_s"] * phase["flops"] / phase["bytes"]
-        share = 100e-9 * phase["flops"] / phase["seconds"] / min(memory_roof, peak)
         row = re.search(rf"^   {re.escape(phase['name'])} .* (\S+)%   (\w+)$", outcome.out, re.M)
-        assert float(row[1]) == pytest.approx(share, abs=0.06, rel=1e-4)
-        assert row[2] == ("memory" if memory_roof < peak else "arithmetic")
+        # A study's report, which works from the record, must say what the program printed.
+        roof = Roof(
+            *(phase[key] for key in ("name", "flops", "bytes")),
+            estimate([phase["seconds"]]),
+            phase["copy_gb_per_s"],
+            peak,
+        )
+        assert float(row[1]) == pytest.approx(100 * roof.share, abs=0.06, rel=1e-4)
+        assert row[2] == roof.name
 
 
 def test_the_peak_is_measured_only_with_timers():

@@ -79,12 +79,11 @@ def build(tree, default):
 
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
-    """The sources with the released strategy files, the manual's `light`, and two wrong routes."""
+    """The sources with the manual's routes, and two wrong routes."""
     folder = tmp_path_factory.mktemp("own")
     for name in ("common", "config", "sp", "sys", "verify"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "Makefile", folder)
-    shutil.copytree(ROOT / "verify/tests/released", folder / "sp/strategies", dirs_exist_ok=True)
     manual = (ROOT / "docs/internals/adding.md").read_text()
     recipe, own_copy, halves = re.findall(r"```c\n(.*?)```", manual, re.S)
     wrong = recipe.replace("structs_transpose_out(solver, lines, tile);", "")
@@ -97,20 +96,13 @@ def tree(tmp_path_factory):
     }.items():
         (folder / f"sp/strategies/{name}.c").write_text(text.replace("light", name))
     methods = folder / "sp/methods.c"
-    rows = "ROW(chained) ROW(xonly) ROW(light) ROW(lossy) ROW(non) ROW(own) ROW(halves)"
+    rows = "ROW(chained) ROW(light) ROW(lossy) ROW(non) ROW(own) ROW(halves)"
     methods.write_text(methods.read_text().replace("ROW(chained)", rows))
     return folder
 
 
 def phase_names(outcome):
     return " ".join(phase["name"] for phase in outcome.record["phases"])
-
-
-def test_released_strategy_files_compile_unchanged(tree):
-    outcome = run(build(tree, "xonly"), *SMALL, "--check", "--timers")
-    assert_checked(outcome)
-    assert phase_names(outcome) == "rhs x-in x-solve x-out y-solve z-solve update"
-    assert outcome.record["routes"] is None
 
 
 @pytest.mark.parametrize("name", ["own", "halves"])

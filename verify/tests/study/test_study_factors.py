@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 from made_up_studies import CONTROL, round_trips, write_case
-from programs import mutant_of
+from programs import edited
 from study_helpers import (
     ROOT,
     SP_STUDY,
@@ -340,13 +340,26 @@ ROW = """    Factor("colour", METHOD, "colour", "{}", "colour", "grey", study_ke
 PARTING"""
 
 
-# A variable of the environment stands in for the option's field, so that one file changes.
-C_ROW = """ROW(COLOUR, "--colour", "NAME", "a colour", setenv("COLOUR", value, 1), \\
-  json_string(json, "colour", getenv("COLOUR") ? getenv("COLOUR") : "grey")) ROW(HELP,"""
+# Each line goes before the given text. A variable of the environment stands in for the field.
+COLOUR = 'getenv("COLOUR") ? getenv("COLOUR") : "grey"'
+C_LINES = [
+    ("sp/run/options.c", '{"--help", NULL', '{"--colour", "NAME", "a colour"},'),
+    (
+        "sp/run/options.c",
+        'if (is(name, "--isa"))',
+        'if (is(name, "--colour")) setenv("COLOUR", value, 1);',
+    ),
+    ("sp/report/record_case.c", "#include <stdio.h>", "#include <stdlib.h>\n"),
+    (
+        "sp/report/record_case.c",
+        'json_string(json, "isa"',
+        f'json_string(json, "colour", {COLOUR});',
+    ),
+]
 
 
-def test_a_new_option_takes_one_row_in_c_and_one_in_python(tmp_path):
-    program = mutant_of("bare", tmp_path, "sp/run/options.c", "ROW(HELP,", C_ROW)
+def test_the_manual_s_recipe_for_a_new_option(tmp_path):
+    program = edited("bare", tmp_path, [(file, at, line + at, 0) for file, at, line in C_LINES])
     package = shutil.copytree(ROOT / "sys", tmp_path / "sys") / "sp_study/factors.py"
     package.write_text(package.read_text().replace("]\n\nPARTING", ROW))
     site = {"bindir": str(program.parent)}

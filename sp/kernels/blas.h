@@ -18,8 +18,3 @@ typedef struct {
 } Library;
 
 C_LINKAGE const Library cpu_library __attribute__((weak)), cuda_library __attribute__((weak));
-
-// Null if the back end has none.
-static inline const Library *library_for(bool uses_host_memory) {
-  return uses_host_memory ? &cpu_library : &cuda_library;
-}

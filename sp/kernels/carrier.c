@@ -1,4 +1,4 @@
-#include "sp/messages/carrier.h"
+#include "sp/kernels/carrier.h"
 
 static const Carrier mpi_carrier = {.start = team_start_messages, .finish = team_finish_messages};
 

@@ -1,4 +1,4 @@
-#include "sp/solver/solver.h"
+#include "sp/solver/step.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -6,7 +6,6 @@
 #include "common/fail.h"
 #include "common/team.h"
 #include "sp/solver/halo.h"
-#include "sp/solver/memory.h"
 
 // The points whose stencils need nothing from other ranks.
 static Box inner_box(const Decomposition *part) {
@@ -32,11 +31,11 @@ static void right_side_of_shell(Solver *solver, Box inner) {
 }
 
 // The right-hand side of the inner points is formed while the halo travels, and that of the shell
-// around them afterwards. A CPU does without this overlap if y is cut. Its x solve fills a vector
-// with lines that are neighbours along y, and a thin shell would leave most lanes idle.
+// around them afterwards. A back end that would be slow on so thin a shell does without this
+// overlap.
 static void swap_halo_and_form_right_side(Solver *solver) {
   halo_start(solver);
-  if (solver->backend.uses_host_memory && is_cut(&solver->part, Y)) {
+  if (solver->backend.needs_wide_boxes && is_cut(&solver->part, Y)) {
     halo_finish(solver);
     solver->method.strategy->right_side(solver, solver->part.own);
     return;
@@ -77,7 +76,8 @@ static PointJob sums_job(Solver *solver, int k) {
   return job;
 }
 
-Solver *solver_plan(const Problem *problem, Decomposition part, Backend backend, Method method) {
+Solver *solver_plan(const Problem *problem, Decomposition part, Backend backend,
+                    MethodSettings method) {
   Solver *solver = allocate_or_fail(1, sizeof *solver);
   solver->backend = backend;
   solver->method = method;
@@ -116,7 +116,7 @@ void solver_reset(Solver *solver) {
   solver->backend.kernels->each_point(SET_INITIAL, &job);
 }
 
-void solver_switch(Solver *solver, Method method) {
+void solver_switch(Solver *solver, MethodSettings method) {
   const bool may_change_layout = method.variant != solver->method.variant;
   solver->method = method;
   if (!may_change_layout) return;
