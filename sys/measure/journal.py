@@ -5,19 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from measure.folder import Folder
 from measure.shell import Shell
-from sp_launch import logs
+from sp_launch import commands
 
 NO_TIME = "did not fit the time"
 # A command has hung when it takes this much longer than it should.
 PATIENCE_FACTOR, PATIENCE_SECONDS = 3, 30
 # When the time budget runs out, a command gets only this much extra, to allow for a slow start.
 LAST_PATIENCE_SECONDS = 5
-MOST_OUTPUT_BYTES = 1 << 20
 
 
 class NotRun(Exception):
@@ -35,17 +34,10 @@ class Failed(Exception):
 
 
 @dataclass
-class Command:
-    words: list[str]
-    log: Path
-    variables: dict[str, str] = field(default_factory=dict)
-    folder: Path | None = None  # where it runs; by default the log's folder, without inputsp.data
+class Command(commands.Command):
     estimate: float = 0  # the expected seconds, or zero if they are unknown
     may_hang: bool = True
     skip_patterns: tuple[str, ...] = ()  # patterns in the output which mean that it cannot run here
-
-    def __str__(self) -> str:
-        return logs.command_line(self.words, self.variables)
 
 
 @dataclass
@@ -116,26 +108,20 @@ class Journal:
         self.require(command.estimate)
         hung = self.shell.now() + PATIENCE_FACTOR * command.estimate + PATIENCE_SECONDS
         start, until = self.shell.now(), min(hung, self.end) if command.may_hang else self.end
-        log, heading = command.log, f"$ {command}\n".encode(errors="replace")
-        log.parent.mkdir(parents=True, exist_ok=True)
-        log.write_bytes(heading)
-        folder = command.folder or log.parent
-        status = self.shell.execute(command.words, command.variables, folder, log, until)
-        if status is None:
+        ending = self.shell.execute(command, until)
+        if ending.status is None:
             overrun = until - start - PATIENCE_FACTOR * command.estimate
             has_hung = until < self.end or (command.estimate and overrun > LAST_PATIENCE_SECONDS)
             if self.shell.stop_signal or not has_hung:
                 cause = "interrupted" if self.shell.stop_signal else "stopped when the time ran out"
-                raise OutOfTime(f"{cause}; log: {log.relative_to(self.folder.path)}")
+                raise OutOfTime(f"{cause}; log: {command.log.relative_to(self.folder.path)}")
             raise Failed(f"hung, and was stopped after {until - start:.0f} s", command)
-        with log.open("rb") as file:
-            output = file.read(MOST_OUTPUT_BYTES)[len(heading) :].decode(errors="replace")
         for pattern in command.skip_patterns:
-            if found := re.search(pattern, output):
+            if found := re.search(pattern, ending.output):
                 raise NotRun(found[0])
-        if status:
-            raise Failed(f"{logs.ending(status)}: {logs.complaint(output)}", command)
-        return output
+        if ending.status:
+            raise Failed(f"{ending.cause}: {ending.complaint}", command)
+        return ending.output
 
 
 def say(text: str) -> None:

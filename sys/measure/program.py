@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -158,12 +157,11 @@ class Program:
     def _make(self, letter: str, settings: dict[str, str]) -> None:
         # As in NPB, a relative BINDIR starts from sp/.
         chosen = {"CLASS": letter, "BINDIR": str(".." / self.options.bindir), **settings}
-        words = [self.options.make, f"-j{self.journal.shell.cores()}", "sp"]
-        words += map("=".join, chosen.items())
-        # The user's variables follow " -- ". What precedes it names a job server that is closed.
-        given = "".join(f" {os.environ.get('MAKEFLAGS', '')}".partition(" -- ")[1:])
-        log = self.journal.new_log(letter, "make")
-        self.journal.run(Command(words, log, {"MAKEFLAGS": given}, ROOT, may_hang=False))
+        log, jobs = self.journal.new_log(letter, "make"), self.journal.shell.cores()
+        words = list(map("=".join, chosen.items()))
+        command = Command.to_build(ROOT, words, log, jobs, self.options.make)
+        command.may_hang = False
+        self.journal.run(command)
         self.settings = settings
         self.checksums[letter] = checksum(self._path(letter))
 

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from sp_launch import openmp
-from sp_launch.processes import POLL_SECONDS, CannotStart, catch_stop_signals, running
-
-SECONDS_TO_STOP = 1
+from sp_launch.commands import Command, Ending
+from sp_launch.processes import Limit, catch_stop_signals
 
 
 class Shell:
@@ -36,23 +33,11 @@ class Shell:
         found = shutil.which(program)
         return found and str(Path(found).absolute())
 
-    def execute(
-        self, words: list[str], variables: dict[str, str], folder: Path, log: Path, until: float
-    ) -> int | None:
-        """Runs the command and returns its exit status, or None if it had to be stopped."""
-        with log.open("a") as output:
-            try:
-                # It gets its own session, or Ctrl-C would kill it and look like a failure.
-                with running(
-                    words, variables, folder, output, SECONDS_TO_STOP, own_session=True
-                ) as process:
-                    while not self.stop_signal and self.now() < until:
-                        with suppress(subprocess.TimeoutExpired):
-                            return process.wait(POLL_SECONDS)
-            except CannotStart as error:
-                print(f"error: {error}", file=output)
-                return 127
-        return None
+    def execute(self, command: Command, until: float) -> Ending:
+        def is_reached() -> bool:
+            return bool(self.stop_signal) or self.now() >= until
+
+        return command.run(Limit(is_reached=is_reached, seconds_to_stop=1))
 
 
 def _core(cpu: int) -> str:

@@ -29,8 +29,7 @@ SLURM_PLUGINS = {Mpi.OPEN_MPI: "pmix", Mpi.MPICH: "pmi2", Mpi.MVAPICH: "pmi2"}
 
 
 def mpi_named(library: str | None) -> Mpi:
-    # A binary of version 1.0 does not name its library.
-    return next(mpi for mpi in Mpi if mpi.value in (library or Mpi.OPEN_MPI.value).upper())
+    return next(mpi for mpi in Mpi if mpi.value in (library or "").upper())
 
 
 def default_launcher(

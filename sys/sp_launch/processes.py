@@ -6,11 +6,11 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import FrameType
-from typing import IO, Any
+from typing import IO, NamedTuple
 
 from sp_launch.openmp import THREADS
 
@@ -19,8 +19,12 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR2)
 POLL_SECONDS = 0.1
 
 
-class CannotStart(Exception):
-    pass
+class Limit(NamedTuple):
+    """When a command is stopped: after so many seconds, or as soon as the function says so."""
+
+    seconds: float | None = None
+    is_reached: Callable[[], object] | None = None
+    seconds_to_stop: float = 5
 
 
 def catch_stop_signals(handler: Callable[[int, FrameType | None], None]) -> None:
@@ -40,17 +44,15 @@ def environment(variables: dict[str, str]) -> dict[str, str]:
     return {**inherited, **variables}
 
 
-@contextmanager
-def running(
+def execute(
     words: list[str],
     variables: dict[str, str],
     folder: Path,
-    log: IO[Any],
-    seconds_to_stop: float,
-    own_session: bool = False,
-    inherited: tuple[int, ...] = (),
-) -> Iterator[subprocess.Popen[bytes]]:
-    """Starts the command, and stops it if it is still running when the block is left."""
+    log: IO[str],
+    limit: Limit,
+    inherited: tuple[int, ...],
+) -> int | None:
+    """Returns the command's exit status, or None if it had to be stopped."""
     try:
         process = subprocess.Popen(
             words,
@@ -59,16 +61,25 @@ def running(
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=own_session,
+            # If the caller decides when it stops, Ctrl-C must not kill it and look like a failure.
+            # Otherwise it stays in our session, where a scheduler's kill and Ctrl-Z reach it.
+            start_new_session=bool(limit.is_reached),
             pass_fds=inherited,
         )
     except OSError as error:
-        raise CannotStart(f"cannot start {words[0]}: {error.strerror}") from error
+        print(f"error: cannot start {words[0]}: {error.strerror}", file=log, flush=True)
+        return 127
     try:
-        yield process
+        with suppress(subprocess.TimeoutExpired):
+            if not limit.is_reached:
+                return process.wait(limit.seconds)
+        while limit.is_reached and not limit.is_reached():
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(POLL_SECONDS)
+        return None
     finally:
         if process.poll() is None:
-            _stop(process, seconds_to_stop)
+            _stop(process, limit.seconds_to_stop)
 
 
 def _stop(process: subprocess.Popen[bytes], seconds: float) -> None:

@@ -5,6 +5,7 @@ from sp_study.errors import StudyError, unknown
 from sp_study.factors import OF_THE_TILE
 
 EVERY_CASE = "all"
+# A report needs no binary, and a strategy must keep its place, colour and line from paper to paper.
 FIRST_STRATEGIES = ["fused", "none", "naive", "tiled", "chained", "blas", "blocked"]
 
 

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from sp_study.analyse.break_even import Gain, gains_among
 from sp_study.analyse.choice import best_tiles
 from sp_study.analyse.fairness import Duel, first_withheld
 from sp_study.analyse.mixes import Mix, best_mixes
 from sp_study.analyse.more_runs import Advice, runs_to_part, would_decide
-from sp_study.analyse.samples import Experiment, Sample, grouped
+from sp_study.analyse.samples import Experiment, Sample, differences, grouped
 from sp_study.analyse.stats import FASTER, FEWEST_FOR_INTERVAL
 from sp_study.analyse.transposes import TransposeCost, transposes_among
 from sp_study.errors import StudyError, unknown
-from sp_study.factors import CONTROL
+from sp_study.factors import CONDITION, CONTROL, in_role
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,31 @@ class Ranking:
             f"The fastest is undecided: the interval of {first.label} overlaps that of {listed}.",
             Advice(f"{what_would_part(first, others).capitalize()}."),
         ]
+
+
+class LayoutContest(NamedTuple):
+    leader: Sample
+    rival: Sample
+
+    @property
+    def winner(self) -> str | None:
+        return self.leader.layout if Duel(*self).verdict == FASTER else None
+
+
+def layout_contest(fastest_first: list[Sample], of_fused: bool) -> LayoutContest | None:
+    """Returns the fastest pair of cases that differ in layout but ran under the same conditions.
+
+    Both are of fused, or both of the other strategies. Otherwise a layout could win because of its
+    solver, its build or its launcher.
+    """
+    entrants = [s for s in fastest_first if s.layout and s.has_own_solver == of_fused]
+    contests = (
+        LayoutContest(leader, rival)
+        for leader in entrants
+        for rival in entrants
+        if rival.layout != leader.layout and not differences([leader, rival], in_role(CONDITION))
+    )
+    return next(contests, None)
 
 
 def what_would_part(leader: Sample, others: list[Sample]) -> str:

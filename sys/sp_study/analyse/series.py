@@ -72,24 +72,13 @@ class DirectionSweep:
         return Sweep(self.title, self.curves).samples
 
 
-def layout_of(sample: Sample) -> str | None:
-    """Returns the resident layout, or None for another program or a strategy that has its own.
-
-    A record that does not name its layout had the default one.
-    """
-    if sample.is_imported or sample.has_own_solver:
-        return sample.layout
-    layout: str | None = sample.records[0].case.get(LAYOUT.key, LAYOUT.default)
-    return layout
-
-
 def by_layout(curves: list[Curve]) -> dict[str, list[Curve]]:
     """Groups the curves by layout.
 
     A curve without a layout is in every group. Unless there are several layouts, the result is one
     group with an empty name.
     """
-    found = set(filter(None, (layout_of(curve.samples[-1]) for curve in curves)))
+    found = set(filter(None, (curve.samples[-1].layout for curve in curves)))
     layouts = sorted(found, key=lambda name: (name != LAYOUT.default, name))
     return {layout: in_layout(curves, layout) for layout in (layouts if len(found) > 1 else [""])}
 
@@ -106,7 +95,7 @@ def in_layout(curves: list[Curve], layout: str) -> list[Curve]:
         if curve.samples[-1].has_own_solver
         else replace(curve, label=curve.label.replace(f", {LAYOUT.words(layout)}", ""))
         for curve in curves
-        if layout_of(curve.samples[-1]) in (layout, None)
+        if curve.samples[-1].layout in (layout, None)
     ]
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import median
+
+from scipy.stats import binom
 
 FEWEST_FOR_INTERVAL = 6
 FASTER, SLOWER, UNDECIDED = "faster", "slower", "undecided"
@@ -41,18 +44,14 @@ def median_known(values: Iterable[float | None]) -> float | None:
     return median(known) if known else None
 
 
+@cache
 def order_of_bound(n: int) -> int:
     """The largest k for which the k-th value from each end holds the median with 95% or more.
 
     The number of values below the true median is binomial(n, 1/2), whatever their
-    distribution. Integers keep the sums exact. Zero means that no k will do.
+    distribution. Zero means that no k will do.
     """
-    k, ways, tail, total = 0, 1, 1, 2**n
-    while 40 * tail <= total:
-        ways = ways * (n - k) // (k + 1)
-        tail += ways
-        k += 1
-    return k
+    return int(binom.ppf(0.025, n, 0.5))
 
 
 def verdict(subject: Estimate, baseline: Estimate) -> str:

@@ -13,14 +13,13 @@ from sp_study.files import read_text
 from sp_study.records import importer
 from sp_study.records.record import MANIFEST
 from sp_study.run import batch
-from sp_study.run.dry_run import list_cases
 from sp_study.run.folder import locked, open_folder
 from sp_study.run.preflight import check_this_machine, lack_of_gpu_code, refuse_other_variables
 from sp_study.run.prepare import prepare
 from sp_study.run.provenance import Request, keep_provenance
 from sp_study.run.runner import execute
 from sp_study.run.schedulers import queued_jobs
-from sp_study.run.status import print_status
+from sp_study.run.status import list_cases, print_status
 
 
 def _study(options: Namespace, command: str, *own_options: str) -> tuple[Study, Request]:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from sp_launch import openmp
+from sp_launch.commands import Command
 from sp_launch.files import checksum
-from sp_launch.processes import environment
+from sp_launch.processes import Limit, environment
 from sp_study.define.simulator import platform_of, simulator
 from sp_study.define.source_trees import TreeState, keep_state, kept_state, state_of
 from sp_study.define.study_file import Study
@@ -21,7 +22,6 @@ from sp_study.errors import StudyError, note
 from sp_study.files import checkout, private_folder, read_json
 from sp_study.problems import CLASSES, Problem, class_that_holds
 from sp_study.records.record import SIMULATED_NETWORK, source_of
-from sp_study.records.upgrade import upgraded
 
 # The record of a dry run.
 Plan = dict[str, Any]
@@ -137,6 +137,8 @@ class Binaries:
         return wanted
 
     def listed(self, npb_class: str, option: str, backend: str) -> list[str]:
+        if npb_class not in self.facts:  # so that a binary that is too old is told so first
+            self.plan(npb_class, ["--backend", "cpu"])
         listing = self._ask(npb_class, [option, "--backend", backend], self._folder)
         return [line.split()[0] for line in listing.splitlines() if line.strip()]
 
@@ -149,7 +151,12 @@ class Binaries:
             self._ask(
                 npb_class, [*options, "--dry-run", "--json", "plan.json"], Path(scratch), threads
             )
-            plan = upgraded(read_json(Path(scratch, "plan.json")))
+            plan = read_json(Path(scratch, "plan.json"))
+        if "case" not in plan:
+            raise StudyError(
+                f"{binary_name(npb_class)} is of version {plan.get('version')}, and sp-study runs "
+                "1.2.0 or later; build it again and use a new --out folder. Its records still open"
+            )
         self.facts[npb_class] = plan["build"]
         return plan
 
@@ -249,14 +256,7 @@ class Binaries:
 
 def _build(clone: Path, variables: list[str], bindir: Path) -> None:
     note(f"building {shlex.join(variables)}")
-    jobs = min(os.cpu_count() or 1, 8)
-    made = subprocess.run(
-        ["make", f"-j{jobs}", "sp", *variables, f"BINDIR={bindir}", f"{bindir}/{INPUTS}"],
-        cwd=clone,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        errors="replace",
-    )
-    if made.returncode != 0:
-        raise StudyError(f"`make sp {shlex.join(variables)}` failed:\n{made.stdout[-3000:]}")
+    words, jobs = [*variables, f"BINDIR={bindir}", f"{bindir}/{INPUTS}"], os.cpu_count() or 1
+    made = Command.to_build(clone, words, bindir / "make.log", min(jobs, 8)).run(Limit())
+    if made.status:
+        raise StudyError(f"`make sp {shlex.join(variables)}` failed:\n{made.output[-3000:]}")

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializerFunctionWrapHandler, WrapSerializer
 
 from sp_launch import openmp
-from sp_study.define.binaries import Binaries, Plan, binary_key, binary_name, build_folder
+from sp_study.define.binaries import Binaries, Plan, binary_key, build_folder
 from sp_study.define.study_file import Matrix, Site, Study
 from sp_study.define.values import PLACEHOLDER, Item, in_file_name
 from sp_study.errors import StudyError, in_matrix, note, unknown
@@ -260,7 +260,7 @@ def _combinations(matrix: Matrix, binaries: Binaries) -> Iterator[Case]:
         workers = product(_or_none(thread_counts), matrix.ranks)
         for base, (threads, ranks) in product(_problems(matrix, backend), workers):
             if matrix.weak:
-                ranks = ranks if len(ranks) == 2 else _rank_grids(ranks[0])[0]
+                ranks = ranks if len(ranks) == 2 else _squarest_rank_grid(ranks[0])
                 base = _grown(base, ranks, threads or 1)
             yield from _methods(matrix, binaries, base, backend, threads, ranks)
 
@@ -319,10 +319,9 @@ def _grown(base: Problem, ranks: tuple[int, ...], threads: int) -> Problem:
     return _problem_on((nx, ny * ranks[0], nz * ranks[1] * threads))
 
 
-def _rank_grids(count: int) -> list[tuple[int, int]]:
-    """Every way to arrange the ranks, the squarest first."""
-    narrow = [(py, count // py) for py in range(isqrt(count), 0, -1) if count % py == 0]
-    return narrow + [(pz, py) for py, pz in narrow if py != pz]
+def _squarest_rank_grid(count: int) -> tuple[int, int]:
+    along_y = max(n for n in range(1, isqrt(count) + 1) if count % n == 0)
+    return along_y, count // along_y
 
 
 def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
@@ -330,58 +329,63 @@ def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
         # Mixes and blas are left for the benchmark to check. It explains how to build with a BLAS.
         if name not in [*offered, "all", "blas"] and "," not in name:
             raise StudyError(unknown("strategy", name, [*offered, "all", 'a mix "X,Y,Z"']))
-    return [each for name in matrix.strategies for each in (offered if name == "all" else [name])]
+    meanings = {"all": offered} | {",".join([name] * 3): [name] for name in offered}
+    return [each for name in matrix.strategies for each in meanings.get(name, [name])]
 
 
 def _settle(case: Case, binaries: Binaries) -> Case:
-    """Have the benchmark check the case, and drop the settings that do not affect it."""
-    given = case.levels
-    # Only fused chooses a layout. The others' default is left unset, as their older cases have it.
-    unset = ["auto"] if case.strategy == "fused" else ["auto", LAYOUT.default]
-    if given.get(LAYOUT) in unset:
-        del given[LAYOUT]
-    if TUNE in given:  # --tune chooses the tile and the variant, so neither may be given
-        given = {factor: value for factor, value in given.items() if factor not in (TILE, VARIANT)}
-    # The benchmark may refuse a setting that has no effect, so a first plan has only pinned ones.
-    first = case.having({factor: value for factor, value in given.items() if factor.is_pinned})
-    plan = _plan(first, binaries)
-    if given.get(LAYOUT, LAYOUT.default) != LAYOUT.default and LAYOUT.key not in plan:
-        raise StudyError(
-            f"case {case.name}: {binary_name(case.binary)} is older than the option --layout; "
-            f'use a newer binary, or set layouts = ["{LAYOUT.default}"]'
-        )
-    levels = {f: plan["case"][f.key] for f in SWEPT if f.is_pinned and TUNE not in given} | given
-    levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
-    if not all(factor.is_pinned for factor in levels):
-        plan = _plan(case.having(levels), binaries)
-        levels = {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
-    if TUNE in levels and len(plan["tuning"]["candidates"]) == 1:
+    """Has the benchmark check the case, and returns it with the settings that will take effect.
+
+    Cases that differ only in a setting without effect thus become equal, and run once.
+    """
+    levels, plan = _levels_in_effect(case, binaries)
+    if TUNE in levels and len(plan["tuning"]["candidates"]) == 1:  # there is nothing to choose
         return _settle(case.having(case.levels | {TUNE: False}), binaries)
-    if LAYOUT in levels and levels[LAYOUT] != plan["case"][LAYOUT.key]:
-        del levels[LAYOUT]  # before version 1.3, fused kept its own
     if VARIANT in levels:  # the benchmark replaces a variant that does not apply to the problem
         levels[VARIANT] = plan["case"][VARIANT.key]
-    case = case.having(levels)
-    mpi = plan.get("machine", {}).get("mpi")  # a plan of version 1.0 has no machine
     return replace(
-        case,
-        mpi=mpi,
+        case.having(levels),
+        mpi=plan["machine"]["mpi"],
         simulated_platform=binaries.platform,
         memory_bytes=plan["memory_bytes"],
-        staging_bytes=plan.get("staging_bytes") or 0,
-        binds_its_threads=bool(plan.get("offers", {}).get("binding")),
+        staging_bytes=plan["staging_bytes"] or 0,
+        binds_its_threads="binding" in plan["offers"],
     )
 
 
+def _levels_asked_for(case: Case) -> dict[Factor, Any]:
+    """Leaves out what the benchmark is to choose, and a layout that is the strategy's default."""
+    levels = case.levels
+    default_layouts = ["auto"] if case.strategy == "fused" else ["auto", LAYOUT.default]
+    left_out = [LAYOUT] if levels.get(LAYOUT) in default_layouts else []
+    left_out += [TILE, VARIANT] if TUNE in levels else []
+    return {factor: value for factor, value in levels.items() if factor not in left_out}
+
+
+def _levels_in_effect(case: Case, binaries: Binaries) -> tuple[dict[Factor, Any], Plan]:
+    """Returns the levels that affect the case, and its plan with them.
+
+    The benchmark may refuse a setting that has no effect. So a first plan has only the pinned
+    factors, which it always accepts, and shows which of the others can have one.
+    """
+    levels = _levels_asked_for(case)
+    plan = _plan(case.having({f: value for f, value in levels.items() if f.is_pinned}), binaries)
+    if TUNE not in levels:
+        levels = {f: plan["case"][f.key] for f in SWEPT if f.is_pinned} | levels
+    levels = _affecting(levels, plan)
+    if not all(factor.is_pinned for factor in levels):
+        plan = _plan(case.having(levels), binaries)
+    return _affecting(levels, plan), plan
+
+
+def _affecting(levels: dict[Factor, Any], plan: Plan) -> dict[Factor, Any]:
+    return {factor: value for factor, value in levels.items() if factor.affects(plan["case"])}
+
+
 def _plan(case: Case, binaries: Binaries) -> Plan:
-    # Given a count, the benchmark chooses the rank grid. Versions before 1.2 need the grid itself.
-    automatic = [str(case.ranks), *(f"{py}x{pz}" for py, pz in _rank_grids(case.ranks))]
-    refusals = []
-    for rank_grid in [case.rank_grid] if case.rank_grid or case.ranks == 1 else automatic:
-        try:
-            return binaries.plan(
-                case.binary, replace(case, rank_grid=rank_grid).options, case.threads
-            )
-        except StudyError as error:
-            refusals.append(error)
-    raise StudyError(f"case {case.name}: {refusals[:2][-1]}")
+    # Given a count of ranks, a dry run takes the rank grid that so many would take.
+    ranks = case.rank_grid or (str(case.ranks) if case.ranks > 1 else None)
+    try:
+        return binaries.plan(case.binary, replace(case, rank_grid=ranks).options, case.threads)
+    except StudyError as error:
+        raise StudyError(f"case {case.name}: {error}") from error

@@ -1,41 +1,33 @@
 """Lists of nodes as schedulers print them: "gpu[01-04,09],login2"."""
 
 import re
-from itertools import product
-from math import prod
+
+from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetParseError
 
 MOST_NODES = 10_000
+# NodeSet has operators, wildcards and groups too. A name must be safe on any command line.
 ENTRY = re.compile(r"(?:\[[^\[\]]*+\]|[^\s,])++")
-RANGES = re.compile(r"\[([^\[\]]*)\]")
-NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
+NAMES = re.compile(r"(?![.-])(?:[\w.-]|\[[0-9, -]+\]){1,64}", re.ASCII)
 
 
 def expand_nodes(text: str) -> list[str]:
-    nodes: list[str] = []
+    nodes: dict[str, None] = {}
     for entry in ENTRY.findall(text):
-        parts = [
-            _numbers(part) if index % 2 else [part]
-            for index, part in enumerate(RANGES.split(entry))
-        ]
-        _refuse_above_limit(len(nodes) + prod(map(len, parts)))
-        nodes += map("".join, product(*parts))
-        if not NAME.fullmatch(nodes[-1]):
-            raise ValueError(f'{entry[:80]!r} names no nodes; write a list such as "n[01-08],gpu3"')
+        refusal = f'{entry[:80]!r} names no nodes; write a list such as "n[01-08],gpu3"'
+        if not NAMES.fullmatch(entry):
+            raise ValueError(refusal)
+        # NodeSet would spell out each range before it could be counted.
+        spans = re.findall(r"(?<=[\[, ])(\d+) *- *(\d+)", entry)
+        _refuse_above_limit(sum(max(int(last) - int(first), 0) for first, last in spans))
+        try:
+            named = NodeSet(entry.replace(" ", ""), resolver=RESOLVER_NOGROUP)
+        except NodeSetParseError as error:
+            raise ValueError(f"{refusal} ({error})") from error
+        _refuse_above_limit(len(nodes) + len(named))
+        nodes |= dict.fromkeys(named)
     if not nodes:
         raise ValueError("the list of nodes is empty")
-    return list(dict.fromkeys(nodes))
-
-
-def _numbers(ranges: str) -> list[str]:
-    numbers: list[str] = []
-    for part in ranges.split(","):
-        match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", part.replace(" ", ""))
-        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else None
-        if not match or not span:
-            raise ValueError(f"{part[:80]!r} is no range of numbers, such as 01-08")
-        _refuse_above_limit(len(numbers) + len(span))
-        numbers += [str(number).zfill(len(match[1])) for number in span]
-    return numbers
+    return list(nodes)
 
 
 def _refuse_above_limit(count: int) -> None:

@@ -170,10 +170,6 @@ def parse_toml(text: str) -> dict[str, Any]:
     return tomllib.loads(text)
 
 
-def load_study(path: Path) -> Study:
-    return parse_study(study_text(path), path)
-
-
 def study_text(path: Path) -> str:
     try:
         return read_text(path, limit_mib=1)

@@ -189,9 +189,7 @@ def _lower_case(value: object) -> object:
 
 
 def _close_up_mix(text: str) -> str:
-    parts = [part.strip() for part in text.split(",")]
-    is_uniform = parts in ([name] * 3 for name in ("none", "naive", "tiled", "blas", "blocked"))
-    return parts[0] if is_uniform else ",".join(parts)
+    return ",".join(part.strip() for part in text.split(","))
 
 
 Item = TypeVar("Item")

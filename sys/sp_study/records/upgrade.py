@@ -1,4 +1,4 @@
-"""Records and plans of earlier releases, in today's form. The stored files stay as they are."""
+"""Records of earlier releases, in today's form. The stored files stay as they are."""
 
 from typing import Any
 

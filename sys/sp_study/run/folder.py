@@ -87,10 +87,6 @@ class Run:
         return self.stem.with_suffix(".log")
 
     @property
-    def openmp(self) -> dict[str, str]:
-        return self.case.openmp
-
-    @property
     def is_control(self) -> bool:
         return self.case.strategy == CONTROL
 

@@ -72,10 +72,9 @@ def _check_node(folder: StudyFolder, case: Case) -> None:
             f"{case.name} (ranks x threads = {shape}) does not start with "
             f"`{shlex.join(words)}`: {error}"
         ) from error
-    # A binary of version 1.0 does not say.
-    if case.on_gpu or not (node := plan.get("node")):
+    if case.on_gpu:
         return
-    host = plan["machine"]["host"]
+    node, host = plan["node"], plan["machine"]["host"]
     _require_memory(case, case.memory_bytes * node["ranks"], node["free_memory_bytes"], host)
     if node["is_crowded"]:
         note(f"{case.name} has more threads than {host} gives it cores, which will slow it")
@@ -96,7 +95,7 @@ def _gigabytes(size: float) -> str:
 def refuse_other_variables(runs: list[Run]) -> None:
     for run in runs:
         record = run.record()
-        now = run.openmp
+        now = run.case.openmp
         if record and record.study and (before := record.study.openmp) != now:
             changes = [
                 f"{name} was {before.get(name, 'unset')} and is now {now.get(name, 'unset')}"

@@ -1,17 +1,17 @@
 """Running a study's missing repetitions, each as a fresh process in an empty folder."""
 
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from sp_launch import logs, records
+from sp_launch import records
+from sp_launch.commands import Command
 from sp_launch.launchers import passing_openmp
-from sp_launch.processes import CannotStart, running
+from sp_launch.processes import Limit
 from sp_study.define.binaries import binary_path, check_copies
 from sp_study.define.cases import Case
 from sp_study.errors import StudyError, note
@@ -21,18 +21,9 @@ from sp_study.run.folder import Outcome, Run, StudyFolder, binaries_folder, scra
 from sp_study.run.progress import Progress
 from sp_study.text_tables import counted
 
-SECONDS_TO_STOP = 5
 RECORD = "record.json"
 # A run that other work disturbed is tried so many times in all.
 MOST_ATTEMPTS = 3
-
-
-class Ending(NamedTuple):
-    """How a launch ended."""
-
-    is_clean: bool
-    cause: str
-    complaint: str
 
 
 def execute(
@@ -75,25 +66,30 @@ def probe(
     with tempfile.TemporaryDirectory(dir=scratch_folder(folder.path)) as name:
         scratch = Path(name)
         run = Run(case, timers=False, stem=scratch / "probe")
-        ending = _launch(folder, _command(run, launcher, options), run, scratch, ())
-        return read_json(_written_record(scratch, ending))
+        _launch(folder, _command(run, launcher, options, scratch), scratch / RECORD, ())
+        return read_json(scratch / RECORD)
 
 
-def _written_record(scratch: Path, ending: Ending) -> Path:
-    if not (scratch / RECORD).exists():
-        raise StudyError(f"{ending.cause}, no record: {ending.complaint}")
-    return scratch / RECORD
-
-
-def _command(run: Run, launcher: list[str], options: list[str]) -> list[str]:
-    """Returns the command for a run that starts in a scratch folder.
-
-    The binary's path is relative, which keeps the user's folders out of published logs.
-    """
+def _command(run: Run, launcher: list[str], options: list[str], scratch: Path) -> Command:
+    # The path is relative, which keeps the user's folders out of published logs.
     binary = binary_path(binaries_folder(Path("../..")), run.case.binary_key)
     ours = ["--json", RECORD, "--timers"] if run.timers else ["--json", RECORD]
     # The case's options come last, since Open MPI 4 takes the word after --tune for a file.
-    return [*passing_openmp(launcher, run.openmp), str(binary), *ours, *options]
+    words = [*passing_openmp(launcher, run.case.openmp), str(binary), *ours, *options]
+    return Command(words, run.log_file, run.case.openmp, scratch)
+
+
+def _launch(folder: StudyFolder, command: Command, record: Path, inherited: tuple[int, ...]) -> str:
+    """Returns what went wrong after the record was written, or "" if nothing did."""
+    seconds = folder.manifest.seconds_per_run
+    ending = command.run(Limit(seconds), inherited)
+    cause, complaint = ending.cause, ending.complaint
+    if ending.status is None:
+        cause = f"stopped at the time limit of {seconds} s"
+        complaint = "raise time_limit if it needs longer"
+    if not record.exists():
+        raise StudyError(f"{cause}, no record: {complaint}")
+    return "" if ending.status == 0 else f"{cause} after the record: {complaint}"
 
 
 def _describe(record: Record) -> str:
@@ -122,20 +118,20 @@ def _measure(
 ) -> tuple[Record, Path]:
     """Returns the record and its file, which takes the place of a `disturbed` attempt's."""
     case = run.case
-    command = _command(run, launcher, case.options)
     with tempfile.TemporaryDirectory(
         dir=scratch_folder(folder.path), ignore_cleanup_errors=True
     ) as scratch:
-        ending = _launch(folder, command, run, Path(scratch), inherited)
-        written = _written_record(Path(scratch), ending)
+        command = _command(run, launcher, case.options, Path(scratch))
+        written = Path(scratch, RECORD)
+        late_failure = _launch(folder, command, written, inherited)
         try:
             content = read_json(written)
             record = parse_record(content)
             if mismatch := records.mismatch(content, case.backend, case.ranks, case.threads):
                 raise StudyError(mismatch)
             # A wrong run also exits with an error. Its record is kept, so that it is not rerun.
-            if not ending.is_clean and not record.has_failed:
-                raise StudyError(f"{ending.cause} after the record: {ending.complaint}")
+            if late_failure and not record.has_failed:
+                raise StudyError(late_failure)
         except StudyError:
             _put_aside(written, run, "failed")
             raise
@@ -143,33 +139,6 @@ def _measure(
         if disturbed:
             _put_aside(disturbed, run, "contended")
         return record, _keep(run, written)
-
-
-def _launch(
-    folder: StudyFolder, command: list[str], run: Run, scratch: Path, inherited: tuple[int, ...]
-) -> Ending:
-    """Runs the command, and appends its output to the log, after that of any earlier attempts."""
-    limit = folder.manifest.seconds_per_run
-    run.stem.parent.mkdir(parents=True, exist_ok=True)
-    with run.log_file.open("a+", encoding="utf-8", errors="replace") as log:
-        print("$", logs.command_line(command, run.openmp), file=log, flush=True)
-        start = log.tell()
-        try:
-            # It stays in our session, so that a scheduler's kill and Ctrl-Z reach it too.
-            with running(
-                command, run.openmp, scratch, log, SECONDS_TO_STOP, inherited=inherited
-            ) as process:
-                status = process.wait(limit)
-        except subprocess.TimeoutExpired:
-            return Ending(
-                False,
-                f"stopped at the time limit of {limit} s",
-                "raise time_limit if it needs longer",
-            )
-        except CannotStart as error:
-            raise StudyError(str(error)) from error
-        log.seek(start)
-        return Ending(status == 0, logs.ending(status), logs.complaint(log.read()))
 
 
 def _put_aside(written: Path, run: Run, why: str) -> None:
@@ -195,7 +164,7 @@ def _stamp(folder: StudyFolder, run: Run, content: dict[str, Any], file: Path) -
         name=manifest.name,
         machine=manifest.machine,
         launcher=manifest.launcher,
-        openmp=run.openmp,
+        openmp=run.case.openmp,
         binary_sha256=manifest.binaries[case.binary_key],
         build=(case.build, manifest.build_index(case)) if case.build else None,
         provenance=manifest.provenance,

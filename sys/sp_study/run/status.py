@@ -1,15 +1,19 @@
 """Which cases or nodes of a study are done, failed, queued or missing."""
 
+import shutil
+import tempfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 from sp_launch.records import contention
+from sp_study.define.study_file import Study
 from sp_study.errors import StudyError, note, printable
 from sp_study.files import read_text
-from sp_study.run.folder import Outcome, Run, StudyFolder
+from sp_study.run.folder import Outcome, Run, StudyFolder, binaries_folder
+from sp_study.run.prepare import prepare
 from sp_study.run.schedulers import Queued, queued_jobs
-from sp_study.text_tables import format_table
+from sp_study.text_tables import counted, format_table
 
 STATES = ("done", "failed", "queued", "missing")
 
@@ -24,6 +28,22 @@ class Status:
     crowded: int
     error: str
     logs: Path | None
+
+
+def list_cases(study: Study, path: Path) -> str:
+    """Returns a table of the cases and their remaining runs.
+
+    Only the binaries know the cases, so they are built or copied into a scratch folder.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = binaries_folder(Path(scratch))
+        if binaries_folder(path).is_dir():
+            shutil.copytree(binaries_folder(path), copies)
+        folder, _ = prepare(study, path, scheduler=None, copies=copies)
+    to_do = Counter(run.case for run in folder.pending())
+    rows = [[case.name, str(to_do[case])] for case in folder.manifest.cases]
+    total = f"{counted(len(rows), 'case')}, {to_do.total()} of {len(folder.runs())} runs to do"
+    return f"{format_table(['case', 'runs to do'], rows)}\n{total}; nothing was run"
 
 
 def _statuses(folder: StudyFolder, queued: dict[str, Queued]) -> list[Status]:

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from sp_study.analyse.builds import against_first
 from sp_study.analyse.checks import EMULATED, FUSED_DIFFERS, OWN_SOLVER, WRONG
 from sp_study.analyse.fairness import Duel, first_withheld
-from sp_study.analyse.layouts import layout_contest
 from sp_study.analyse.norms import DISPUTED
-from sp_study.analyse.ranking import Ranking, what_would_part
+from sp_study.analyse.ranking import Ranking, layout_contest, what_would_part
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.stats import FASTER, UNDECIDED
 from sp_study.factors import TILE

@@ -2,26 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from textwrap import wrap
+
+from matplotlib.font_manager import findfont, get_font
 
 from sp_study.analyse.samples import grouped
 from sp_study.text_tables import wrapped_name
 from sp_study.write.markup import latex
 from sp_study.write.tables import INTERVAL, Table
 
-# In points: a column of the article class on A4 paper, less a margin for LETTER_POINTS' guesses.
+# In points: a column of the article class on A4 paper, less a margin for kerning and other fonts.
 COLUMN, GAP = 219, 4
 # The most letters in a row of a one-column article, and the fewest that a column is wrapped to.
 LETTERS_IN_A_ROW, NARROWEST = 75, 14
-# The widths of letters in 8-point Computer Modern, rounded up. Any other counts as a capital.
-LETTER_POINTS = {
-    **dict.fromkeys(" .,:;ijlf()", 2.85),
-    **dict.fromkeys("rstcez", 3.8),
-    **dict.fromkeys("0123456789ago/", 4.25),
-    **dict.fromkeys("bdhknpquvxy", 4.75),
-    **dict.fromkeys("MW", 8.8),
-}
+# Computer Modern at 8 points is as wide as its 10-point design, which matplotlib has, at this size.
+FONT_SIZE = 8.5
+# In points: a character that is escaped or has an accent, and one that is spelt as (U+XXXX).
 CAPITAL, SPELLED_BY_NUMBER = 7.1, 42
 # A word with more letters than this may be broken: the first in a cell, the second in a note.
 LONGEST_WORD, LONGEST_IN_PROSE = 9, 20
@@ -182,15 +180,18 @@ def _lines(cell: str, letters: int) -> list[str]:
 
 def _width(grid: Grid) -> float:
     columns = list(zip(*grid, strict=True))
-    widths = (max(_points(line) for cell in column for line in cell) for column in columns)
+    widths = (max(sum(map(_points, line)) for cell in own for line in cell) for own in columns)
     return sum(widths) + GAP * (len(columns) - 1)
 
 
-def _points(line: str) -> float:
-    return sum(
-        SPELLED_BY_NUMBER if not c.isascii() and latex(c) != c else LETTER_POINTS.get(c, CAPITAL)
-        for c in line
-    )
+@cache
+def _points(character: str) -> float:
+    if not character.isascii() or latex(character) != character:
+        return SPELLED_BY_NUMBER if "U+" in latex(character) else CAPITAL
+    font = get_font(findfont("cmr10"))
+    font.set_size(FONT_SIZE, 72)
+    # In a number it is a minus sign, which is as wide as a plus.
+    return font.load_char(ord(character.replace("-", "+"))).linearHoriAdvance / 65536
 
 
 def _tabular(table: Table, grid: Grid, names: list[list[str]]) -> tuple[str, str]:

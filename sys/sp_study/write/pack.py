@@ -1,10 +1,11 @@
-"""Writes a report's pack of records, and saves whatever only the earlier pack holds."""
+"""Writes a report's pack of public records, and saves whatever only the earlier pack holds."""
 
 import shutil
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from sp_launch.public import Publisher
+from sp_study.define.binaries import build_folder
 from sp_study.errors import StudyError, note
 from sp_study.files import REPORT_LIST, parse_json, private_folder, write_text
 from sp_study.records.finding import NAME_KEY, PROVENANCE_KEY, Entry, Found, lines_of, packed
@@ -12,8 +13,24 @@ from sp_study.records.record import parse_record
 from sp_study.text_tables import counted
 from sp_study.write.provenance import attach_to_records, find_provenance
 from sp_study.write.public_recipe import public_recipe
-from sp_study.write.public_records import public_entry
 from sp_study.write.report_folder import PACK, ReportFolder
+
+
+def public_entry(entry: Entry, publisher: Publisher) -> Entry:
+    content = publisher.publish(entry.content, _hides_hosts(entry))
+    content = {key: value for key, value in content.items() if key != PROVENANCE_KEY}
+    return Entry(entry.name, parse_record(content), content)
+
+
+def _hides_hosts(entry: Entry) -> bool:
+    """A machine's name stands for its hosts' names, unless the study is about those hosts."""
+    record = entry.record
+    if not record.study or record.study.machine in (None, record.machine.host):
+        return False
+    # The folder of a case of every_node ends with the node, after the name of any build.
+    case = PurePosixPath(entry.name).parent
+    build = str(build_folder(record.build_name)) if record.build_name else ""
+    return not (case.parent.name == "runs" and f"{build}-on-" in case.name)
 
 
 def write_pack(

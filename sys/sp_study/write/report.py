@@ -14,7 +14,7 @@ from sp_study.records.finding import find_records
 from sp_study.write.csv_files import write_csv_files
 from sp_study.write.figures import draw_figures
 from sp_study.write.figures.figure_options import FigureOptions
-from sp_study.write.pack import write_pack
+from sp_study.write.pack import public_entry, write_pack
 from sp_study.write.page import write_page
 from sp_study.write.provenance import (
     Provenance,
@@ -24,7 +24,6 @@ from sp_study.write.provenance import (
     write_provenance,
 )
 from sp_study.write.public_recipe import sources_among
-from sp_study.write.public_records import public_entry
 from sp_study.write.report_folder import ReportFolder
 from sp_study.write.scaling_table import write_scaling_csv
 from sp_study.write.sections import sections_of

@@ -10,11 +10,9 @@ from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.write import tables
 from sp_study.write.answer import Answer, answers, wrong_results
-from sp_study.write.energy_table import energy_table
-from sp_study.write.roofline_table import roofline_table
 from sp_study.write.scaling_table import scaling_tables
 from sp_study.write.side_by_side import layouts_table, side_by_side
-from sp_study.write.tables import Table
+from sp_study.write.tables import Table, energy_table, roofline_table
 from sp_study.write.transposes_tables import strategies_tables, transposes_table
 from sp_study.write.verdicts import break_even_notes
 

@@ -5,8 +5,7 @@ from itertools import product
 from sp_study.analyse.builds import against_first
 from sp_study.analyse.choice import place_in_order
 from sp_study.analyse.fairness import Duel
-from sp_study.analyse.layouts import layout_contest
-from sp_study.analyse.ranking import Ranking, across_machines
+from sp_study.analyse.ranking import Ranking, across_machines, layout_contest
 from sp_study.analyse.samples import grouped
 from sp_study.factors import LAYOUT
 from sp_study.write.tables import (

@@ -14,9 +14,11 @@ from sp_study.analyse.checks import (
     UNCHECKED,
 )
 from sp_study.analyse.choice import place_in_order
+from sp_study.analyse.energy import Energy, energies, mop_per_joule
 from sp_study.analyse.fairness import Duel
 from sp_study.analyse.more_runs import Advice
 from sp_study.analyse.ranking import Ranking
+from sp_study.analyse.roofline import Roof, roofs_of
 from sp_study.analyse.samples import Sample, grouped
 from sp_study.analyse.stats import UNDECIDED, Estimate
 from sp_study.analyse.transposes import TransposeCost
@@ -26,6 +28,7 @@ from sp_study.text_tables import listed, significant
 INTERVAL = "95% interval"
 TIME_HEADER = ["case", "n", "median s", INTERVAL, "Mop/s", "speed-up", INTERVAL, "verdict"]
 PHASE_HEADER = ["phase", "kind", "seconds", "share", "GB/s", "of copy"]
+ROOF_HEADER = ["phase", "roof", "Gflop/s", "flops a byte", "share of roof"]
 GAIN_HEADER = ["case", "direction", "n", "saved ms", "cost ms", "net ms", INTERVAL, "verdict"]
 GAIN_LEGEND = (
     f"Milliseconds a step, from the medians of n runs with timers: the solve time saved against "
@@ -151,6 +154,44 @@ def phase_rows(sample: Sample) -> list[list[str]]:
         ]
         for phase in sample.phases
     ]
+
+
+def roofline_table(sample: Sample) -> Table | None:
+    title, rows = f"Roofline of {sample.label}", list(map(_roof_cells, roofs_of(sample)))
+    return Table(title, ROOF_HEADER, rows, range(2, 5), []) if rows else None
+
+
+def _roof_cells(roof: Roof) -> list[str]:
+    rate = significant(roof.gflop_per_s, 3) if roof.flops else ""
+    intensity = significant(roof.flops_a_byte, 3) if roof.flops and roof.bytes else ""
+    return [roof.phase, roof.name, rate, intensity, f"{roof.share:.0%}"]
+
+
+def energy_table(sizes: list[Ranking]) -> Table | None:
+    names = problem_names(sizes)
+    measured = [(names[r], energy) for r in sizes for s in r.samples for energy in energies(s)]
+    if not measured:
+        return None
+    header = ["problem", "case", "n", "median J", INTERVAL, "Mop/J"]
+    rows = [[problem, *_energy_cells(energy)] for problem, energy in measured]
+    scopes = [*dict.fromkeys(energy.scope for _, energy in measured)]
+    note = f"The joules are those of the timed region, and cover {scopes[0]}."
+    if len(scopes) > 1:
+        header = [*header, "scope"]
+        for row, (_, energy) in zip(rows, measured, strict=True):
+            row.append(str(scopes.index(energy.scope) + 1))
+        key = " ".join(f"Scope {n} covers {scope}." for n, scope in enumerate(scopes, start=1))
+        note = f"Warning: joules of different scopes cannot be compared. {key}"
+    caveats = caveat_sentences([*dict.fromkeys(energy.sample for _, energy in measured)])
+    title = f"Energy: {sizes[0].experiment.title_but_for_problem}"
+    return Table(title, header, rows, range(2, len(header)), [note], caveats)
+
+
+def _energy_cells(energy: Energy) -> list[str]:
+    sample, _, joules = energy
+    rate = mop_per_joule(sample, joules.median)
+    cells = [sample.label, str(joules.n), significant(joules.median), spread_text(joules)]
+    return [*cells, significant(rate) if rate else ""]
 
 
 def marks_in_use(rankings: list[Ranking]) -> dict[str, str]:

@@ -14,6 +14,7 @@ from measure.folder import Folder
 from measure.journal import Command, Failed, Journal, OutOfTime
 from measure.options import read_options
 from measure.shell import Shell
+from sp_launch.commands import Ending
 
 SLOWDOWNS = {"none": 1.7, "naive": 2.5, "tiled": 2.3, "chained": 2.0, "fused": 1, "blas": 2.5}
 RELEASED = list(SLOWDOWNS)[:5]
@@ -55,17 +56,18 @@ class Machine(Shell):
     def find(self, program):
         return program if self.has_gpu or "mpi" in program else None
 
-    def execute(self, words, variables, folder, log, until):
-        line = " ".join(words)
+    def execute(self, command, until):
+        line, folder = " ".join(command.words), command.folder or command.log.parent
         self.commands.append(line)
+        command.log.parent.mkdir(parents=True, exist_ok=True)
         fault = [outcome for pattern, outcome in self.faults.items() if re.search(pattern, line)]
-        seconds, status, output = fault[0] if fault else self.answer(words, variables, folder)
+        seconds, status, output = (
+            fault[0] if fault else self.answer(command.words, command.variables, folder)
+        )
         self.clock = min(self.clock + seconds * self.slowness, until)
-        if self.clock == until:
-            return None
-        with log.open("a") as file:
-            file.write(output)
-        return status
+        ending = Ending(None, "") if self.clock == until else Ending(status, output)
+        command.log.write_text(f"$ {command}\n{ending.output}")
+        return ending
 
     def answer(self, words, variables, folder):
         if words[0] == "make":

@@ -17,6 +17,7 @@ from measure import folder
 from measure.measurement import NO_MEMORY
 from measure.shell import Shell
 from measure.timings import NOT_CUDA_AWARE
+from sp_launch.commands import Command
 
 # These take the options that the real tools' --help lists, and refuse any other.
 TOOLS = {
@@ -219,9 +220,8 @@ def test_a_hung_command_is_killed_with_children_in_other_groups(tmp_path):
             return 2 if (tmp_path / "pid").exists() else 0
 
     hang = "trap '' TERM; set -m; sleep 900 & echo $! > draft; mv draft pid; wait"
-    assert (
-        HangsOnceStarted().execute(["bash", "-c", hang], {}, tmp_path, tmp_path / "log", 1) is None
-    )
+    command = Command(["bash", "-c", hang], tmp_path / "log")
+    assert HangsOnceStarted().execute(command, 1).status is None
     wait_for(lambda: is_gone(int((tmp_path / "pid").read_text())))
 
 

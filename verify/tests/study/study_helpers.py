@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from sp_launch.processes import STOP_SIGNALS
 from sp_study.cli import main
+from sp_study.define.study_file import parse_study, study_text
 
 ROOT = Path(__file__).resolve().parents[3]
 DATA = Path(__file__).parent / "data"
@@ -155,3 +156,7 @@ def made_up_phases(compute, transpose):
         {"name": "x-solve", "kind": "compute", "calls": 100, "seconds": compute, "bytes": 3e9},
         {"name": "halo", "kind": "exchange", "calls": 100, "seconds": 0.25, "bytes": 1e9},
     ]
+
+
+def load_study(path):
+    return parse_study(study_text(path), path)

@@ -2,9 +2,7 @@
 
 import pytest
 from made_up_studies import CHAINED, CONTROL, round_trips, write_case, write_crossing
-from study_helpers import ROOT, around, read_csv, report, write_records
-
-from sp_study.define.study_file import load_study
+from study_helpers import ROOT, around, load_study, read_csv, report, write_records
 
 
 def answer(folder):

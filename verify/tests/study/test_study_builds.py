@@ -13,6 +13,7 @@ from study_helpers import (
     AWKWARD,
     ROOT,
     around,
+    load_study,
     read_csv,
     records_in,
     report,
@@ -24,7 +25,6 @@ from study_helpers import (
 )
 
 from sp_study.define.binaries import sources_of
-from sp_study.define.study_file import load_study
 
 
 @pytest.fixture
@@ -151,7 +151,7 @@ def test_a_build_that_is_ranked_apart_keeps_its_name(tmp_path):
     assert "none, build new" in report(tmp_path)[0]
 
 
-def test_a_binary_of_the_first_release_serves_as_a_build(run, out, tmp_path, installed):
+def test_a_binary_of_the_first_release_is_refused_with_the_cause(run, out, tmp_path, installed):
     """Its plans have only these keys."""
     keys = (
         "schema version class grid steps dt backend backend_reason transpose tile exchange ranks "
@@ -168,4 +168,5 @@ def test_a_binary_of_the_first_release_serves_as_a_build(run, out, tmp_path, ins
         f'[[ " $* " != *" --dry-run "* ]] || {shlex.join([sys.executable, "-c", trim])} "$@"',
     )
     result = run([{"name": "old", "bindir": "old"}])
-    assert result.status == 0 and records_in(out), result.out + result.err
+    assert result.status == 2 and "sp-study runs 1.2.0 or later" in result.err
+    assert not records_in(out)

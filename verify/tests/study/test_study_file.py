@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from study_helpers import ROOT, read_csv, sp_study, write_study
+from study_helpers import ROOT, load_study, read_csv, sp_study, write_study
 
-from sp_study.define.study_file import Build, Matrix, Site, Study, load_study
+from sp_study.define.study_file import Build, Matrix, Site, Study
 from sp_study.errors import StudyError
 from sp_study.problems import CLASSES
 
@@ -34,7 +34,6 @@ def load(tmp_path, content):
         CLEAN.replace('["8x8x8"]', "8"),
         CLEAN.replace("8x8x8", "8 X 8 x 8"),
         CLEAN.replace('"tiled"', '" Tiled"'),
-        CLEAN.replace('"tiled"', '"tiled, tiled,tiled"'),
         CLEAN.replace("[2]", "2"),
         CLEAN.replace("[matrix]", "[[matrix]]"),
         CLEAN.replace('"01:30:00"', "01:30:00"),
@@ -76,7 +75,7 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path, typed):
         (CLEAN + "modules = 'cuda openmpi'", ["site.modules", "has a blank"]),
         ("[[matrix]]\ngrids = 8\n[[matrix]]\nthreads = 0", ["[[matrix]] 2 of 2: threads"]),
         (CLEAN + "every_node = 'n[1-'", ["site.every_node", "'n[1-'", "n[01-08]"]),
-        (CLEAN + "every_node = 'n[8-1]'", ["'8-1' is no range"]),
+        (CLEAN + "every_node = 'n[8-1]'", ["'n[8-1]' names no nodes", "range"]),
         (CLEAN + "every_node = '-oProxy'", ["names no nodes"]),
         (CLEAN + "every_node = []", ["is empty"]),
         (CLEAN + "every_node = 'n[1-999999999]'", ["limit of 10000"]),

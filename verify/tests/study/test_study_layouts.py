@@ -1,9 +1,7 @@
 """The resident layout as a factor of a study."""
 
-import shlex
-
 import pytest
-from study_helpers import records_in, sp_study, write_script, write_study
+from study_helpers import records_in, sp_study, write_study
 
 
 @pytest.fixture
@@ -34,17 +32,6 @@ def test_a_misspelt_layout_stops_the_study(run, out):
     result = run(["planer"])
     assert (result.status, "Did you mean planar?" in result.err) == (2, True)
     assert not records_in(out)
-
-
-def test_a_binary_without_the_option_runs_structs_and_refuses_planar(run, tmp_path, installed):
-    old = write_script(
-        tmp_path / "old/sp.S.x",
-        f'[[ $* != *--layout* ]] && {shlex.quote(str(installed / "sp.S.x"))} "$@" || exit 2\n'
-        """sed -i '/"layout":/d' *.json 2>/dev/null; true""",
-    )
-    result = run(["structs", "planar"], old.parent)
-    assert (result.status, "older than the option --layout" in result.err) == (2, True)
-    assert run(["structs"], old.parent).status == 0
 
 
 def test_auto_is_the_case_that_a_study_without_layouts_has(run, out):

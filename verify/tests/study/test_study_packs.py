@@ -103,7 +103,7 @@ def test_a_users_pack_is_never_replaced(study, tmp_path):
     assert (tmp_path / "records.jsonl").read_text() == "mine"
 
 
-PUBLISHED = sorted([*ROOT.glob("results/*.jsonl"), *ROOT.glob("results/first-release/*.jsonl")])
+PUBLISHED = sorted([*ROOT.glob("results/*.jsonl"), *ROOT.glob("verify/tests/study/data/*.jsonl")])
 
 
 @pytest.mark.parametrize("pack", PUBLISHED, ids=lambda path: path.stem)

@@ -110,7 +110,7 @@ def test_the_page_has_each_kind_once_and_each_caveat_once(tmp_path):
     figures = page[page.index('id="figures"') : page.rindex("</figure>")]
     captions = (tmp_path / "report/figures/captions.txt").read_text()
     files = [path.name for path in tmp_path.glob("report/figures/*.pdf")]
-    assert (figures.count("<img"), len(files)) == (2, 3)
+    assert (figures.count("<figure"), figures.count('"panels"'), len(files)) == (2, 1, 3)
     assert "(a) Median and 95% interval, n = 16. (b) Median and 95% interval, n = 24." in figures
     for text in (figures, captions):
         assert text.count("NPB has no reference") == text.count("Some CPU on here") == 1

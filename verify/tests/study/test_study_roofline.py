@@ -6,7 +6,7 @@ from sp_study.analyse.ranking import rank
 from sp_study.analyse.roofline import roofs_of
 from sp_study.write.figures.figure_options import FigureOptions
 from sp_study.write.figures.roofline import draw_roofline
-from sp_study.write.roofline_table import roofline_table
+from sp_study.write.tables import roofline_table
 
 
 def phase(name, kind, seconds, gigabytes, gigaflops, copy):

@@ -24,8 +24,6 @@ from study_helpers import (
     write_study,
 )
 
-from sp_study.define.cases import _rank_grids
-
 
 def lasting_notes(row):
     """Without those that depend on what else this machine is doing."""
@@ -90,6 +88,11 @@ def test_settings_without_effect_make_no_extra_cases(run, out):
         for exchange in ["", "alltoall", "interface"]
     ]
     assert {lasting_notes(row) for row in report(out)[1]} == {"no reference, norms agree"}
+
+
+def test_a_mix_of_one_route_is_that_strategy(run, out):
+    assert run({"strategies": ["tiled", "tiled, tiled,tiled"]}).status == 0
+    assert {record["transpose"] for record in records_in(out).values()} == {"tiled"}
 
 
 def test_weak_scaling_grows_the_grid_with_the_ranks(run, out):
@@ -534,10 +537,6 @@ def test_a_refused_case_names_its_matrix(tmp_path, installed):
 
 def test_status_says_when_a_folder_is_no_study(tmp_path):
     assert "is not a study's folder" in sp_study("status", tmp_path).err
-
-
-def test_each_rank_grid_is_tried_once():
-    assert _rank_grids(4) == [(2, 2), (1, 4), (4, 1)]
 
 
 def test_a_gpu_behind_the_launcher_is_enough(run, out, tmp_path):

@@ -328,7 +328,6 @@ CRAY = "MPI VERSION    : CRAY MPICH version 8.1.25.17 (ANL base 3.4a2)"
 @pytest.mark.parametrize(
     ("library", "under_pbs", "under_slurm"),
     [
-        (None, MPIRUN, f"srun --mpi=pmix {SRUN}"),
         ("Open MPI v4.1.4", MPIRUN, f"srun --mpi=pmix {SRUN}"),
         (
             "MPICH Version: 4",

@@ -12,7 +12,7 @@ from sp_study.analyse.ranking import Ranking
 from sp_study.write.figures.captions import Captions, panel_letter
 from sp_study.write.figures.figure_options import FigureOptions
 from sp_study.write.figures.kinds import KINDS, Kind, Material, Subjects
-from sp_study.write.figures.pictures import Picture, picture_of, side_by_side
+from sp_study.write.figures.pictures import Picture, panels_and_key, picture_of
 from sp_study.write.figures.sheet import Sheet, style_for
 from sp_study.write.report_folder import ReportFolder
 
@@ -24,11 +24,12 @@ class Saved(NamedTuple):
 
 
 class Shown(NamedTuple):
-    """All figures of one kind, joined as panels of one image for the web page."""
+    """All figures of one kind, as the panels of one figure on the web page."""
 
     title: str
     caption: str
-    png: bytes
+    panels: list[bytes]
+    shared_key: bytes | None
     # The stem of each panel's own files, by the panel's letter. A lone panel has no letter.
     stems: dict[str, str]
 
@@ -95,7 +96,7 @@ def _save(
         sheet = kind.draw(subject, figure_options)
         picture = picture_of(sheet)
         sheet.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    out.write(f"{stem}.png", picture.png)
+    out.write(f"{stem}.png", picture.png())
     out.write(f"{stem}.pdf", pdf.getvalue())
     return Saved(stem, sheet, picture)
 
@@ -109,7 +110,7 @@ def _show(
 ) -> Shown:
     if len(saved) == 1:
         stem, sheet, picture = saved[0]
-        return Shown(sheet.title, captions.of([sheet]), side_by_side([picture]), {"": stem})
+        return Shown(sheet.title, captions.of([sheet]), *panels_and_key([picture]), {"": stem})
     by_size = sorted(zip(saved, subjects, strict=True), key=lambda pair: _place(pair[0].sheet))
     sheets, pictures, stems = [], [], {}
     for number, (figure, (_, subject)) in enumerate(by_size):
@@ -118,7 +119,7 @@ def _show(
             sheets.append(kind.draw(subject, narrow))
             pictures.append(picture_of(sheets[-1]))
         stems[narrow.panel] = figure.stem
-    return Shown(sheets[0].words.kind, captions.of(sheets), side_by_side(pictures), stems)
+    return Shown(sheets[0].words.kind, captions.of(sheets), *panels_and_key(pictures), stems)
 
 
 def _place(sheet: Sheet) -> tuple[str, int, int, int]:

@@ -1,59 +1,42 @@
-"""Figures as pixels, and several of them as the panels of one."""
+"""A figure as pixels: whole for its file, and in parts for the web page, which lays them out."""
 
 import io
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from PIL import Image
+from matplotlib.image import imsave
 
 from sp_study.write.figures.sheet import Sheet
 
-COLUMNS = 2
-GAP = 24
-
 
 class Picture(NamedTuple):
-    png: bytes
-    plots: Image.Image
-    key: Image.Image
-    key_labels: tuple[str, ...]
+    sheet: Sheet
+    pixels: Any
+
+    def png(self, low: float = 0, high: float | None = None) -> bytes:
+        """Returns the band between these heights, in inches."""
+        dpi, rows, png = self.sheet.figure.dpi, len(self.pixels), io.BytesIO()
+        top = 0 if high is None else rows - round(high * dpi)
+        imsave(png, self.pixels[top : rows - round(low * dpi)], format="png", dpi=dpi)
+        return png.getvalue()
 
 
 def picture_of(sheet: Sheet) -> Picture:
     sheet.settle()
-    figure = sheet.figure
-    pixels, (width, height) = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    whole = Image.frombytes("RGBA", (width, height), pixels).convert("RGB")
-    key_top, key_end = (height - round(y * figure.dpi) for y in (sheet.foot, sheet.small_print))
-    plots, key = whole.crop((0, 0, width, key_top)), whole.crop((0, key_top, width, key_end))
-    labels = tuple(text.get_text() for legend in figure.legends for text in legend.get_texts())
-    return Picture(_png(whole, figure.dpi), plots, key, labels)
+    canvas: Any = FigureCanvasAgg(sheet.figure)
+    canvas.draw()
+    return Picture(sheet, numpy.array(canvas.buffer_rgba()))
 
 
-def side_by_side(pictures: list[Picture]) -> bytes:
-    """Joins the pictures into one PNG, with a single key if they all have the same.
-
-    Their small print is left out, since the web page gives it once.
-    """
-    if len({picture.key_labels for picture in pictures}) == 1:
-        return _png(_tiled([_tiled([p.plots for p in pictures], COLUMNS), pictures[0].key], 1, 0))
-    return _png(_tiled([_tiled([p.plots, p.key], 1, 0) for p in pictures], COLUMNS))
-
-
-def _tiled(images: list[Image.Image], columns: int, gap: int = GAP) -> Image.Image:
-    rows = [images[first : first + columns] for first in range(0, len(images), columns)]
-    width = max(image.width for image in images) + gap
-    heights = [max(image.height for image in row) + gap for row in rows]
-    whole = Image.new("RGB", (width * len(rows[0]) - gap, sum(heights) - gap), "white")
-    for number, row in enumerate(rows):
-        for column, image in enumerate(row):
-            whole.paste(
-                image, (column * width + (width - gap - image.width) // 2, sum(heights[:number]))
-            )
-    return whole
-
-
-def _png(image: Image.Image, dpi: float = 160) -> bytes:
-    png = io.BytesIO()
-    image.save(png, "png", dpi=(dpi, dpi))
-    return png.getvalue()
+def panels_and_key(pictures: list[Picture]) -> tuple[list[bytes], bytes | None]:
+    """Panels that all have the same key share it. The page gives their small print as text."""
+    keys = {
+        tuple(text.get_text() for key in p.sheet.figure.legends for text in key.get_texts())
+        for p in pictures
+    }
+    if len(pictures) == 1 or len(keys) > 1 or keys == {()}:
+        return [picture.png(picture.sheet.small_print) for picture in pictures], None
+    first = pictures[0]
+    key = first.png(first.sheet.small_print, first.sheet.foot)
+    return [picture.png(picture.sheet.foot) for picture in pictures], key

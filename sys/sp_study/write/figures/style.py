@@ -12,15 +12,8 @@ from sp_study.analyse.samples import Sample
 INK = "#222222"
 # Okabe and Ito's colour-blind safe palette, with a darker yellow.
 # Other names draw from Paul Tol's muted one.
-COLOURS = {
-    "fused": "#0072B2",
-    "none": "#E69F00",
-    "naive": "#D55E00",
-    "tiled": "#009E73",
-    "chained": "#CC79A7",
-    "blas": "#56B4E9",
-    "blocked": "#7A5C00",
-}
+PALETTE = ["#0072B2", "#E69F00", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#7A5C00"]
+COLOURS = dict(zip(FIRST_STRATEGIES, PALETTE, strict=False))
 SPARE_COLOURS = ["#332288", "#882255", "#999933", "#AA4499", "#117733", "#225555", "#661100"]
 DARKEST_PEER, PALEST_PEER = 0.3, 0.7
 # No two curves of a figure share a marker or a dash, so they can be told apart in grey.
