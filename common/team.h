@@ -2,6 +2,7 @@
 // alone, and MPI is never started.
 #pragma once
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "common/portable.h"
@@ -42,6 +43,13 @@ static inline double team_sum(double own) {
   for (int rank = 0; rank < team_size(); rank++) sum += all[rank];
   free(all);
   return sum;
+}
+
+static inline double team_max(double own) {
+  double *all = team_gather(&own, sizeof own);
+  for (int rank = 0; rank < team_size(); rank++) own = fmax(own, all[rank]);
+  free(all);
+  return own;
 }
 
 static inline bool team_any(bool own) { return team_sum(own ? 1 : 0) > 0; }

@@ -35,11 +35,11 @@ enum { ROLL_CALL_SECONDS = 5, NOBODY = INT_MAX };
 
 static struct {
   bool is_launched, has_mpi, allows_threads;
-  int rank, size, node;
+  int rank, size, node, rank_on_node, size_on_node;
   MPI_Comm roll, on_node;
   MPI_Request *requests;
   int pending;
-} team = {.allows_threads = true, .size = 1};
+} team = {.allows_threads = true, .size = 1, .size_on_node = 1};
 
 // SMPI's exit ends one rank alone, and its MPI_Abort loses the status.
 static _Noreturn void end_simulation(int status, const char *message) {
@@ -111,6 +111,8 @@ void team_start(bool only_plans) {
   }
   MPI_Comm_dup(MPI_COMM_WORLD, &team.roll);
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &team.on_node);
+  MPI_Comm_rank(team.on_node, &team.rank_on_node);
+  MPI_Comm_size(team.on_node, &team.size_on_node);
   MPI_Allreduce(&team.rank, &team.node, 1, MPI_INT, MPI_MIN, team.on_node);
   team.has_mpi = true;
   if (IS_SIMULATED) check_simulation();
@@ -165,18 +167,8 @@ bool team_allows_threads(void) { return team.allows_threads; }
 int team_rank(void) { return team.rank; }
 int team_size(void) { return team.size; }
 int team_node(void) { return team.node; }
-
-int team_rank_on_node(void) {
-  int rank = 0;
-  if (team.has_mpi) MPI_Comm_rank(team.on_node, &rank);
-  return rank;
-}
-
-int team_size_on_node(void) {
-  int size = 1;
-  if (team.has_mpi) MPI_Comm_size(team.on_node, &size);
-  return size;
-}
+int team_rank_on_node(void) { return team.rank_on_node; }
+int team_size_on_node(void) { return team.size_on_node; }
 
 const char *team_library(void) {
   static char version[MPI_MAX_LIBRARY_VERSION_STRING];

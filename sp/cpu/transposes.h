@@ -4,23 +4,15 @@
 #include "sp/cpu/vector.h"
 
 // Round `bit` of a transpose swaps that bit of the vector's number with that bit of the lane's.
-#define KEEP_LOW(bit, lane) ((lane) & (bit) ? LANES + (lane) - (bit) : (lane))
-#define KEEP_HIGH(bit, lane) ((lane) & (bit) ? LANES + (lane) : (lane) + (bit))
-#define LOW_1(lane) KEEP_LOW(1, lane)
-#define LOW_2(lane) KEEP_LOW(2, lane)
-#define LOW_4(lane) KEEP_LOW(4, lane)
-#define LOW_8(lane) KEEP_LOW(8, lane)
-#define HIGH_1(lane) KEEP_HIGH(1, lane)
-#define HIGH_2(lane) KEEP_HIGH(2, lane)
-#define HIGH_4(lane) KEEP_HIGH(4, lane)
-#define HIGH_8(lane) KEEP_HIGH(8, lane)
-#define TRANSPOSE_ROUND(square, vectors, bit)                                    \
-  UNROLL                                                                         \
-  for (int n = 0; n < (vectors); n++) {                                          \
-    if (n & (bit)) continue;                                                     \
-    real low = SHUFFLE((square)[n], (square)[n + (bit)], LOW_##bit);             \
-    (square)[n + (bit)] = SHUFFLE((square)[n], (square)[n + (bit)], HIGH_##bit); \
-    (square)[n] = low;                                                           \
+#define KEEP_LOW(bit, unused, lane) ((lane) & (bit) ? LANES + (lane) - (bit) : (lane))
+#define KEEP_HIGH(bit, unused, lane) ((lane) & (bit) ? LANES + (lane) : (lane) + (bit))
+#define TRANSPOSE_ROUND(square, vectors, bit)                                        \
+  UNROLL                                                                             \
+  for (int n = 0; n < (vectors); n++) {                                              \
+    if (n & (bit)) continue;                                                         \
+    real low = SHUFFLE((square)[n], (square)[n + (bit)], KEEP_LOW, bit);             \
+    (square)[n + (bit)] = SHUFFLE((square)[n], (square)[n + (bit)], KEEP_HIGH, bit); \
+    (square)[n] = low;                                                               \
   }
 
 // The head of a struct of five is its first HEAD components, as many as one square transpose takes.
@@ -63,12 +55,12 @@ INLINE void load_heads(real parts[HEAD], const number *from, ptrdiff_t stride) {
   for (int n = 0; n < HEAD; n++) {
     parts[n] = load_vector(from + n * stride);
 #if LANES >= 8
-    parts[n] = SHUFFLE(parts[n], load_vector(from + (n + HEAD) * stride), LOW_4);
+    parts[n] = SHUFFLE(parts[n], load_vector(from + (n + HEAD) * stride), KEEP_LOW, 4);
 #endif
 #if LANES >= 16
     real upper = SHUFFLE(load_vector(from + (n + 2 * HEAD) * stride),
-                         load_vector(from + (n + 3 * HEAD) * stride), LOW_4);
-    parts[n] = SHUFFLE(parts[n], upper, LOW_8);
+                         load_vector(from + (n + 3 * HEAD) * stride), KEEP_LOW, 4);
+    parts[n] = SHUFFLE(parts[n], upper, KEEP_LOW, 8);
 #endif
   }
   transpose_heads(parts);

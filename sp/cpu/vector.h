@@ -37,7 +37,7 @@ typedef struct {
 #else
 #define SHUFFLE_BY(x, y, index, a, b) __builtin_shuffle(x, y, (Bits){EACH_LANE_OF(index, a, b)})
 #endif
-#define SHUFFLE(x, y, index) SHUFFLE_BY(x, y, APPLY, index, 0)
+#define SHUFFLE(x, y, index, a) SHUFFLE_BY(x, y, index, a, 0)
 
 INLINE real splat(number value) { return value - (real){0}; }
 
@@ -118,14 +118,12 @@ INLINE real shifted(real before, real here, real after, int distance) {
   }
   return distance == 1 ? ALIGNED(here, after, 1) : ALIGNED(here, after, 2);
 #else
-#define BACK_2(lane) (LANES + (lane)-2)
-#define BACK_1(lane) (LANES + (lane)-1)
-#define ON_1(lane) ((lane) + 1)
-#define ON_2(lane) ((lane) + 2)
+#define FROM(first, unused, lane) ((first) + (lane))
   if (distance < 0) {
-    return distance == -1 ? SHUFFLE(before, here, BACK_1) : SHUFFLE(before, here, BACK_2);
+    return distance == -1 ? SHUFFLE(before, here, FROM, LANES - 1)
+                          : SHUFFLE(before, here, FROM, LANES - 2);
   }
-  return distance == 1 ? SHUFFLE(here, after, ON_1) : SHUFFLE(here, after, ON_2);
+  return distance == 1 ? SHUFFLE(here, after, FROM, 1) : SHUFFLE(here, after, FROM, 2);
 #endif
 }
 

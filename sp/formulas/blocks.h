@@ -21,10 +21,6 @@ INLINE Block block_of(Pair left, Pair right) {
   return block;
 }
 
-INLINE Block block_diagonal(number value) {
-  return block_of(pair_of(splat(value), splat(0)), pair_of(splat(0), splat(value)));
-}
-
 INLINE Pair pair_times(Block a, Pair x) {
   return pair_of(a.column[0].first * x.first + a.column[1].first * x.second,
                  a.column[0].second * x.first + a.column[1].second * x.second);

@@ -86,6 +86,12 @@ struct Backend {
   double cache_share;
 };
 
+// Null just past the last.
+static inline const Variant *backend_variant(const Backend *backend, int index) {
+  const Variant *variant = &backend->variants[index].variant;
+  return variant->name ? variant : NULL;
+}
+
 C_LINKAGE const Backend cpu_backend, cuda_backend;
 
 // `isa` is one of cpu_isa_name(), or null for the best that this processor has.

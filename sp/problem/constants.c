@@ -23,7 +23,7 @@ static const double SHORTEST_MATRIX_STEP = BY_PRECISION(1e-100, 1e-12);
 
 Constants constants_for(const int grid[AXES], double dt) {
   const double divisor = fmax(dt, SHORTEST_MATRIX_STEP) * DISSIPATION;
-  Constants constants = {.dt = dt, .scale = dt / divisor / divisor / divisor};
+  Constants constants = {.scale = dt / divisor / divisor / divisor};
   for (int axis = 0; axis < AXES; axis++) {
     Stencil stencil = constants.stencil[axis] = stencil_for(grid[axis], axis);
     constants.centre.damping -= 2 * stencil.damping;

@@ -35,7 +35,6 @@ typedef struct {
 } Band;
 
 typedef struct {
-  number dt;
   Stencil stencil[AXES];
   Stencil centre;  // the point's own weights: -2 times the sum over the axes
   Band band[AXES];

@@ -57,7 +57,7 @@ Layout layout_aligned(Layout layout, int cache_line) {
 }
 
 Layout layout_planar(Box box, int cache_line) {
-  return layout_aligned(layout_solver_major_for(box, COMPONENTS, Z, cache_line), cache_line);
+  return layout_aligned(layout_solver_major(box, COMPONENTS, Z, cache_line), cache_line);
 }
 
 Layout layout_bricks(Box box) {
@@ -71,17 +71,13 @@ Layout layout_bricks(Box box) {
   return layout;
 }
 
-Layout layout_solver_major_for(Box box, int components, int axis, int cache_line) {
+Layout layout_solver_major(Box box, int components, int axis, int cache_line) {
   return nested(box, components, solver_order(axis), AXES, (size_t)cache_line);
 }
 
 Layout layout_solver_planes(Box box, int components, int axis, int cache_line) {
   const Order lines = solver_order(axis), order = {{lines.axis[0], axis, lines.axis[1]}};
   return nested(box, components, order, 2, (size_t)cache_line);
-}
-
-Layout layout_solver_major(Box box, int components, int axis) {
-  return layout_solver_major_for(box, components, axis, GPU_CACHE_LINE);
 }
 
 Layout layout_message(Box box, int components, int axis) {

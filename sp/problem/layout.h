@@ -109,9 +109,7 @@ C_LINKAGE Layout layout_planar(Box box, int cache_line);
 // [k/2][j/2][i/2][m][k%2][j%2][i%2]
 C_LINKAGE Layout layout_bricks(Box box);
 // [m][position along the axis][lines], padded to cache lines of so many numbers.
-C_LINKAGE Layout layout_solver_major_for(Box box, int components, int axis, int cache_line);
-// The same, for the cache lines of any back end.
-C_LINKAGE Layout layout_solver_major(Box box, int components, int axis);
+C_LINKAGE Layout layout_solver_major(Box box, int components, int axis, int cache_line);
 // [plane of lines][m][position along the axis][lines], padded likewise.
 C_LINKAGE Layout layout_solver_planes(Box box, int components, int axis, int cache_line);
 // [position along the axis][other axis][m][fastest axis] with no gaps, as messages need.

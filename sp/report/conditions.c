@@ -49,7 +49,7 @@ static void warn_of_threads(const Placement *placement) {
     most = max_int(most, placement->places[rank].threads);
   }
   if (fewest < most) printf(" WARNING: uneven ranks, of %d to %d threads a rank\n", fewest, most);
-  if (placement_shares_cores(placement)) puts(" NOTE: threads share physical cores");
+  if (placement->shares_cores) puts(" NOTE: threads share physical cores");
   if (!IS_SIMULATED) note_binding(placement);
   const Place *place = placement_over_quota(placement);
   if (place) {

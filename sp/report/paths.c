@@ -17,7 +17,7 @@ static void describe_path(const Run *run, int axis, char *text, size_t size) {
   const KernelPath path = run->paths[axis];
   const bool is_exchanged = is_cut(&run->part, axis);
   // The strategies without variants share one solver, which the report names elsewhere.
-  if (path.kind == ONLY_PATH || !(is_exchanged || strategy->variant)) return;
+  if (path.kind == ONLY_PATH || !(is_exchanged || strategy->variant_applies)) return;
   if (path.kind == GENERAL_PATH) {
     append(text, size, " (general path)");
   } else if (path.kind == PLANE_PATH || path.kind == SLAB_PATH) {

@@ -231,7 +231,7 @@ static void put_placement(Json *json, const Place *places) {
 
 static void put_conditions(Json *json, const Placement *placement) {
   const Place *over_quota = placement_over_quota(placement);
-  json_bool(json, "threads_share_cores", placement_shares_cores(placement));
+  json_bool(json, "threads_share_cores", placement->shares_cores);
   json_number(json, "cpu_quota", over_quota ? over_quota->quota.value : NAN);
   json_bool(json, "regions", regions_are_heard());
   json_number(json, "clock_tick", clock_tick());
@@ -243,8 +243,7 @@ static void put_node(Json *json, const Placement *placement) {
   json_open(json, "node", '{');
   json_number(json, "ranks", placement->own.ranks_on_node);
   json_number(json, "free_memory_bytes", machine_free_memory());
-  json_bool(json, "is_crowded",
-            placement_shares_cores(placement) || placement_over_quota(placement));
+  json_bool(json, "is_crowded", placement->shares_cores || placement_over_quota(placement));
   json_close(json, '}');
 }
 

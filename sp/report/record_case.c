@@ -45,7 +45,7 @@ void record_offers(Json *json, const Backend *backend) {
   json_close(json, ']');
   json_open(json, "variants", '[');
   const Variant *variant;
-  for (int n = 0; (variant = offered_variant(n, backend)); n++) {
+  for (int n = 0; (variant = backend_variant(backend, n)); n++) {
     json_string(json, NULL, variant->name);
   }
   json_close(json, ']');

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "common/simulation.h"
-#include "common/text.h"
 
 static void record_core_kinds(Json *json) {
   CpuSet kinds[MOST_CORE_KINDS];

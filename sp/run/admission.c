@@ -1,6 +1,5 @@
 // Plans the solver of a run, and admits it if its memory is there.
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sp/run/run.h"
@@ -16,18 +15,14 @@ static Solver *plan_for_all_candidates(const Run *run, Decomposition part) {
   return solver;
 }
 
-static void note_memory(Run *run, double bytes, double staging_bytes) {
-  run->memory_bytes = fmax(run->memory_bytes, bytes);
-  run->staging_bytes = fmax(run->staging_bytes, staging_bytes);
-}
-
 void run_plan_all_ranks(Run *run) {
   const Problem *problem = &run->options.problem;
   for (int rank = 0; rank < run_ranks(run); rank++) {
     Decomposition part = decomposition_for(problem, run->options.ranks, rank);
     Solver *solver = plan_for_all_candidates(run, part);
     if (rank == 0) memcpy(run->paths, solver->paths, sizeof run->paths);
-    note_memory(run, solver_bytes(solver), solver_staging_bytes(solver));
+    run->memory_bytes = fmax(run->memory_bytes, solver_bytes(solver));
+    run->staging_bytes = fmax(run->staging_bytes, solver_staging_bytes(solver));
     team_phases_add(&run->phases, &solver->ledger.phases, rank, run_ranks(run));
     solver_free(solver);
   }
@@ -56,14 +51,8 @@ static Solver *plan_what_fits(Run *run) {
 Solver *run_admit(Run *run) {
   Solver *solver = plan_what_fits(run);
   memcpy(run->paths, solver->paths, sizeof run->paths);
-  struct {
-    double fields, staging;
-  } own = {solver_bytes(solver), solver_staging_bytes(solver)},
-    *all = team_gather(&own, sizeof own);
-  for (int rank = 0; rank < team_size(); rank++) {
-    note_memory(run, all[rank].fields, all[rank].staging);
-  }
-  free(all);
+  run->memory_bytes = team_max(solver_bytes(solver));
+  run->staging_bytes = team_max(solver_staging_bytes(solver));
   placement_require_memory(&run->placement, memory_need(run, solver));
   run_try_strategy(run);
   const Carrier *carrier = carrier_at(run->method.carrier);

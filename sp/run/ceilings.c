@@ -57,7 +57,7 @@ static double best_rate(const Solver *solver, Work *work, const void *details, l
   double best = 0;
   while (long_trials > 0) {
     const double start = start_together(solver), done = work(solver, details, times);
-    const double seconds = slowest_rank(seconds_since(solver, start));
+    const double seconds = team_max(seconds_since(solver, start));
     best = fmax(best, team_sum(done) / if_resolved(seconds));
     if (seconds >= least_seconds) {
       long_trials--;

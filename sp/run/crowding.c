@@ -38,20 +38,6 @@ Crowding placement_crowding(const Place *neighbours, const Place *own) {
       .threads_over_quota = threads_in_group > own->quota.value ? threads_in_group : 0};
 }
 
-bool placement_shares_cpus(const Placement *placement) {
-  for (int rank = 0; rank < team_size(); rank++) {
-    if (placement->places[rank].crowding.shares_cpus) return true;
-  }
-  return false;
-}
-
-bool placement_shares_cores(const Placement *placement) {
-  for (int rank = 0; rank < team_size(); rank++) {
-    if (placement->places[rank].crowding.shares_cores) return true;
-  }
-  return false;
-}
-
 const Place *placement_over_quota(const Placement *placement) {
   const Place *worst = NULL;
   for (const Place *place = placement->places; place < placement->places + team_size(); place++) {

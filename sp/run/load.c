@@ -13,19 +13,14 @@
 #include <unistd.h>
 
 #include "common/simulation.h"
+#include "common/system_files.h"
 #include "common/team.h"
 #include "sp/run/run.h"
 
 // Zero on a kernel that keeps no such count.
 static double seconds_in_queue(void) {
-  FILE *file = fopen("/proc/thread-self/schedstat", "r");
-  if (!file) return 0;
-  char line[128], *second_field;
-  const bool is_read = fgets(line, sizeof line, file) != NULL;
-  fclose(file);
-  if (!is_read) return 0;
-  (void)strtod(line, &second_field);
-  return 1e-9 * strtod(second_field, NULL);
+  const double second_field = read_limit("/proc/thread-self/schedstat", " ");
+  return isfinite(second_field) ? 1e-9 * second_field : 0;
 }
 
 // A line reads "cpu3 user nice system idle iowait ...", in clock ticks.
@@ -100,7 +95,7 @@ Load load_stop(const CpuSet *cpus, double seconds) {
 double run_contention(const Run *run) {
   const double large_share = 0.25;
   const double least_seconds = 0.02;  // more than one other task takes in one turn
-  if (placement_shares_cpus(&run->placement) || placement_over_quota(&run->placement)) return 0;
+  if (run->placement.shares_cpus || placement_over_quota(&run->placement)) return 0;
   double waited = 0, seconds = 0;
   for (int n = 0; n < run->options.repeats; n++) {
     waited += run->loads[n].waited_seconds;

@@ -41,7 +41,7 @@ static void measure_repetition(Run *run, Solver *solver, Meter *meter, GpuState 
                timeline.room ? &timeline : NULL);
   load_start(cpus);
   meter_start(meter, solver);
-  run->seconds[n] = slowest_rank(timed_steps(solver, meter, &progress, &timeline));
+  run->seconds[n] = team_max(timed_steps(solver, meter, &progress, &timeline));
   run->joules[n] = meter_stop(meter, run->seconds[n]);
   run->loads[n] = load_stop(cpus, run->seconds[n]);
   gpu_sample(gpu);
@@ -122,7 +122,7 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
   solver_reset(solver);
   solver_step(solver);  // NPB's warm-up
   solver_reset(solver);
-  run->setup_seconds = slowest_rank(seconds_since(solver, start_seconds));
+  run->setup_seconds = team_max(seconds_since(solver, start_seconds));
   run->fails_single_trial = IS_SINGLE && run_fails_single_trial(run);
   if (options->check) run->check = check_against_reference(&options->problem, solver);
 
@@ -138,7 +138,7 @@ void run_measure(Run *run, Solver *solver, double start_seconds) {
     phases[n] = solver->ledger.phases;
     verify_repetition(run, solver, n == 0);
   }
-  share_out_energy(run, over_all, slowest_rank(seconds_since(solver, first_start)));
+  share_out_energy(run, over_all, team_max(seconds_since(solver, first_start)));
   free(over_all);
   free(meter);
   const Carrier *carrier = carrier_at(run->method.carrier);

@@ -86,22 +86,16 @@ static void read_ranks(Options *options, const char *text) {
   options->rank_count = ranks[Y] * ranks[Z];
 }
 
-static _Noreturn void refuse_tile(const char *text, int largest_tile) {
+static int read_tile(const char *text, int largest_tile) {
+  long value;
+  const bool is_integer = parse_integer(text, &value);
   char list[128] = "";
   for (int tile = SMALLEST_TILE; tile <= largest_tile; tile *= 2) {
+    if (is_integer && value == tile) return tile;
     append(list, sizeof list, "%s%d", *list ? ", " : "", tile);
   }
   fail(EXIT_BAD_INPUT, "--tile: '%.80s' is not one of: %s (up to %d on a GPU)", text, list,
        cuda_backend.largest_tile);
-}
-
-static int read_tile(const char *text, int largest_tile) {
-  long value;
-  if (!parse_integer(text, &value)) refuse_tile(text, largest_tile);
-  for (int tile = SMALLEST_TILE; tile <= largest_tile; tile *= 2) {
-    if (value == tile) return tile;
-  }
-  refuse_tile(text, largest_tile);
 }
 
 int options_tile(const Options *options, int largest_tile) {
@@ -312,7 +306,7 @@ void options_print_strategies(BackendChoice backend) {
 void options_print_variants(const Options *options) {
   const Backend *backend = options->backend == CPU_BACKEND ? &cpu_backend : &cuda_backend;
   const Variant *variant;
-  for (int n = 0; (variant = offered_variant(n, backend)); n++) {
+  for (int n = 0; (variant = backend_variant(backend, n)); n++) {
     printf("%-11s %s\n", variant->name, variant->summary);
   }
 }

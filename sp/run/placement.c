@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <omp.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "common/binding.h"
@@ -151,8 +150,10 @@ static void collect_places(Placement *placement) {
   placement->places = team_gather_to_first(&placement->own, sizeof(Place));
   if (placement->places) {
     for (int rank = 0; rank < team_size(); rank++) {
-      placement->gpu_sharing =
-          max_int(placement->gpu_sharing, placement->places[rank].ranks_on_gpu);
+      const Place *place = &placement->places[rank];
+      placement->gpu_sharing = max_int(placement->gpu_sharing, place->ranks_on_gpu);
+      placement->shares_cpus |= place->crowding.shares_cpus;
+      placement->shares_cores |= place->crowding.shares_cores;
     }
   } else {
     placement->places = allocate_or_fail(1, sizeof(Place));

@@ -33,6 +33,7 @@ typedef struct {
   Place own;
   Place *places;    // Rank 0, which reports, has one for each rank. The others have only rank 0's.
   int gpu_sharing;  // the most ranks that share one GPU
+  bool shares_cpus, shares_cores;  // whether any rank does; for rank 0 alone
 } Placement;
 
 typedef struct {
@@ -56,6 +57,4 @@ Crowding placement_crowding(const Place *neighbours, const Place *own);
 int placement_ranks_on_gpu(const Place *neighbours, const Place *own);
 
 // For rank 0 alone.
-bool placement_shares_cores(const Placement *placement);
-bool placement_shares_cpus(const Placement *placement);
 const Place *placement_over_quota(const Placement *placement);  // the tightest, or null

@@ -15,7 +15,7 @@ static ResidentLayout choose_layout(const Run *run) {
   const Backend *backend = &run->placement.backend;
   const ResidentLayout asked = run->options.layout;
   if (asked != AUTO_LAYOUT) return asked;
-  return run->method.strategy->variant && backend->own_layout ? OWN_LAYOUT : STRUCTS_LAYOUT;
+  return run->method.strategy->variant_applies && backend->own_layout ? OWN_LAYOUT : STRUCTS_LAYOUT;
 }
 
 // If the requested variant would change nothing in this problem, the default is used, so that no

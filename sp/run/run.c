@@ -22,7 +22,7 @@ const char *run_library(const Run *run) {
 const char *run_layout(const Run *run) {
   const Strategy *strategy = run->method.strategy;
   if (run->method.layout == OWN_LAYOUT) return run->placement.backend.own_layout;
-  const bool takes_layout = strategy->layout == structs_layout || strategy->variant;
+  const bool takes_layout = strategy->layout == structs_layout || strategy->variant_applies;
   return takes_layout ? resident_layout_name(run->method.layout) : NULL;
 }
 

@@ -1,19 +1,9 @@
 // Times work that all ranks do together.
 #pragma once
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "common/clock.h"
 #include "common/team.h"
 #include "sp/solver/solver.h"
-
-static inline double slowest_rank(double seconds) {
-  double *all = team_gather(&seconds, sizeof seconds);
-  for (int rank = 0; rank < team_size(); rank++) seconds = fmax(seconds, all[rank]);
-  free(all);
-  return seconds;
-}
 
 static inline double start_together(const Solver *solver) {
   solver->backend.runtime->finish();

@@ -14,14 +14,11 @@ static const char *lack_of(const Strategy *strategy) {
 const Strategy *offered_strategy(int index, const Backend *backend) {
   for (int n = 0; strategy_at(n); n++) {
     const Route *route = strategy_at(n)->routes[X];
+    // A build may have cuBLAS without OpenBLAS. The GPU's list serves for `auto`, and has both.
     if (backend->uses_host_memory && route && route->calls_library && !backend->blas) continue;
     if (!lack_of(strategy_at(n)) && index-- == 0) return strategy_at(n);
   }
   return NULL;
-}
-
-const Variant *offered_variant(int index, const Backend *backend) {
-  return strategy_variant(strategy_named("fused", "--list-variants"), backend, index);
 }
 
 static const Strategy *find(const char *text, int length, bool in_mix, const char *where) {

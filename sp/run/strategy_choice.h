@@ -15,4 +15,3 @@ int variant_named(const char *name, const Strategy *strategy, const Backend *bac
 
 // What this binary can run, as --list and --list-variants give it; null past the last.
 const Strategy *offered_strategy(int index, const Backend *backend);
-const Variant *offered_variant(int index, const Backend *backend);

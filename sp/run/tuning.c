@@ -61,7 +61,7 @@ void tuning_plan(const Tuning *tuning, Solver *solver) {
 static double step_seconds(Solver *solver, int steps) {
   double start = start_together(solver);
   for (int step = 0; step < steps; step++) solver_step(solver);
-  return slowest_rank(seconds_since(solver, start)) / steps;
+  return team_max(seconds_since(solver, start)) / steps;
 }
 
 // The candidates take turns, so that a drift in the machine's speed affects them all alike. Returns
@@ -87,9 +87,9 @@ MethodSettings tuning_choose(Tuning *tuning, Solver *solver) {
   }
   solver_set_up(solver);
   for (int round = 1, steps = 1;; round++) {
-    const double before = slowest_rank(clock_seconds() - start);
+    const double before = team_max(clock_seconds() - start);
     const Candidate *fastest = time_round(tuning, solver, steps);
-    tuning->seconds = slowest_rank(clock_seconds() - start);
+    tuning->seconds = team_max(clock_seconds() - start);
     // Estimates the next round's time: this round's, with its resets of the fields, plus the time
     // of the added steps.
     double next_round = tuning->seconds - before;

@@ -40,17 +40,14 @@ typedef struct {
   void (*sweep)(Solver *solver, int first, int last);
   const Route *routes[AXES];  // only of a strategy that takes one for each direction
   const char *(*lack)(void);  // optional: why this binary cannot run it, or null if it can
-  // A strategy has both of these or neither. variant() lists the forms of its kernels, with the
-  // default first and null past the last. variant_applies() says whether a variant would change
-  // anything in this problem.
-  const Variant *(*variant)(const Backend *backend, int index);
+  // Only of a strategy that runs the back end's variants: whether one would change anything here.
   bool (*variant_applies)(const Backend *backend, const Decomposition *part, ResidentLayout layout,
                           int index);
 } Strategy;
 
 static inline const Variant *strategy_variant(const Strategy *strategy, const Backend *backend,
                                               int index) {
-  return strategy->variant ? strategy->variant(backend, index) : NULL;
+  return strategy->variant_applies ? backend_variant(backend, index) : NULL;
 }
 
 // How a direction that is cut between ranks is solved. A sweep along z also updates the state.

@@ -4,13 +4,6 @@
 #include "sp/solver/job_flops.h"
 #include "sp/strategies/structs.h"
 
-static const Variant *variant(const Backend *backend, int index) {
-  for (const FusedVariant *row = backend->variants; row->variant.name; row++) {
-    if (index-- == 0) return &row->variant;
-  }
-  return NULL;
-}
-
 static bool takes(const FusedVariant *row, const Backend *backend, const Decomposition *part,
                   int axis) {
   return row->takes && !is_cut(part, axis) &&
@@ -125,5 +118,4 @@ const Strategy fused_strategy = {
     .layout = layout,
     .right_side = right_side,
     .sweep = sweep,
-    .variant = variant,
     .variant_applies = variant_applies};

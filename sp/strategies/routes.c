@@ -24,11 +24,14 @@ static void in_place(Solver *solver, int axis) {
 }
 
 // The classic port, with one thread a point.
-static void by_points(Solver *solver, int axis) { lines_round_trip(solver, axis, 0); }
+static void by_points(Solver *solver, int axis) {
+  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0), 0);
+}
 
 // Reads and writes are both contiguous.
 static void by_tiles(Solver *solver, int axis) {
-  lines_round_trip(solver, axis, solver->method.tile);
+  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0),
+                        solver->method.tile);
 }
 
 static const Route none = {.name = "none", .solve = in_place},

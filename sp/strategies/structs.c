@@ -17,8 +17,8 @@ Layout structs_layout(const Solver *solver, Box box) {
 }
 
 static Field coefficients(Solver *solver) {
-  Layout planes = layout_solver_major_for(with_odd_rows(solver->part.own), AXES + MEDIUM_COMPONENTS,
-                                          Z, solver->backend.cache_line);
+  Layout planes = layout_solver_major(with_odd_rows(solver->part.own), AXES + MEDIUM_COMPONENTS, Z,
+                                      solver->backend.cache_line);
   return solver_field(solver, COEFFICIENT_ARRAY, planes);
 }
 
@@ -88,8 +88,4 @@ void structs_round_trip_of(Solver *solver, Box box, Lines lines, int tile) {
   copy_in(solver, phase_name(lines.axis, "in").text, box, solver->rhs, lines, tile);
   structs_solve_part(solver, box, lines);
   copy_out(solver, box, lines, tile);
-}
-
-void lines_round_trip(Solver *solver, int axis, int tile) {
-  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0), tile);
 }

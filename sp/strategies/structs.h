@@ -28,12 +28,11 @@ void structs_transpose_in(Solver *solver, const char *phase, Field rhs, Lines to
 void structs_solve(Solver *solver, Lines lines);
 void structs_transpose_out(Solver *solver, Lines from, int tile);
 
-// Transposes in, solves and transposes out, through buffer 0.
-void lines_round_trip(Solver *solver, int axis, int tile);
-
-// The same steps for a part of the box, which must hold whole lines.
+// A buffer of one's own for a part of the box: its layout, and the lines in a field of that layout.
 Layout lines_solver_major_layout(const Solver *solver, Box box, int axis);
-Lines lines_in_field(Field all, int axis);  // a field in that layout
+Lines lines_in_field(Field all, int axis);
+
+// The box must hold whole lines. A round trip transposes in, solves and transposes out.
 void structs_solve_part(Solver *solver, Box box, Lines lines);
 void structs_round_trip_of(Solver *solver, Box box, Lines lines, int tile);
 

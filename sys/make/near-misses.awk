@@ -29,20 +29,28 @@ END {
   }
 }
 
-function nearest(name,    i, near) {
-  name = toupper(name)
-  for (i = count; i > 0; i--) {
-    if (name == ours[i]) return name
-    if (length(name) > 3 && is_one_slip(name, ours[i])) near = ours[i]
+function nearest(name,    i, cost, least, best) {
+  # Among short names, any two are near.
+  least = length(name) < 4 ? 1 : length(name) < 7 ? 2 : 3
+  for (i = 1; i <= count; i++) {
+    cost = edits(toupper(name), ours[i])
+    if (cost < least) { least = cost; best = ours[i] }
   }
-  return near
+  return best
 }
 
-# Whether the names differ in one place: by a letter, a swap of two, or in a long name any two.
-function is_one_slip(a, b,    most) {
-  most = length(a) < 7 ? 1 : 2
-  gsub(/_/, "", a); gsub(/_/, "", b)
-  while (a != "" && substr(a, 1, 1) == substr(b, 1, 1)) { a = substr(a, 2); b = substr(b, 2) }
-  while (a != "" && b != "" && substr(a, length(a)) == substr(b, length(b))) { sub(/.$/, "", a); sub(/.$/, "", b) }
-  return (length(a) <= most && length(b) <= most) || (length(a) == 2 && b == substr(a, 2) substr(a, 1, 1))
+# The program has this too, but make must warn before anything is compiled.
+# How many letters must be added, dropped, changed or swapped with a neighbour.
+function edits(a, b,    i, j, d) {
+  for (i = 0; i <= length(a); i++) {
+    for (j = 0; j <= length(b); j++) {
+      if (!i || !j) { d[i, j] = i + j; continue }
+      d[i, j] = min(min(d[i - 1, j], d[i, j - 1]) + 1, d[i - 1, j - 1] + (substr(a, i, 1) != substr(b, j, 1)))
+      if (i > 1 && j > 1 && substr(a, i - 1, 2) == substr(b, j, 1) substr(b, j - 1, 1))
+        d[i, j] = min(d[i, j], d[i - 2, j - 2] + 1)
+    }
+  }
+  return d[length(a), length(b)]
 }
+
+function min(a, b) { return a < b ? a : b }

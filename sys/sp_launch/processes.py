@@ -20,7 +20,7 @@ POLL_SECONDS = 0.1
 
 
 class Limit(NamedTuple):
-    """When a command is stopped: after so many seconds, or as soon as the function says so."""
+    """When a command is stopped. Give either the seconds, or a function that is asked often."""
 
     seconds: float | None = None
     is_reached: Callable[[], object] | None = None

@@ -46,7 +46,7 @@ class Case:
     memory_bytes: float = field(default=0, compare=False)
     # What a rank on a GPU needs of the host's memory.
     staging_bytes: float = field(default=0, compare=False)
-    # Binaries of version 1.2 do not.
+    # The study binds the threads of a binary of version 1.2.
     binds_its_threads: bool = field(default=False, compare=False)
 
     @property
@@ -329,8 +329,7 @@ def _strategies(matrix: Matrix, offered: list[str]) -> list[str]:
         # Mixes and blas are left for the benchmark to check. It explains how to build with a BLAS.
         if name not in [*offered, "all", "blas"] and "," not in name:
             raise StudyError(unknown("strategy", name, [*offered, "all", 'a mix "X,Y,Z"']))
-    meanings = {"all": offered} | {",".join([name] * 3): [name] for name in offered}
-    return [each for name in matrix.strategies for each in meanings.get(name, [name])]
+    return [each for name in matrix.strategies for each in (offered if name == "all" else [name])]
 
 
 def _settle(case: Case, binaries: Binaries) -> Case:
@@ -343,8 +342,10 @@ def _settle(case: Case, binaries: Binaries) -> Case:
         return _settle(case.having(case.levels | {TUNE: False}), binaries)
     if VARIANT in levels:  # the benchmark replaces a variant that does not apply to the problem
         levels[VARIANT] = plan["case"][VARIANT.key]
+    routes = set(plan["routes"] or ())
     return replace(
         case.having(levels),
+        strategy=routes.pop() if len(routes) == 1 else case.strategy,  # "tiled,tiled,tiled"
         mpi=plan["machine"]["mpi"],
         simulated_platform=binaries.platform,
         memory_bytes=plan["memory_bytes"],

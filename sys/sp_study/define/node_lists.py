@@ -1,33 +1,44 @@
-"""Lists of nodes as schedulers print them: "gpu[01-04,09],login2"."""
+"""Lists of nodes as schedulers print them: "gpu[01-04,09],login2".
+
+ClusterShell's NodeSet will not do, since it refuses lists that Slurm takes, such as "n[01-100]".
+"""
 
 import re
-
-from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetParseError
+from itertools import product
+from math import prod
 
 MOST_NODES = 10_000
-# NodeSet has operators, wildcards and groups too. A name must be safe on any command line.
 ENTRY = re.compile(r"(?:\[[^\[\]]*+\]|[^\s,])++")
-NAMES = re.compile(r"(?![.-])(?:[\w.-]|\[[0-9, -]+\]){1,64}", re.ASCII)
+RANGES = re.compile(r"\[([^\[\]]*)\]")
+NAME = re.compile(r"\w[\w.-]{0,63}", re.ASCII)
 
 
 def expand_nodes(text: str) -> list[str]:
-    nodes: dict[str, None] = {}
+    nodes: list[str] = []
     for entry in ENTRY.findall(text):
-        refusal = f'{entry[:80]!r} names no nodes; write a list such as "n[01-08],gpu3"'
-        if not NAMES.fullmatch(entry):
-            raise ValueError(refusal)
-        # NodeSet would spell out each range before it could be counted.
-        spans = re.findall(r"(?<=[\[, ])(\d+) *- *(\d+)", entry)
-        _refuse_above_limit(sum(max(int(last) - int(first), 0) for first, last in spans))
-        try:
-            named = NodeSet(entry.replace(" ", ""), resolver=RESOLVER_NOGROUP)
-        except NodeSetParseError as error:
-            raise ValueError(f"{refusal} ({error})") from error
-        _refuse_above_limit(len(nodes) + len(named))
-        nodes |= dict.fromkeys(named)
+        parts = [
+            _numbers(part) if index % 2 else [part]
+            for index, part in enumerate(RANGES.split(entry))
+        ]
+        _refuse_above_limit(len(nodes) + prod(map(len, parts)))
+        nodes += map("".join, product(*parts))
+        if not NAME.fullmatch(nodes[-1]):
+            raise ValueError(f'{entry[:80]!r} names no nodes; write a list such as "n[01-08],gpu3"')
     if not nodes:
         raise ValueError("the list of nodes is empty")
-    return list(nodes)
+    return list(dict.fromkeys(nodes))
+
+
+def _numbers(ranges: str) -> list[str]:
+    numbers: list[str] = []
+    for part in ranges.split(","):
+        match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", part.replace(" ", ""))
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else None
+        if not match or not span:
+            raise ValueError(f"{part[:80]!r} is no range of numbers, such as 01-08")
+        _refuse_above_limit(len(numbers) + len(span))
+        numbers += [str(number).zfill(len(match[1])) for number in span]
+    return numbers
 
 
 def _refuse_above_limit(count: int) -> None:

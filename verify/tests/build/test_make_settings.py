@@ -148,6 +148,7 @@ def near_misses(*settings, cwd=ROOT):
 def test_a_misspelt_variable_gets_the_nearest_name(info, tmp_path):
     meant = {"CLAS": "CLASS", "CALSS": "CLASS", "class": "CLASS", "CLASSES": "CLASS", "cc": "CC"}
     meant |= {"CUDAARCHS": "CUDA_ARCH", "NPROC": "NPROCS", "CFLAG": "CFLAGS"}
+    meant |= {"LD_FLAGS": "LDFLAGS", "AVX512FLAGS": "AVX512_FLAGS", "PRESICION": "PRECISION"}
     assert near_misses(*(f"{name}=A" for name in meant)) == meant
     (tmp_path / "config/make.def").write_text("TRANSPOSES = tiled  # not $(TRANSPOSES)\n")
     assert near_misses(cwd=tmp_path) == {"TRANSPOSES": "TRANSPOSE"}

@@ -34,12 +34,12 @@ static Layout layout_for(int part, Box box, int axis) {
     case 's': return layout_structs(box);
     case 'r': return rows(box);
     case 'b': return layout_bricks(box);
-    case 'p': return layout_solver_major(box, COMPONENTS, Z);  // a plane for each component
-    case 'x': return layout_solver_major(box, COMPONENTS, X);
+    case 'p': return layout_solver_major(box, COMPONENTS, Z, GPU_CACHE_LINE);  // a plane for each component
+    case 'x': return layout_solver_major(box, COMPONENTS, X, GPU_CACHE_LINE);
     case 'm': return layout_message(box, COMPONENTS, axis);
-    case '2': return layout_solver_major(box, 2, axis);  // too few components
+    case '2': return layout_solver_major(box, 2, axis, GPU_CACHE_LINE);  // too few components
     case 'n': return layout_structs(box_with(box_with(box, X, 0, 2), Z, box.lo[Z], 99 + box.hi[Z]));  // too narrow
-    default: return layout_solver_major(box, COMPONENTS, axis);
+    default: return layout_solver_major(box, COMPONENTS, axis, GPU_CACHE_LINE);
   }
   // clang-format on
 }

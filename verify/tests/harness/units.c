@@ -29,7 +29,7 @@ static void test_class_f_offsets(void) {
   EXPECT(bricked.size == structs.size);
   EXPECT(offset(bricked, 3, 7, 2000, 2557) == ((1279 * bricks + 1001) * bricks + 4) * 40 + 24 + 5);
   for (int axis = X; axis <= Z; axis++) {
-    Layout major = layout_solver_major(interior, 8, axis);
+    Layout major = layout_solver_major(interior, 8, axis, GPU_CACHE_LINE);
     EXPECT(offset(major, 7, 2557, 2557, 2557) >= 8 * n * n * n - 1);
     EXPECT(offset(major, 7, 2557, 2557, 2557) < (ptrdiff_t)major.size);
   }
@@ -38,7 +38,7 @@ static void test_class_f_offsets(void) {
 static void test_solver_major_order(void) {
   static const int slowest_first[AXES][AXES] = {{X, Z, Y}, {Y, Z, X}, {Z, Y, X}};
   for (int axis = X; axis <= Z; axis++) {
-    Layout layout = layout_solver_major((Box){.hi = {7, 9, 11}}, 8, axis);
+    Layout layout = layout_solver_major((Box){.hi = {7, 9, 11}}, 8, axis, GPU_CACHE_LINE);
     const int *order = slowest_first[axis];
     EXPECT(layout.component > layout.stride[order[0]]);
     EXPECT(layout.stride[order[0]] > layout.stride[order[1]]);
@@ -108,8 +108,10 @@ static void expect_copy(const Backend *backend, Layout from, Layout to, Box box,
 static void test_transposes(const Backend *backend) {
   static const Box boxes[] = {{{0, 3, 5}, {37, 38, 8}}, {{0, 1, 2}, {5, 3, 37}}};
   for (const Box *box = boxes; box < boxes + COUNT_OF(boxes); box++) {
-    Layout layouts[] = {layout_structs(box_grown(*box, HALO)), layout_solver_major(*box, 8, X),
-                        layout_solver_major(*box, 8, Y), layout_solver_major(*box, 8, Z)};
+    Layout layouts[] = {layout_structs(box_grown(*box, HALO)),
+                        layout_solver_major(*box, 8, X, GPU_CACHE_LINE),
+                        layout_solver_major(*box, 8, Y, GPU_CACHE_LINE),
+                        layout_solver_major(*box, 8, Z, GPU_CACHE_LINE)};
     for (int from = 0; from < COUNT_OF(layouts); from++) {
       for (int to = 0; to < COUNT_OF(layouts); to++) {
         for (int tile = 0; from != to && tile <= backend->largest_tile;

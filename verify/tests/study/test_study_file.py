@@ -75,7 +75,8 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path, typed):
         (CLEAN + "modules = 'cuda openmpi'", ["site.modules", "has a blank"]),
         ("[[matrix]]\ngrids = 8\n[[matrix]]\nthreads = 0", ["[[matrix]] 2 of 2: threads"]),
         (CLEAN + "every_node = 'n[1-'", ["site.every_node", "'n[1-'", "n[01-08]"]),
-        (CLEAN + "every_node = 'n[8-1]'", ["'n[8-1]' names no nodes", "range"]),
+        (CLEAN + "every_node = 'n[8-1]'", ["'8-1' is no range"]),
+        (CLEAN + "every_node = 'n[1-2-3]'", ["'1-2-3' is no range"]),
         (CLEAN + "every_node = '-oProxy'", ["names no nodes"]),
         (CLEAN + "every_node = []", ["is empty"]),
         (CLEAN + "every_node = 'n[1-999999999]'", ["limit of 10000"]),
@@ -121,6 +122,11 @@ def test_folders_are_relative_to_the_file(tmp_path):
 def test_dots_in_text_are_no_key(tmp_path):
     dots = "a." * 100
     assert load(tmp_path, f"# {dots}\n{CLEAN}machine = '''{dots}'''").site.machine == dots
+
+
+def test_a_range_of_nodes_may_outgrow_its_zeros(tmp_path):
+    nodes = load(tmp_path, f"{CLEAN}every_node = 'n[01-100]'").site.every_node
+    assert (len(nodes), nodes[0], nodes[-2:]) == (100, "n01", ["n99", "n100"])
 
 
 def test_an_account_may_be_a_number(tmp_path):
