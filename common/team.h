@@ -46,7 +46,7 @@ static inline double team_sum(double own) {
 }
 
 static inline double team_max(double own) {
-  double *all = team_gather(&own, sizeof own);
+  double *all = (double *)team_gather(&own, sizeof own);
   for (int rank = 0; rank < team_size(); rank++) own = fmax(own, all[rank]);
   free(all);
   return own;
