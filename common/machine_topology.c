@@ -39,10 +39,8 @@ bool machine_cache(int cpu, int index, Cache *cache) {
   cache->level = read_in(folder, "level", "");
   snprintf(cache->name, sizeof cache->name, "L%g%s", cache->level, letter);
   cache->bytes = 1024 * read_in(folder, "size", "");
-  char list[PATH_MAX] = "";
   snprintf(path, sizeof path, "%s/shared_cpu_list", folder);
-  read_after(path, "", list, sizeof list);
-  const CpuSet sharers = cpus_from_text(list);
+  const CpuSet sharers = read_list(path);
   cache->sharers = cpus_count(&sharers);
   return true;
 }

@@ -18,7 +18,7 @@ typedef struct {
   Layout (*layout)(Box box);
   int first_pass_end;  // the last axis that is solved together with the right-hand side, if uncut
   bool keeps_derived;  // its right-hand side derives a point's flow once for several stencils
-  bool (*takes)(int axis,
-                KernelPath path);  // the pass that starts along `axis`; null in the default
+  // Whether it runs the pass that starts along `axis`; null in the default.
+  bool (*takes)(int axis, KernelPath path);
   FusedPass *run;
 } FusedVariant;

@@ -60,7 +60,7 @@ static void warn_of_threads(const Placement *placement) {
 }
 
 void report_warnings(const Run *run) {
-  if (!run->placement.is_on_gpu) {
+  if (!placement_is_on_gpu(&run->placement)) {
     warn_of_threads(&run->placement);
   } else {
     int sharing = run->placement.gpu_sharing;

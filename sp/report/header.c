@@ -88,7 +88,7 @@ static void print_method(const Run *run) {
 }
 
 static void print_storage(const Run *run) {
-  bool on_gpu = run->placement.is_on_gpu;
+  bool on_gpu = placement_is_on_gpu(&run->placement);
   printf(" Storage:    %s a rank%s, %.1f bytes a grid point\n", bytes_text(run->memory_bytes).text,
          on_gpu ? " on its GPU" : "",
          run->memory_bytes * run_ranks(run) / problem_points(&run->options.problem));

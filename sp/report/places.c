@@ -113,7 +113,7 @@ static void print_groups(const Place *places, bool works_on_cpu) {
 
 void report_places(const Run *run) {
   const Place *places = run->placement.places;
-  const bool works_on_cpu = !run->placement.is_on_gpu;
+  const bool works_on_cpu = !placement_is_on_gpu(&run->placement);
   if (team_size() > FEW_RANKS) {
     print_groups(places, works_on_cpu);
   } else {

@@ -9,7 +9,7 @@
 void record_case(Json *json, const Run *run) {
   const Options *options = &run->options;
   const MethodSettings *method = &run->method;
-  const bool on_gpu = run->placement.is_on_gpu, is_alone = run_ranks(run) == 1;
+  const bool on_gpu = placement_is_on_gpu(&run->placement), is_alone = run_ranks(run) == 1;
   char ranks[32];
   snprintf(ranks, sizeof ranks, "%dx%d", run->part.ranks[Y], run->part.ranks[Z]);
   json_open(json, "case", '{');

@@ -30,7 +30,7 @@ void run_plan_all_ranks(Run *run) {
 
 static MemoryNeed memory_need(const Run *run, const Solver *solver) {
   const double fields = solver_bytes(solver);
-  const double gpu = run->placement.is_on_gpu ? fields : 0;
+  const double gpu = placement_is_on_gpu(&run->placement) ? fields : 0;
   const double check = run->options.check ? check_bytes(&run->options.problem, solver) : 0;
   return (MemoryNeed){.host = fields - gpu + solver_staging_bytes(solver) + check, .gpu = gpu};
 }

@@ -293,18 +293,20 @@ Options options_read(char **argv) {
   return options;
 }
 
+// The GPU's lists hold all names, and so serve for `auto` too.
+static const Backend *listed_backend(BackendChoice choice) {
+  return choice == CPU_BACKEND ? &cpu_backend : &cuda_backend;
+}
+
 void options_print_strategies(BackendChoice backend) {
   const Strategy *strategy;
-  for (int n = 0;
-       (strategy = offered_strategy(n, backend == CPU_BACKEND ? &cpu_backend : &cuda_backend));
-       n++) {
+  for (int n = 0; (strategy = offered_strategy(n, listed_backend(backend))); n++) {
     printf("%-10s %s\n", strategy->name, strategy->summary);
   }
 }
 
-// The CPU has only the default, so the GPU's list holds all names.
 void options_print_variants(const Options *options) {
-  const Backend *backend = options->backend == CPU_BACKEND ? &cpu_backend : &cuda_backend;
+  const Backend *backend = listed_backend(options->backend);
   const Variant *variant;
   for (int n = 0; (variant = backend_variant(backend, n)); n++) {
     printf("%-11s %s\n", variant->name, variant->summary);

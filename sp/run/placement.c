@@ -71,7 +71,6 @@ static int choose_backend(Placement *placement, const Options *options) {
   } else {
     append(placement->reason, sizeof placement->reason, "requested");
   }
-  placement->is_on_gpu = uses_gpus;
   placement->backend = uses_gpus ? cuda_backend : cpu_backend;
   return own.count;
 }
@@ -171,7 +170,7 @@ Placement placement_choose(const Options *options) {
   Place *own = &placement.own;
   machine_host(own->host, sizeof own->host);
   const int gpus = choose_backend(&placement, options);
-  const bool works_on_cpu = !placement.is_on_gpu;
+  const bool works_on_cpu = !placement_is_on_gpu(&placement);
   start_threads(own, works_on_cpu, works_on_cpu && options->action == RUN && !IS_SIMULATED);
   if (works_on_cpu) {
     placement.backend =

@@ -28,13 +28,16 @@ typedef struct {
 
 typedef struct {
   Backend backend;
-  bool is_on_gpu;
   char reason[TEXT_SIZE + 32];  // for this back end
   Place own;
   Place *places;    // Rank 0, which reports, has one for each rank. The others have only rank 0's.
   int gpu_sharing;  // the most ranks that share one GPU
   bool shares_cpus, shares_cores;  // whether any rank does; for rank 0 alone
 } Placement;
+
+static inline bool placement_is_on_gpu(const Placement *placement) {
+  return !placement->backend.uses_host_memory;
+}
 
 typedef struct {
   double host, gpu;  // bytes

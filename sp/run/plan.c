@@ -48,7 +48,7 @@ static const Exchange *choose_exchange(Run *run) {
   Options *options = &run->options;
   const Exchange *exchange = options->exchange < 0 ? NULL : exchange_at(options->exchange);
   const Workers workers = {run_ranks(run), max_int(run->placement.places[0].threads, 1),
-                           !run->placement.is_on_gpu};
+                           !placement_is_on_gpu(&run->placement)};
   exchange_choose(&options->problem, workers, &exchange, options->ranks);
   return exchange;
 }
@@ -70,7 +70,7 @@ static void refuse_absurd_grid(const Problem *problem) {
 // One rank sends nothing, so it needs no carrier.
 static CarrierName choose_carrier(const Run *run) {
   if (run->options.carrier == MPI_CARRIER) return MPI_CARRIER;
-  if (!run->placement.is_on_gpu) {
+  if (!placement_is_on_gpu(&run->placement)) {
     fail(run->options.backend == CPU_BACKEND ? EXIT_BAD_INPUT : EXIT_MACHINE,
          "--messages nccl works between GPUs, and the back end is cpu (%s)", run->placement.reason);
   }
@@ -94,8 +94,8 @@ void run_plan(Run *run, const Options *options) {
       (MethodSettings){.strategy = strategy_named(options->strategy, "--transpose"),
                        .exchange = exchange,
                        .tile = options_tile(options, run->placement.backend.largest_tile),
-                       .stages_messages = run->placement.is_on_gpu && !options->direct_buffers &&
-                                          carrier == MPI_CARRIER,
+                       .stages_messages = placement_is_on_gpu(&run->placement) &&
+                                          !options->direct_buffers && carrier == MPI_CARRIER,
                        .carrier = carrier,
                        .threads = run->placement.places[0].threads};
   run->method.layout = choose_layout(run);

@@ -37,7 +37,7 @@ const char *run_nccl(const Run *run) {
 }
 
 const char *run_buffers(const Run *run) {
-  if (!run->placement.is_on_gpu || run_ranks(run) == 1) return NULL;
+  if (!placement_is_on_gpu(&run->placement) || run_ranks(run) == 1) return NULL;
   if (run->method.carrier != MPI_CARRIER) return NULL;
   return run->method.stages_messages ? "stage" : "direct";
 }

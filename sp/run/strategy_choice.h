@@ -13,5 +13,5 @@ const Strategy *strategy_named(const char *text, const char *where);
 // The index of a strategy's variant. Fails, listing the choices, if this back end has none such.
 int variant_named(const char *name, const Strategy *strategy, const Backend *backend);
 
-// What this binary can run, as --list and --list-variants give it; null past the last.
+// What this binary can run, as --list gives it; null past the last.
 const Strategy *offered_strategy(int index, const Backend *backend);

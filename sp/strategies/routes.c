@@ -23,16 +23,15 @@ static void in_place(Solver *solver, int axis) {
   structs_solve(solver, structs_resident(solver, axis));
 }
 
-// The classic port, with one thread a point.
-static void by_points(Solver *solver, int axis) {
-  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0), 0);
+static void round_trip(Solver *solver, int axis, int tile) {
+  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0), tile);
 }
 
+// The classic port, with one thread a point.
+static void by_points(Solver *solver, int axis) { round_trip(solver, axis, 0); }
+
 // Reads and writes are both contiguous.
-static void by_tiles(Solver *solver, int axis) {
-  structs_round_trip_of(solver, solver->part.own, structs_solver_major(solver, axis, 0),
-                        solver->method.tile);
-}
+static void by_tiles(Solver *solver, int axis) { round_trip(solver, axis, solver->method.tile); }
 
 static const Route none = {.name = "none", .solve = in_place},
                    naive = {.name = "naive", .solve = by_points},

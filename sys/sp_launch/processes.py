@@ -70,16 +70,21 @@ def execute(
         print(f"error: cannot start {words[0]}: {error.strerror}", file=log, flush=True)
         return 127
     try:
-        with suppress(subprocess.TimeoutExpired):
-            if not limit.is_reached:
-                return process.wait(limit.seconds)
-        while limit.is_reached and not limit.is_reached():
-            with suppress(subprocess.TimeoutExpired):
-                return process.wait(POLL_SECONDS)
-        return None
+        return _wait(process, limit)
     finally:
         if process.poll() is None:
             _stop(process, limit.seconds_to_stop)
+
+
+def _wait(process: subprocess.Popen[bytes], limit: Limit) -> int | None:
+    if limit.is_reached:
+        while not limit.is_reached():
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(POLL_SECONDS)
+        return None
+    with suppress(subprocess.TimeoutExpired):
+        return process.wait(limit.seconds)
+    return None
 
 
 def _stop(process: subprocess.Popen[bytes], seconds: float) -> None:

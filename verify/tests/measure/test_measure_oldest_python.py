@@ -1,9 +1,10 @@
 """`make measure` runs on Python 3.8, and the linter's target does not cover these two forms."""
 
 import ast
-from pathlib import Path
 
-SYS = Path(__file__).parents[3] / "sys"
+from programs import ROOT
+
+SYS = ROOT / "sys"
 GENERIC = {"dict", "list", "set", "frozenset", "tuple", "type"}
 
 

@@ -19,7 +19,6 @@ from sp_study.write.report_folder import ReportFolder
 
 class Saved(NamedTuple):
     stem: str
-    sheet: Sheet
     picture: Picture
 
 
@@ -61,7 +60,7 @@ def draw_figures(
         for kind, own in chosen.items()
     }
     figures = [figure for own in saved.values() for figure in own]
-    captions = Captions([figure.sheet for figure in figures])
+    captions = Captions([figure.picture.sheet for figure in figures])
     if figure_options.paper and figures:
         files = [f"{figure.stem.removeprefix('figures/')}.pdf" for figure in figures]
         stem = _free_stem(out, "figures/captions")
@@ -98,7 +97,7 @@ def _save(
         sheet.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     out.write(f"{stem}.png", picture.png())
     out.write(f"{stem}.pdf", pdf.getvalue())
-    return Saved(stem, sheet, picture)
+    return Saved(stem, picture)
 
 
 def _show(
@@ -109,9 +108,12 @@ def _show(
     figure_options: FigureOptions,
 ) -> Shown:
     if len(saved) == 1:
-        stem, sheet, picture = saved[0]
+        stem, picture = saved[0]
+        sheet = picture.sheet
         return Shown(sheet.title, captions.of([sheet]), *panels_and_key([picture]), {"": stem})
-    by_size = sorted(zip(saved, subjects, strict=True), key=lambda pair: _place(pair[0].sheet))
+    by_size = sorted(
+        zip(saved, subjects, strict=True), key=lambda pair: _place(pair[0].picture.sheet)
+    )
     sheets, pictures, stems = [], [], {}
     for number, (figure, (_, subject)) in enumerate(by_size):
         narrow = replace(figure_options, paper=True, panel=f"({panel_letter(number)})")
