@@ -13,7 +13,6 @@ from programs import CLASSES, ROOT, binary, nvcc_or_skip
 
 # A value that is transformed where it is loaded is read within so many instructions.
 LEAST_DISTANCE = 50
-TIMED = re.compile("fused|pass|right_side_kernel|update_structs|kernelILi")
 
 
 class Instruction(NamedTuple):
@@ -126,19 +125,40 @@ def test_the_line_solver_loads_a_row_ahead(kernel):
         assert loops and min(map(min, loops)) > LEAST_DISTANCE, (name, loops)
 
 
-VARIANTS = [f"variants/{name}" for name in ("plain", "marching", "paired", "prefetching")]
+# The most waits, for x, y and z. Along x an iteration is a round of points, or a brick. In
+# `prefetching` it is a whole line group along y and z. The z pass waits once more, to read the
+# state for its update.
+@pytest.mark.parametrize(
+    ("variant", "waits"),
+    [
+        # Each in bricks, structs and planar.
+        ("plain", [*[(0, 2)] * 3, *[(1, 0)] * 3, *[(2, 0)] * 3]),
+        ("marching", [(1, 1)]),
+        ("paired", [(1, 1), (1, 0), (2, 0)]),
+        ("prefetching", [(1, 1), (0, 0), (0, 1)]),
+    ],
+)
+def test_a_line_group_s_loads_are_in_flight_together(variant, waits):
+    kernels, _ = compiled(f"variants/{variant}")
+    for code, (outside_loops, in_an_iteration) in zip(kernels.values(), waits, strict=True):
+        found = waits_of(code)
+        assert found[0] <= outside_loops and found[1] <= in_an_iteration
 
 
-@pytest.mark.parametrize("source", [*VARIANTS, "sized_groups", "points", "copy"])
-def test_a_thread_s_loads_are_in_flight_together(source):
-    """A kernel that waited for each component or each neighbour would wait five times or more."""
-    kernels, _ = compiled(source)
-    # The others run only in the set-up and for the norms.
-    timed = {name: code for name, code in kernels.items() if TIMED.search(name)}
-    assert timed
-    for name, code in timed.items():
-        is_planar_stencil = "first_pass" in name and "Storage4" in name
-        assert max(waits_of(code)) <= (4 if is_planar_stencil else 2), name
+def test_a_sized_line_group_waits_once_for_each_batch():
+    kernels, _ = compiled("sized_groups")
+    assert kernels
+    for name, code in kernels.items():
+        # The stencil of the first pass may take two, as it does in `plain`, and on planar four.
+        stencil = 4 if "Storage4" in name else 2
+        assert 1 <= waits_of(code)[1] <= (stencil if "first_pass" in name else 1), name
+
+
+def test_the_right_hand_side_waits_twice_and_the_update_once():
+    kernels, _ = compiled("points")
+    for word, count, most in (("right_side_kernel", 2, 2), ("update_structs", 1, 1)):
+        waits = [waits_of(code)[0] for name, code in kernels.items() if word in name]
+        assert len(waits) == count and max(waits) <= most
 
 
 @pytest.mark.parametrize("source", ["points", "matrix_lines", "sized_groups"])
@@ -157,10 +177,8 @@ def test_spills(letter):
         assert max(compiled(f"variants/{variant}", letter)[1]) <= most, variant
 
 
-def test_a_transpose_spends_little_on_addresses():
-    tiled = [code for name, code in compiled("copy")[0].items() if "kernelILi" in name]
-    assert tiled
-    for code in tiled:
-        texts = [own.text for own in code.values() if own.text != "NOP"]
-        # Finding the tile takes a fixed count, and each number then takes a few more.
-        assert len(texts) <= 150 + 25 * sum("LDG" in text for text in texts)
+@pytest.mark.parametrize(("side", "most"), [(8, 220), (16, 220), (32, 620)])
+def test_a_transpose_waits_once_and_spends_little_on_addresses(side, most):
+    (code,) = (code for name, code in compiled("copy")[0].items() if f"kernelILi{side}E" in name)
+    assert waits_of(code) == (1, 0)
+    assert sum(own.text != "NOP" for own in code.values()) <= most

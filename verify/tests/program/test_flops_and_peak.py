@@ -9,7 +9,7 @@ from programs import ROOT, binary, caches, run
 from sp_study.analyse.roofline import Roof
 from sp_study.analyse.stats import estimate
 
-GRID, POINTS = "9x10x18", 7 * 8 * 16
+GRID, POINTS, Z_LINES = "9x10x18", 7 * 8 * 16, 7 * 8
 
 
 def planned(*arguments, **environment):
@@ -61,7 +61,21 @@ def test_fused_derives_less_when_the_cache_can_keep_its_coefficients(pretend):
         planned("--backend", "cpu", OMP_NUM_THREADS=1, **pretend(caches(kibibytes)))
         for kibibytes in (1, 9999)
     )
-    assert large["rhs+x+y"] < small["rhs+x+y"] and large["z+update"] == small["z+update"]
+    assert small == large | {"rhs+x+y": large["rhs+x+y"] + 13 * POINTS}
+
+
+@pytest.mark.parametrize(
+    ("options", "a_point"),
+    [
+        ("--backend cpu --transpose none", {"rhs": 291, "update": 42}),
+        ("--backend cuda --transpose none", {"rhs": 339, "update": 42}),
+        ("--backend cpu", {"rhs+x+y": 457, "z+update": 128}),
+        ("--backend cuda", {"rhs+x": 422}),
+    ],
+)
+def test_the_operations_behind_the_published_rates(pretend, options, a_point):
+    flops = planned(*options.split(), OMP_NUM_THREADS=1, **pretend(caches(9999)))
+    assert {name: flops[name] / POINTS for name in a_point} == a_point
 
 
 def on_ranks(exchange, ranks):
@@ -73,12 +87,14 @@ def test_a_long_pipeline_eliminates_each_row_twice():
     whole_solve = planned("--backend", "cpu")["z+update"]
     assert whole_solve < short["z-eliminate"] + short["z-substitute"] < 1.25 * whole_solve
     again = sum(long.values()) - sum(short.values())
-    assert 52 * POINTS <= again < whole_solve
+    assert again == 72 * POINTS
+    assert short["z-eliminate"] + short["z-substitute"] == 128 * POINTS + 360 * Z_LINES
 
 
 def test_the_interface_exchange_pays_for_each_cut():
     two, four = (on_ranks("interface", ranks) for ranks in (2, 4))
-    assert four["z-interface"] == 3 * two["z-interface"]
+    assert four["z-interface"] == 3 * two["z-interface"] == 3 * 416 * Z_LINES
+    assert four["z-condense"] == 132 * POINTS + 204 * Z_LINES
     # The pieces at the ends of a line are condensed towards one cut, and the others towards two.
     assert 1.5 * two["z-condense"] <= four["z-condense"] < 2 * two["z-condense"]
 
