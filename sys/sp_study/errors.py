@@ -1,7 +1,8 @@
 """The one error that users see, and the wording of its messages."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pydantic import ValidationError
@@ -18,6 +19,15 @@ class NewerFormatError(StudyError):
 
 class NoRecordError(StudyError):
     """The file is whole, but is not a run's record."""
+
+
+@contextmanager
+def blaming(prefix: str) -> Iterator[None]:
+    """Puts the prefix before the message of any StudyError."""
+    try:
+        yield
+    except StudyError as error:
+        raise StudyError(f"{prefix}{error}") from error
 
 
 def refuse_newer(key: str, given: object, known: int) -> None:

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,11 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, content: object) -> None:
     write_text(path, json.dumps(content, indent=1) + "\n")
+
+
+def numbered(name: str) -> Iterator[str]:
+    """Yields the name, and then name-2, name-3 and so on."""
+    return chain([name], (f"{name}-{number}" for number in count(2)))
 
 
 def move_to_free_name(file: Path, names: Iterator[Path]) -> Path:

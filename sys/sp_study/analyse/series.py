@@ -1,7 +1,7 @@
 """Samples that lie on one curve: over problem size, tile size or the number of workers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import product
 
@@ -35,6 +35,8 @@ class Curve:
     label: str
     samples: list[Sample]
     thinned: bool
+    # The direction whose transposes it shows, or "" if it shows whole runs.
+    direction: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Sweep:
     curves: list[Curve]
     axis: str = "points"
     weak: bool = False
+    gains: dict[tuple[Sample, str], Gain] = field(default_factory=dict)
 
     @property
     def scaling_title(self) -> str:
@@ -55,23 +58,6 @@ class Sweep:
         return list(dict.fromkeys(sample for curve in self.curves for sample in curve.samples))
 
 
-@dataclass(frozen=True)
-class DirectionSweep:
-    """The curves of one figure that has separate panels for each direction's transposes."""
-
-    title: str
-    panels: dict[str, list[Curve]]
-    gains: dict[tuple[Sample, str], Gain]
-
-    @property
-    def curves(self) -> list[Curve]:
-        return [curve for curves in self.panels.values() for curve in curves]
-
-    @property
-    def samples(self) -> list[Sample]:
-        return Sweep(self.title, self.curves).samples
-
-
 def by_layout(curves: list[Curve]) -> dict[str, list[Curve]]:
     """Groups the curves by layout.
 
@@ -80,16 +66,14 @@ def by_layout(curves: list[Curve]) -> dict[str, list[Curve]]:
     """
     found = set(filter(None, (curve.samples[-1].layout for curve in curves)))
     layouts = sorted(found, key=lambda name: (name != LAYOUT.default, name))
-    return {layout: in_layout(curves, layout) for layout in (layouts if len(found) > 1 else [""])}
+    return {name: _in_layout(curves, name) for name in layouts} if len(found) > 1 else {"": curves}
 
 
-def in_layout(curves: list[Curve], layout: str) -> list[Curve]:
-    """Returns a layout's curves without the layout in their labels, or all if none is named.
+def _in_layout(curves: list[Curve], layout: str) -> list[Curve]:
+    """Returns a layout's curves without the layout in their labels.
 
     fused keeps it, since fused in its own layout may stand beside it.
     """
-    if not layout:
-        return curves
     return [
         curve
         if curve.samples[-1].has_own_solver
@@ -218,30 +202,29 @@ def _tile(members: list[Sample]) -> str:
     return "best tile" if others else f"tile {tile}" if tile else ""
 
 
-def gain_sweeps(gains: list[Gain], each_tile: bool = False) -> Iterator[DirectionSweep]:
+def gain_sweeps(gains: list[Gain], each_tile: bool = False) -> Iterator[Sweep]:
     for alike in grouped(gains, lambda gain: gain.sample.experiment.but_for_problem).values():
-        panels = {
-            axis: curves
+        curves = [
+            replace(curve, direction=axis)
             for axis in AXES
-            if (curves := _curves([g.sample for g in alike if g.axis == axis], "points", each_tile))
-        }
-        if panels:
+            for curve in _curves([g.sample for g in alike if g.axis == axis], "points", each_tile)
+        ]
+        if curves:
             by_case = {(gain.sample, gain.axis): gain for gain in alike}
-            yield DirectionSweep(alike[0].sample.experiment.workers, panels, by_case)
+            yield Sweep(alike[0].sample.experiment.workers, curves, gains=by_case)
 
 
-def tile_sweeps(samples: list[Sample]) -> Iterator[DirectionSweep]:
+def tile_sweeps(samples: list[Sample]) -> Iterator[Sweep]:
     tiled = (sample for sample in samples if sample.tile)
     for experiment, rivals in grouped(tiled, lambda sample: sample.experiment).items():
-        panels = {axis: curves for axis in AXES if (curves := _tile_curves(rivals, axis))}
-        if panels:
-            yield DirectionSweep(experiment.title, panels, {})
+        if curves := [curve for axis in AXES for curve in _tile_curves(rivals, axis)]:
+            yield Sweep(experiment.title, curves, "tile")
 
 
 def _tile_curves(rivals: list[Sample], axis: str) -> list[Curve]:
     costly = sorted((s for s in rivals if transpose_costs(s, axis)), key=place_in_order)
     return [
-        Curve(tiles[0].label.replace(f", tile {tiles[0].tile}", ""), tiles, thinned=False)
+        Curve(tiles[0].label.replace(f", tile {tiles[0].tile}", ""), tiles, False, axis)
         for tiles in grouped(costly, lambda sample: sample.but_for(TILE)).values()
         if len(tiles) > 1
     ]

@@ -17,7 +17,7 @@ from sp_study.run.folder import locked, open_folder
 from sp_study.run.preflight import check_this_machine, lack_of_gpu_code, refuse_other_variables
 from sp_study.run.prepare import prepare
 from sp_study.run.provenance import Request, keep_provenance
-from sp_study.run.runner import execute
+from sp_study.run.runner import Runner
 from sp_study.run.schedulers import queued_jobs
 from sp_study.run.status import list_cases, print_status
 
@@ -54,15 +54,16 @@ def run(options: Namespace) -> bool:
         return True
     with locked(options.out) as lock:
         folder, builds = prepare(study, options.out, scheduler=None)
+        runner = Runner(folder, lambda case: launcher_for(case, study.site.launcher), (lock,))
         pending = folder.pending()
         if pending and queued_jobs(folder.manifest):
             raise StudyError(f"{options.out} has batch jobs in the queue; wait, or cancel them")
         if pending:
             refuse_other_variables(folder.runs())
-            check_this_machine(folder, pending)
+            check_this_machine(runner, pending)
             keep_provenance(folder, study, builds, request)
         folder.save()
-        execute(folder, pending, lambda case: launcher_for(case, study.site.launcher), (lock,))
+        runner.execute(pending)
     return print_status(folder)
 
 

@@ -1,7 +1,6 @@
 """From a study's matrices to distinct cases, each of which the benchmark has accepted."""
 
 from collections.abc import Iterator, Sized
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import ceil, isqrt, prod
@@ -13,7 +12,7 @@ from sp_launch import openmp
 from sp_study.define.binaries import Binaries, Plan, binary_key, build_folder
 from sp_study.define.study_file import Matrix, Site, Study
 from sp_study.define.values import PLACEHOLDER, Item, in_file_name
-from sp_study.errors import StudyError, in_matrix, note, unknown
+from sp_study.errors import StudyError, blaming, in_matrix, note, unknown
 from sp_study.factors import DEVICE, LAYOUT, SWEPT, TILE, TUNE, VARIANT, Factor
 from sp_study.problems import CLASSES, Grid, Problem, class_that_holds
 
@@ -177,13 +176,13 @@ def expand(study: Study, builds: list[Binaries], in_batch_jobs: bool) -> list[Ca
     for binaries, (index, matrix) in product(builds, enumerate(study.matrix)):
         origin = f"build {binaries.build!r}: " if binaries.build else ""
         origin += in_matrix(index, len(study.matrix))
-        with _blaming(origin):
+        with blaming(origin):
             matrix = _for_this_site(matrix, binaries, study.site if in_batch_jobs else None)
             asked |= dict.fromkeys(_combinations(matrix, binaries), (binaries, origin))
     _refuse_above_limit(len(asked))
     settled = []
     for case, (binaries, origin) in asked.items():
-        with _blaming(origin):
+        with blaming(origin):
             settled.append(_spread(_settle(case, binaries), study.site, in_batch_jobs))
     return list({case.name: case for case in settled}.values())
 
@@ -196,14 +195,6 @@ def on_every_node(cases: list[Case], nodes: list[str]) -> list[Case]:
             f"{wide.shape['nodes']}; lower its ranks, or raise ranks_per_node"
         )
     return [replace(case, node=node) for node in nodes for case in cases]
-
-
-@contextmanager
-def _blaming(origin: str) -> Iterator[None]:
-    try:
-        yield
-    except StudyError as error:
-        raise StudyError(f"{origin}{error}") from error
 
 
 def _least_size(matrix: Matrix) -> int:
@@ -386,7 +377,5 @@ def _affecting(levels: dict[Factor, Any], plan: Plan) -> dict[Factor, Any]:
 def _plan(case: Case, binaries: Binaries) -> Plan:
     # Given a count of ranks, a dry run takes the rank grid that so many would take.
     ranks = case.rank_grid or (str(case.ranks) if case.ranks > 1 else None)
-    try:
+    with blaming(f"case {case.name}: "):
         return binaries.plan(case.binary, replace(case, rank_grid=ranks).options, case.threads)
-    except StudyError as error:
-        raise StudyError(f"case {case.name}: {error}") from error

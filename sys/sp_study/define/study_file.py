@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from sp_launch.openmp import ALL_THREADS
 from sp_study.define import values
 from sp_study.define.values import Axis, Count, Line, Several, Word
-from sp_study.errors import StudyError, explain, refuse_newer, unknown
+from sp_study.errors import StudyError, blaming, explain, refuse_newer, unknown
 from sp_study.factors import MESSAGES, SWEPT, Factor
 from sp_study.files import read_text
 
@@ -171,10 +171,8 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def study_text(path: Path) -> str:
-    try:
+    with blaming(f"{path}: "):
         return read_text(path, limit_mib=1)
-    except StudyError as error:
-        raise StudyError(f"{path}: {error}") from error
 
 
 def parse_study(text: str, path: Path) -> Study:

@@ -11,7 +11,7 @@ from sp_study.run.folder import Outcome, Run, StudyFolder
 from sp_study.run.job_environment import note_overruled, withheld_variables
 from sp_study.run.job_scripts import write_script
 from sp_study.run.preflight import refuse_other_variables
-from sp_study.run.runner import execute
+from sp_study.run.runner import Runner
 from sp_study.run.schedulers import nodes_out_of_service, queued_jobs, submit_script
 
 LONGEST_PAUSE = 30.0
@@ -102,5 +102,5 @@ def work(folder: StudyFolder, job: str, launchers: list[str]) -> bool:
     # A build that joined the study after this job was submitted is left to the next one.
     index = folder.manifest.build_index
     pending = [run for run in pending if index(run.case) < len(launchers)]
-    execute(folder, pending, lambda case: shlex.split(launchers[index(case)]))
+    Runner(folder, lambda case: shlex.split(launchers[index(case)])).execute(pending)
     return all(run.outcome() is Outcome.DONE for run in runs)

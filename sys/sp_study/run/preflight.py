@@ -9,27 +9,27 @@ from sp_launch import openmp
 from sp_launch.launchers import passing_openmp
 from sp_study.define.binaries import Binaries, binary_name
 from sp_study.define.cases import Case
-from sp_study.define.launchers import launcher_for, plain_launcher
-from sp_study.errors import StudyError, note
-from sp_study.run.folder import Run, StudyFolder
-from sp_study.run.runner import probe
+from sp_study.define.launchers import plain_launcher
+from sp_study.errors import StudyError, blaming, note
+from sp_study.run.folder import Run
+from sp_study.run.runner import Runner
 
 
-def check_this_machine(folder: StudyFolder, pending: list[Run]) -> None:
+def check_this_machine(runner: Runner, pending: list[Run]) -> None:
     cases = list(dict.fromkeys(run.case for run in pending))
-    custom = folder.manifest.launcher
+    custom = runner.folder.manifest.launcher
     for program in {word for case in cases for word in plain_launcher(case, custom)[:1]}:
         if not shutil.which(program):
             raise StudyError(f"launcher {program!r} is not found, or is not executable")
     _note_varying_threads(cases)
     # Among many nodes, one that cannot run a case is a finding, and no reason to stop.
-    if folder.manifest.nodes:
+    if runner.folder.manifest.nodes:
         return
     by_memory = sorted(cases, key=lambda case: case.memory_bytes)
     for case in {(case.job, case.build): case for case in by_memory}.values():
         if case.on_gpu:
-            _check_gpu(folder, case)
-        _check_node(folder, case)
+            _check_gpu(runner, case)
+        _check_node(runner, case)
 
 
 def lack_of_gpu_code(cases: list[Case], builds: list[Binaries]) -> str | None:
@@ -45,33 +45,24 @@ def lack_of_gpu_code(cases: list[Case], builds: list[Binaries]) -> str | None:
     return None
 
 
-def _check_gpu(folder: StudyFolder, case: Case) -> None:
+def _check_gpu(runner: Runner, case: Case) -> None:
     """Takes one tiny step, since a dry run opens no GPU. The launcher may lead to another node."""
     alone = replace(case, ranks=1)
-    launcher = launcher_for(alone, folder.manifest.launcher)
-    try:
-        record = probe(folder, alone, launcher, ["--backend", "auto", "--grid=8", "--steps=1"])
+    with blaming(f"the back end {case.backend} cannot run here: "):
+        record = runner.probe(alone, ["--backend", "auto", "--grid=8", "--steps=1"])
         if record["backend"] != case.backend:
             raise StudyError(record["backend_reason"].removeprefix("auto: "))
-    except StudyError as error:
-        raise StudyError(f"the back end {case.backend} cannot run here: {error}") from error
     gpu = record["machine"]["gpu"]
     if gpu and case.device is None:
         _require_memory(case, case.memory_bytes, gpu["memory_bytes"], "its GPU")
 
 
-def _check_node(folder: StudyFolder, case: Case) -> None:
+def _check_node(runner: Runner, case: Case) -> None:
     """A dry run shows whether the launcher starts so many ranks, and what rank 0's node has."""
-    launcher = launcher_for(case, folder.manifest.launcher)
-    try:
-        plan = probe(folder, case, launcher, ["--dry-run", *case.options])
-    except StudyError as error:
-        shape = f"{case.ranks} x {case.shape['threads']}"
-        words = passing_openmp(launcher, case.openmp)
-        raise StudyError(
-            f"{case.name} (ranks x threads = {shape}) does not start with "
-            f"`{shlex.join(words)}`: {error}"
-        ) from error
+    shape = f"ranks x threads = {case.ranks} x {case.shape['threads']}"
+    command = shlex.join(passing_openmp(runner.launcher(case), case.openmp))
+    with blaming(f"{case.name} ({shape}) does not start with `{command}`: "):
+        plan = runner.probe(case, ["--dry-run", *case.options])
     if case.on_gpu:
         return
     node, host = plan["node"], plan["machine"]["host"]

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -26,119 +27,99 @@ RECORD = "record.json"
 MOST_ATTEMPTS = 3
 
 
-def execute(
-    folder: StudyFolder,
-    runs: list[Run],
-    launcher: Callable[[Case], list[str]],
-    inherited: tuple[int, ...] = (),
-) -> None:
-    check_copies(binaries_folder(folder.path), folder.manifest.binaries)
-    _execute_each(folder, runs, launcher, inherited)
-    if companions := folder.companions(runs):
-        note(f"repeating {counted(len(companions), 'run')}, so that cases share their hosts")
-        _execute_each(folder, companions, launcher, inherited)
+@dataclass(frozen=True)
+class Runner:
+    folder: StudyFolder
+    launcher: Callable[[Case], list[str]]
+    # The file descriptors that the benchmark inherits.
+    inherited: tuple[int, ...] = ()
 
+    def execute(self, runs: list[Run]) -> None:
+        check_copies(binaries_folder(self.folder.path), self.folder.manifest.binaries)
+        self._execute_each(runs)
+        if companions := self.folder.companions(runs):
+            note(f"repeating {counted(len(companions), 'run')}, so that cases share their hosts")
+            self._execute_each(companions)
 
-def _execute_each(
-    folder: StudyFolder,
-    runs: list[Run],
-    launcher: Callable[[Case], list[str]],
-    inherited: tuple[int, ...],
-) -> None:
-    with closing(Progress(runs)) as progress:
-        for run in runs:
-            progress.begin(run)
-            start = time.monotonic()
+    def probe(self, case: Case, options: list[str]) -> dict[str, Any]:
+        """Launches the case in a scratch folder and returns its record, which is not stored."""
+        with tempfile.TemporaryDirectory(dir=scratch_folder(self.folder.path)) as scratch:
+            self._launch(Run(case, timers=False, stem=Path(scratch, "probe")), options, scratch)
+            return read_json(Path(scratch, RECORD))
+
+    def _execute_each(self, runs: list[Run]) -> None:
+        with closing(Progress(runs)) as progress:
+            for run in runs:
+                progress.begin(run)
+                start = time.monotonic()
+                try:
+                    record = self._measure(run, MOST_ATTEMPTS)
+                    result = _describe(record)
+                    timed_seconds = None if record.has_failed else sum(record.seconds)
+                except StudyError as error:
+                    run.fail(error)
+                    result, timed_seconds = f"FAILED: {error}", None
+                progress.end(run, result, time.monotonic() - start, timed_seconds)
+
+    def _launch(self, run: Run, options: list[str], scratch: str) -> str:
+        """Returns what went wrong after the record was written, or "" if nothing did."""
+        case, seconds = run.case, self.folder.manifest.seconds_per_run
+        # The path is relative, which keeps the user's folders out of published logs.
+        binary = binary_path(binaries_folder(Path("../..")), case.binary_key)
+        ours = ["--json", RECORD, "--timers"] if run.timers else ["--json", RECORD]
+        # The case's options come last, since Open MPI 4 takes the word after --tune for a file.
+        words = [*passing_openmp(self.launcher(case), case.openmp), str(binary), *ours, *options]
+        command = Command(words, run.log_file, case.openmp, Path(scratch))
+        ending = command.run(Limit(seconds), self.inherited)
+        cause, complaint = ending.cause, ending.complaint
+        if ending.status is None:
+            cause = f"stopped at the time limit of {seconds} s"
+            complaint = "raise time_limit if it needs longer"
+        if not Path(scratch, RECORD).exists():
+            raise StudyError(f"{cause}, no record: {complaint}")
+        return "" if ending.status == 0 else f"{cause} after the record: {complaint}"
+
+    def _measure(self, run: Run, attempts: int, disturbed: Path | None = None) -> Record:
+        """The new record takes the place of the `disturbed` attempt's."""
+        case, manifest = run.case, self.folder.manifest
+        with tempfile.TemporaryDirectory(
+            dir=scratch_folder(self.folder.path), ignore_cleanup_errors=True
+        ) as scratch:
+            written = Path(scratch, RECORD)
+            late_failure = self._launch(run, case.options, scratch)
             try:
-                record = _measure_undisturbed(folder, run, launcher(run.case), inherited)
-                result = _describe(record)
-                timed_seconds = None if record.has_failed else sum(record.seconds)
-            except StudyError as error:
-                run.fail(error)
-                result, timed_seconds = f"FAILED: {error}", None
-            progress.end(run, result, time.monotonic() - start, timed_seconds)
-
-
-def probe(
-    folder: StudyFolder, case: Case, launcher: list[str], options: list[str]
-) -> dict[str, Any]:
-    """Launches the case in a scratch folder and returns its record, which is not stored."""
-    with tempfile.TemporaryDirectory(dir=scratch_folder(folder.path)) as name:
-        scratch = Path(name)
-        run = Run(case, timers=False, stem=scratch / "probe")
-        _launch(folder, _command(run, launcher, options, scratch), scratch / RECORD, ())
-        return read_json(scratch / RECORD)
-
-
-def _command(run: Run, launcher: list[str], options: list[str], scratch: Path) -> Command:
-    # The path is relative, which keeps the user's folders out of published logs.
-    binary = binary_path(binaries_folder(Path("../..")), run.case.binary_key)
-    ours = ["--json", RECORD, "--timers"] if run.timers else ["--json", RECORD]
-    # The case's options come last, since Open MPI 4 takes the word after --tune for a file.
-    words = [*passing_openmp(launcher, run.case.openmp), str(binary), *ours, *options]
-    return Command(words, run.log_file, run.case.openmp, scratch)
-
-
-def _launch(folder: StudyFolder, command: Command, record: Path, inherited: tuple[int, ...]) -> str:
-    """Returns what went wrong after the record was written, or "" if nothing did."""
-    seconds = folder.manifest.seconds_per_run
-    ending = command.run(Limit(seconds), inherited)
-    cause, complaint = ending.cause, ending.complaint
-    if ending.status is None:
-        cause = f"stopped at the time limit of {seconds} s"
-        complaint = "raise time_limit if it needs longer"
-    if not record.exists():
-        raise StudyError(f"{cause}, no record: {complaint}")
-    return "" if ending.status == 0 else f"{cause} after the record: {complaint}"
+                content = read_json(written)
+                record = parse_record(content)
+                if mismatch := records.mismatch(content, case.backend, case.ranks, case.threads):
+                    raise StudyError(mismatch)
+                # A wrong run also exits with an error. Its record is kept, so that it is not rerun.
+                if late_failure and not record.has_failed:
+                    raise StudyError(late_failure)
+            except StudyError:
+                _put_aside(written, run, "failed")
+                raise
+            records.keep(
+                written,
+                content,
+                name=manifest.name,
+                machine=manifest.machine,
+                launcher=manifest.launcher,
+                openmp=case.openmp,
+                binary_sha256=manifest.binaries[case.binary_key],
+                build=(case.build, manifest.build_index(case)) if case.build else None,
+                provenance=manifest.provenance,
+            )
+            if disturbed:
+                _put_aside(disturbed, run, "contended")
+            file = _keep(run, written)
+        tries_again = record.contended and not record.has_failed and attempts > 1
+        return self._measure(run, attempts - 1, disturbed=file) if tries_again else record
 
 
 def _describe(record: Record) -> str:
     if record.has_failed:
         return f"FAILED: {Outcome.WRONG.value}"
     return f"{record.seconds[0]:.4g} s" + (", contended" if record.contended else "")
-
-
-def _measure_undisturbed(
-    folder: StudyFolder, run: Run, launcher: list[str], inherited: tuple[int, ...]
-) -> Record:
-    record, file = _measure(folder, run, launcher, inherited)
-    for _ in range(MOST_ATTEMPTS - 1):
-        if record.has_failed or not record.contended:
-            break
-        record, file = _measure(folder, run, launcher, inherited, disturbed=file)
-    return record
-
-
-def _measure(
-    folder: StudyFolder,
-    run: Run,
-    launcher: list[str],
-    inherited: tuple[int, ...],
-    disturbed: Path | None = None,
-) -> tuple[Record, Path]:
-    """Returns the record and its file, which takes the place of a `disturbed` attempt's."""
-    case = run.case
-    with tempfile.TemporaryDirectory(
-        dir=scratch_folder(folder.path), ignore_cleanup_errors=True
-    ) as scratch:
-        command = _command(run, launcher, case.options, Path(scratch))
-        written = Path(scratch, RECORD)
-        late_failure = _launch(folder, command, written, inherited)
-        try:
-            content = read_json(written)
-            record = parse_record(content)
-            if mismatch := records.mismatch(content, case.backend, case.ranks, case.threads):
-                raise StudyError(mismatch)
-            # A wrong run also exits with an error. Its record is kept, so that it is not rerun.
-            if late_failure and not record.has_failed:
-                raise StudyError(late_failure)
-        except StudyError:
-            _put_aside(written, run, "failed")
-            raise
-        _stamp(folder, run, content, written)
-        if disturbed:
-            _put_aside(disturbed, run, "contended")
-        return record, _keep(run, written)
 
 
 def _put_aside(written: Path, run: Run, why: str) -> None:
@@ -154,18 +135,3 @@ def _keep(run: Run, written: Path) -> Path:
     file = move_to_free_name(written, chain([run.record_file], others))
     run.error_file.unlink(missing_ok=True)
     return file
-
-
-def _stamp(folder: StudyFolder, run: Run, content: dict[str, Any], file: Path) -> None:
-    manifest, case = folder.manifest, run.case
-    records.keep(
-        file,
-        content,
-        name=manifest.name,
-        machine=manifest.machine,
-        launcher=manifest.launcher,
-        openmp=run.case.openmp,
-        binary_sha256=manifest.binaries[case.binary_key],
-        build=(case.build, manifest.build_index(case)) if case.build else None,
-        provenance=manifest.provenance,
-    )

@@ -131,10 +131,9 @@ def _narrowed(table: Table) -> tuple[Table, Grid, list[list[str]]]:
     above = [
         _fitted([[name]])[0][0] if name != last else [] for last, name in pairwise(["", *names])
     ]
-    right = range(table.right_aligned.start - count, table.right_aligned.stop - count)
     rows = [[PERCENT_AFTER_WORD.sub("\n", cell) for cell in row] for row in table.rows]
     grid = _fitted([row[count:] for row in [table.header, *rows]])
-    return table._replace(right_aligned=right), grid, above
+    return table._replace(header=table.header[count:]), grid, above
 
 
 def _stacked(table: Table) -> Table:
@@ -146,12 +145,7 @@ def _stacked(table: Table) -> Table:
         spans = zip(kept, [*kept[1:], len(row)], strict=True)
         return ["\n".join(filter(None, row[start:end])) for start, end in spans]
 
-    right = [place for place, n in enumerate(kept) if n in table.right_aligned]
-    return table._replace(
-        header=stack(header),
-        rows=list(map(stack, table.rows)),
-        right_aligned=range(right[0], right[-1] + 1) if right else range(0),
-    )
+    return table._replace(header=stack(header), rows=list(map(stack, table.rows)))
 
 
 def _fitted(rows: list[list[str]]) -> Grid:
@@ -196,7 +190,7 @@ def _points(character: str) -> float:
 
 def _tabular(table: Table, grid: Grid, names: list[list[str]]) -> tuple[str, str]:
     """Returns the column specification and the body of a tabular."""
-    sides = "".join("r" if n in table.right_aligned else "l" for n in range(len(grid[0])))
+    sides = "".join("r" if is_number else "l" for is_number in table.holds_numbers)
     header, *rows = (" & ".join(map(_cell, row, sides)) + r" \\" for row in grid)
     span = rf"\multicolumn{{{len(sides)}}}{{@{{}}l@{{}}}}"
     rows = [

@@ -35,7 +35,6 @@ def _table(sweep: Sweep) -> Table:
         f"{sweep.scaling_title}; {sweep.samples[0].experiment.platform.title}",
         header,
         [[label, *_cells(point, sweep.weak)] for label, point in points],
-        range(1, len(header)),
         [AGAINST_FIRST, *([EQUAL_WORK] if sweep.weak else [])],
         caveat_sentences(sweep.samples),
         ["; ".join(point.sample.marks) for _, point in points],

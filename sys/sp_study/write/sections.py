@@ -7,12 +7,12 @@ from sp_study.analyse.break_even import Gain
 from sp_study.analyse.checks import NORMS_AGREE, OWN_SOLVER, SAME_TILES
 from sp_study.analyse.findings import Findings
 from sp_study.analyse.ranking import Ranking
-from sp_study.analyse.samples import Sample, grouped
+from sp_study.analyse.samples import grouped
 from sp_study.write import tables
 from sp_study.write.answer import Answer, answers, wrong_results
 from sp_study.write.scaling_table import scaling_tables
 from sp_study.write.side_by_side import layouts_table, side_by_side
-from sp_study.write.tables import Table, energy_table, roofline_table
+from sp_study.write.tables import Table, energy_table, phases_table, roofline_table, times_table
 from sp_study.write.transposes_tables import strategies_tables, transposes_table
 from sp_study.write.verdicts import break_even_notes
 
@@ -74,20 +74,11 @@ def sections_of(findings: Findings, rankings: list[Ranking]) -> Sections:
 
 
 def _results(ranking: Ranking) -> Results:
-    times = Table(
-        ranking.full_title,
-        tables.TIME_HEADER,
-        tables.time_rows(ranking),
-        range(1, 7),
-        tables.summary_notes(ranking),
-        tables.caveat_sentences(ranking.samples),
-        ["; ".join(sample.marks) for sample in ranking.samples],
-    )
     profiled = (sample for sample in ranking.samples if sample.phases)
-    phases = [table for s in profiled for table in (_phases(s), roofline_table(s)) if table]
+    phases = [table for s in profiled for table in (phases_table(s), roofline_table(s)) if table]
     gains = _gains_table(ranking, ranking.gains, [])
     best = _gains_table(ranking, ranking.best_gains, [tables.GAIN_LEGEND])
-    return Results(times, gains, best, transposes_table(ranking), phases)
+    return Results(times_table(ranking), gains, best, transposes_table(ranking), phases)
 
 
 def _gains_table(ranking: Ranking, gains: list[Gain], legend: list[str]) -> Table | None:
@@ -97,15 +88,9 @@ def _gains_table(ranking: Ranking, gains: list[Gain], legend: list[str]) -> Tabl
         f"Break-even: {ranking.full_title}",
         tables.GAIN_HEADER,
         tables.gain_rows(gains),
-        range(2, 7),
         [*legend, *break_even_notes(ranking, gains)],
         _gain_caveats(gains),
     )
-
-
-def _phases(sample: Sample) -> Table:
-    title = f"Phases of {sample.label} (runs with timers: {len(sample.profiled)})"
-    return Table(title, tables.PHASE_HEADER, tables.phase_rows(sample), range(2, 6), [])
 
 
 def _gain_caveats(gains: list[Gain]) -> list[str]:
@@ -118,7 +103,6 @@ def _gains_over_problems(sizes: list[tuple[Ranking, Table]]) -> Table:
         f"Break-even: {sizes[0][0].experiment.title_but_for_problem}",
         ["problem", *tables.GAIN_HEADER],
         [[ranking.experiment.problem.name, *row] for ranking, table in sizes for row in table.rows],
-        range(3, 8),
         list(dict.fromkeys(note for _, table in sizes for note in table.notes)),
         _gain_caveats([gain for ranking, _ in sizes for gain in ranking.best_gains]),
     )

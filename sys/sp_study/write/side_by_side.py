@@ -11,6 +11,7 @@ from sp_study.factors import LAYOUT
 from sp_study.write.tables import (
     INTERVAL,
     STRICTER,
+    TIME_HEADER,
     Table,
     caveat_sentences,
     duel_cells,
@@ -36,9 +37,8 @@ def _builds_table(ranking: Ranking) -> Table | None:
     samples = [duel.subject for duel in duels]
     return Table(
         f"Builds: {ranking.full_title}",
-        ["case", *TIMES, "speed-up", INTERVAL, "verdict"],
+        TIME_HEADER,
         rows,
-        range(1, 7),
         [
             "Each build is set against the study's first on the same case.",
             *withheld_sentences(duels),
@@ -63,7 +63,6 @@ def layouts_table(sizes: list[Ranking]) -> Table | None:
         f"Layouts: {sizes[0].experiment.title_but_for_problem}",
         ["problem", "case", *TIMES[:-1], "speed-up", INTERVAL, "verdict"],
         rows,
-        range(2, 7),
         [
             f"Each layout has its fastest case, and {LAYOUT.default} is the baseline. "
             "fused is set only against itself.",
@@ -84,4 +83,4 @@ def _machines_table(rankings: list[Ranking]) -> Table:
     ]
     title = f"Machines: {rankings[0].experiment.problem_title}"
     notes = [MACHINES_DIFFER, *caveat_sentences(samples)]
-    return Table(title, ["machine", "case", *TIMES], rows, range(2, 6), notes)
+    return Table(title, ["machine", "case", *TIMES], rows, notes)

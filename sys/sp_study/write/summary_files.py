@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
+from sp_study.files import numbered
 from sp_study.write.latex_tables import as_floats, in_text
 from sp_study.write.markup import markdown
 from sp_study.write.report_folder import ReportFolder
@@ -43,12 +44,8 @@ def _named(tables: list[Table]) -> dict[str, Table]:
     named: dict[str, Table] = {}
     for table in tables:
         words = re.findall("[a-z0-9]+", table.title.partition(";")[0].lower())
-        name = wanted = "-".join(words)[:LONGEST_NAME]
-        number = 1
-        while name in named:
-            number += 1
-            name = f"{wanted}-{number}"
-        named[name] = table
+        names = numbered("-".join(words)[:LONGEST_NAME])
+        named[next(name for name in names if name not in named)] = table
     return named
 
 
@@ -75,6 +72,6 @@ def _markdown_list(heading: str, lines: list[str]) -> Iterator[str]:
 
 def _markdown_table(table: Table) -> Iterator[str]:
     rows = [list(map(markdown, row)) for row in table.rows]
-    sides = ["right" if n in table.right_aligned else "left" for n in range(len(table.header))]
+    sides = ["right" if is_number else "left" for is_number in table.holds_numbers]
     yield tabulate(rows, table.header, "pipe", disable_numparse=True, colalign=sides)
     yield "\n".join(map(markdown, [*table.notes, *table.caveats]))

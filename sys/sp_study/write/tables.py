@@ -19,13 +19,16 @@ from sp_study.analyse.fairness import Duel
 from sp_study.analyse.more_runs import Advice
 from sp_study.analyse.ranking import Ranking
 from sp_study.analyse.roofline import Roof, roofs_of
-from sp_study.analyse.samples import Sample, grouped
+from sp_study.analyse.samples import AXES, Sample, grouped
 from sp_study.analyse.stats import UNDECIDED, Estimate
 from sp_study.analyse.transposes import TransposeCost
 from sp_study.factors import CONTROL
 from sp_study.text_tables import listed, significant
 
 INTERVAL = "95% interval"
+# The columns that hold words. All others hold numbers. LaTeX's narrow form has an empty heading.
+OF_WORDS = {"machine", "problem", "grid", "layout", "case", "direction", "", *AXES}
+OF_WORDS |= {"phase", "kind", "roof", "verdict", "notes"}
 TIME_HEADER = ["case", "n", "median s", INTERVAL, "Mop/s", "speed-up", INTERVAL, "verdict"]
 PHASE_HEADER = ["phase", "kind", "seconds", "share", "GB/s", "of copy"]
 ROOF_HEADER = ["phase", "roof", "Gflop/s", "flops a byte", "share of roof"]
@@ -41,11 +44,14 @@ class Table(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
-    right_aligned: range
     notes: list[str]
     # Its cases' marks, as sentences and as a cell for each row. Each output uses one of the two.
     caveats: Sequence[str] = ()
     marks: Sequence[str] = ()
+
+    @property
+    def holds_numbers(self) -> list[bool]:
+        return [heading not in OF_WORDS for heading in self.header]
 
     def without_advice(self) -> "Table":
         return self._replace(notes=[note for note in self.notes if not isinstance(note, Advice)])
@@ -102,10 +108,6 @@ def duel_cells(duel: Duel) -> list[str]:
     return [significant(duel.speed_up.value, 3), interval_text(duel.speed_up), duel.verdict]
 
 
-def time_rows(ranking: Ranking) -> list[list[str]]:
-    return [[s.label, *time_cells(s), *duel_cells(ranking.duels[s])] for s in ranking.samples]
-
-
 def withheld_sentences(comparisons: Sequence[Duel | Gain | TransposeCost]) -> list[str]:
     """Returns a sentence for each reason for which a verdict is withheld."""
     sentences = []
@@ -117,7 +119,14 @@ def withheld_sentences(comparisons: Sequence[Duel | Gain | TransposeCost]) -> li
     return sentences
 
 
-def summary_notes(ranking: Ranking) -> list[str]:
+def times_table(ranking: Ranking) -> Table:
+    samples = ranking.samples
+    rows = [[s.label, *time_cells(s), *duel_cells(ranking.duels[s])] for s in samples]
+    notes, marks = _notes_on_times(ranking), ["; ".join(sample.marks) for sample in samples]
+    return Table(ranking.full_title, TIME_HEADER, rows, notes, caveat_sentences(samples), marks)
+
+
+def _notes_on_times(ranking: Ranking) -> list[str]:
     against = f"Speed-ups and verdicts are against {ranking.baseline.label}."
     sentences = [ranking.fallback, against if len(ranking.samples) > 1 else ""]
     sentences += withheld_sentences([*ranking.duels.values()])
@@ -141,9 +150,9 @@ def gain_rows(gains: list[Gain]) -> list[list[str]]:
     ]
 
 
-def phase_rows(sample: Sample) -> list[list[str]]:
+def phases_table(sample: Sample) -> Table:
     total = sum(phase.seconds for phase in sample.phases)
-    return [
+    rows = [
         [
             phase.name,
             phase.kind,
@@ -154,11 +163,13 @@ def phase_rows(sample: Sample) -> list[list[str]]:
         ]
         for phase in sample.phases
     ]
+    title = f"Phases of {sample.label} (runs with timers: {len(sample.profiled)})"
+    return Table(title, PHASE_HEADER, rows, [])
 
 
 def roofline_table(sample: Sample) -> Table | None:
     title, rows = f"Roofline of {sample.label}", list(map(_roof_cells, roofs_of(sample)))
-    return Table(title, ROOF_HEADER, rows, range(2, 5), []) if rows else None
+    return Table(title, ROOF_HEADER, rows, []) if rows else None
 
 
 def _roof_cells(roof: Roof) -> list[str]:
@@ -184,7 +195,7 @@ def energy_table(sizes: list[Ranking]) -> Table | None:
         note = f"Warning: joules of different scopes cannot be compared. {key}"
     caveats = caveat_sentences([*dict.fromkeys(energy.sample for _, energy in measured)])
     title = f"Energy: {sizes[0].experiment.title_but_for_problem}"
-    return Table(title, header, rows, range(2, len(header)), [note], caveats)
+    return Table(title, header, rows, [note], caveats)
 
 
 def _energy_cells(energy: Energy) -> list[str]:

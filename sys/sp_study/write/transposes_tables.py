@@ -41,9 +41,7 @@ def transposes_table(ranking: Ranking) -> Table | None:
     )
     notes = [legend, STRICTER, *sharing_notes(samples), *withheld_sentences(costs)]
     title = f"Cost of the transposes: {ranking.full_title}"
-    return Table(
-        title, HEADER, list(map(_row, costs)), range(2, 8), notes, caveat_sentences(samples)
-    )
+    return Table(title, HEADER, list(map(_row, costs)), notes, caveat_sentences(samples))
 
 
 def _row(cost: TransposeCost) -> list[str]:
@@ -94,7 +92,6 @@ def _strategies_table(sizes: list[Ranking]) -> Table:
         f"Strategies against grids: {sizes[0].experiment.title_but_for_problem}",
         ["case", "direction", *_headings(sizes)],
         [[*key, *(cells[key].get(ranking, "") for ranking in sizes)] for key in keys],
-        range(2, 2 + len(sizes)),
         [legend, *sharing_notes(sample for sample, _ in samples), *withheld_sentences(shown)],
         caveat_sentences([sample for sample, _ in samples]),
     )

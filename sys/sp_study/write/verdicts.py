@@ -77,7 +77,7 @@ class Verdicts:
         ]
         title = f"Do transposes pay: {self.sizes[0].experiment.title_but_for_problem}"
         header = ["grid", *(["layout"] if self.names_layouts else []), *AXES]
-        return Table(title, header, rows, range(0), [*self._notes()])
+        return Table(title, header, rows, [*self._notes()])
 
     @property
     def _largest(self) -> Ranking:

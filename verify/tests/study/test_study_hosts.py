@@ -209,7 +209,7 @@ def test_the_figure_calls_no_host_fine_that_was_wrong_on_another_case(tmp_path):
     sheet = draw_hosts(gather([tmp_path]).hosts, FigureOptions(paper=True))
     remarks = [text.get_text() for text in sheet.axes.texts]
     assert sorted(remarks) == ["1.00, fine"] * 7 + ["1.00, wrong"]
-    assert "Wrong results: n5." in sheet.caption
+    assert "Wrong results: n5." in sheet.words.own_notes
 
 
 def test_one_host_is_no_pass():

@@ -9,6 +9,7 @@ import matplotlib
 
 from sp_study.analyse.hosts import HostResult
 from sp_study.analyse.ranking import Ranking
+from sp_study.files import numbered
 from sp_study.write.figures.captions import Captions, panel_letter
 from sp_study.write.figures.figure_options import FigureOptions
 from sp_study.write.figures.kinds import KINDS, Kind, Material, Subjects
@@ -79,11 +80,10 @@ def draw_figures(
 
 def _free_stem(out: ReportFolder, wanted: str) -> str:
     """Returns the wanted file stem, numbered if another figure or a user's file has it."""
-    stem, number = wanted, 1
-    while any((out.path / f"{stem}.{end}").exists() for end in ("png", "pdf", "txt", "tex")):
-        number += 1
-        stem = f"{wanted}-{number}"
-    return stem
+    ends = ("png", "pdf", "txt", "tex")
+    return next(
+        s for s in numbered(wanted) if not any((out.path / f"{s}.{e}").exists() for e in ends)
+    )
 
 
 def _save(

@@ -5,23 +5,14 @@ Each direction has a row of panels, and each layout a column.
 
 from collections.abc import Callable
 
-from matplotlib.axes import Axes
-
-from sp_study.analyse.break_even import Gain, sharing_notes, shortage, transpose_costs
+from sp_study.analyse.break_even import sharing_notes, shortage, transpose_costs
 from sp_study.analyse.samples import Sample
-from sp_study.analyse.series import Curve, DirectionSweep, by_layout, in_layout
+from sp_study.analyse.series import Sweep
 from sp_study.analyse.stats import estimate
-from sp_study.write.figures.cache_marks import cache_notes, mark_caches, room_for_names
+from sp_study.write.figures.cache_marks import cache_notes, room_for_names
 from sp_study.write.figures.figure_options import FigureOptions
-from sp_study.write.figures.lines import (
-    CurveStyles,
-    Point,
-    grid_axis,
-    join_row,
-    marked_axis,
-    point_at,
-)
-from sp_study.write.figures.sheet import Sheet, new_sheet, timer_note
+from sp_study.write.figures.lines import CurvePlot, Point, point_at
+from sp_study.write.figures.sheet import Sheet, timer_note
 from sp_study.write.figures.style import INK
 from sp_study.write.figures.words import CUT_SHORT, Caveat, Words
 from sp_study.write.tables import milliseconds_a_step
@@ -34,30 +25,27 @@ TILES = "The time of each direction's transposes against the side of a tile; les
 BEST_GAIN = Caveat("A break-even curve has the tile or case with the fastest runs at each size.")
 
 
-def draw_break_even(sweep: DirectionSweep, figure_options: FigureOptions) -> Sheet:
+def draw_break_even(sweep: Sweep, figure_options: FigureOptions) -> Sheet:
     def net_gain(sample: Sample, axis: str) -> Point:
-        return _net_gain(sweep.gains[sample, axis])
+        problem = sample.experiment.problem
+        to_unit = 1e9 / problem.steps / problem.interior_points
+        return point_at(problem.points, sweep.gains[sample, axis].net, to_unit)
 
-    drawn = [(s, axis) for axis, curves in sweep.panels.items() for c in curves for s in c.samples]
-    low, high, is_cut = _view([net_gain(*case) for case in drawn])
+    low, high, is_cut = _view([net_gain(s, c.direction) for c in sweep.curves for s in c.samples])
     lack = shortage(list(sweep.gains.values()))
     notes = [f"For an interval, a case {lack}." if lack else timer_note(sweep.samples)]
-    notes += ([CUT_SHORT] if is_cut else []) + (
-        [BEST_GAIN] if any(curve.thinned for curve in sweep.curves) else []
-    )
+    notes += [CUT_SHORT] if is_cut else []
+    notes += [BEST_GAIN] if any(curve.thinned for curve in sweep.curves) else []
     words = Words(f"Break-even: {sweep.title}", BREAK_EVEN, [*notes, *cache_notes(sweep.curves)])
-    sheet, columns = _plot(sweep, figure_options, words, "net gain, ns a\npoint and step", net_gain)
-    problems = [sample.experiment.problem for sample in sweep.samples]
-    for curves, panels in columns:
-        grid_axis(panels[-1], problems, figure_options, len(columns))
-        mark_caches(panels, curves)
+    plot = _plot(sweep, figure_options, words, "net gain, ns a\npoint and step", net_gain)
+    plot.mark_grids()
     high = room_for_names(low, high, sweep.curves)
-    for axes in sheet.panels:
+    for axes in plot.sheet.panels:
         axes.set_ylim(low, high)
         axes.axhspan(0, high, color="#f0f0f0", zorder=0)
         axes.axhline(0, color=INK, linewidth=0.8)
-    sheet.panels[len(columns) - 1].set_title("grey: pays", loc="right", color="#444444")
-    return sheet
+    plot.sheet.panels[len(plot.columns) - 1].set_title("grey: pays", loc="right", color="#444444")
+    return plot.sheet
 
 
 def _view(points: list[Point]) -> tuple[float, float, bool]:
@@ -73,24 +61,15 @@ def _view(points: list[Point]) -> tuple[float, float, bool]:
     return low - span / 10, max(high + span / 10, span / 4), is_cut
 
 
-def _net_gain(gain: Gain) -> Point:
-    problem = gain.sample.experiment.problem
-    return point_at(problem.points, gain.net, 1e9 / problem.steps / problem.interior_points)
-
-
-def draw_tiles(sweep: DirectionSweep, figure_options: FigureOptions) -> Sheet:
-    words = Words(
-        f"Transposes against tile size: {sweep.title}", TILES, [timer_note(sweep.samples)]
-    )
-    sheet, columns = _plot(sweep, figure_options, words, "ms a step", _cost)
-    tiles = {sample.tile: str(sample.tile) for sample in sweep.samples}
-    for _, panels in columns:
-        marked_axis(panels[-1], tiles, figure_options, len(columns))
-        panels[-1].set_xlabel("tile")
-    highest = max(axes.dataLim.y1 for axes in sheet.panels)
-    for axes in sheet.panels:
+def draw_tiles(sweep: Sweep, figure_options: FigureOptions) -> Sheet:
+    title = f"Transposes against tile size: {sweep.title}"
+    words = Words(title, TILES, [timer_note(sweep.samples)])
+    plot = _plot(sweep, figure_options, words, "ms a step", _cost)
+    plot.mark_x_axis("tile", {sample.tile: str(sample.tile) for sample in sweep.samples})
+    highest = max(axes.dataLim.y1 for axes in plot.sheet.panels)
+    for axes in plot.sheet.panels:
         axes.set_ylim(0, 1.08 * highest)
-    return sheet
+    return plot.sheet
 
 
 def _cost(sample: Sample, axis: str) -> Point:
@@ -99,29 +78,21 @@ def _cost(sample: Sample, axis: str) -> Point:
 
 
 def _plot(
-    sweep: DirectionSweep,
+    sweep: Sweep,
     figure_options: FigureOptions,
     words: Words,
     unit: str,
     point: Callable[[Sample, str], Point],
-) -> tuple[Sheet, list[tuple[list[Curve], list[Axes]]]]:
-    """Draws the curves, and returns the sheet with each column's curves and panels."""
-    layouts = by_layout(sweep.curves)
-    curve_styles = CurveStyles([curve for own in layouts.values() for curve in own])
-    sharing = map(Caveat, sharing_notes(sweep.samples))
-    words = words._replace(notes=[*words.notes, *curve_styles.notes, *sharing])
-    rows, count = len(sweep.panels), len(layouts)
-    height = 0.5 + rows * (1.1 if figure_options.paper else 1.55)
-    sheet = new_sheet(
-        figure_options, words, sweep.samples, height, curve_styles.key(), [1] * rows, count
-    )
-    for number, (axis, curves) in enumerate(sweep.panels.items()):
-        row = sheet.panels[number * count : (number + 1) * count]
-        join_row(row)
-        row[0].set_ylabel(unit)
-        for axes, layout in zip(row, layouts, strict=True):
+) -> CurvePlot:
+    words = words._replace(notes=[*words.notes, *map(Caveat, sharing_notes(sweep.samples))])
+    directions = sorted({curve.direction for curve in sweep.curves})
+    height = 0.5 / len(directions) + (1.1 if figure_options.paper else 1.55)
+    plot = CurvePlot(sweep, figure_options, words, [height] * len(directions))
+    for layout, (curves, panels) in plot.columns.items():
+        for axes, axis in zip(panels, directions, strict=True):
             axes.set_title(f"{axis}, {layout}" if layout else f"{axis} direction")
-            axes.grid()
-            for curve in in_layout(curves, layout):
-                curve_styles.draw(sheet, axes, curve.label, [point(s, axis) for s in curve.samples])
-    return sheet, [(own, sheet.panels[n::count]) for n, own in enumerate(layouts.values())]
+            for curve in (curve for curve in curves if curve.direction == axis):
+                plot.draw(axes, curve.label, [point(sample, axis) for sample in curve.samples])
+    for axes in plot.sheet.panels[:: len(plot.columns)]:
+        axes.set_ylabel(unit)
+    return plot

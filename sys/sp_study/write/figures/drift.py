@@ -11,17 +11,14 @@ from sp_study.analyse.ranking import Ranking
 from sp_study.write.figures.figure_options import FigureOptions
 from sp_study.write.figures.sheet import Sheet, new_sheet
 from sp_study.write.figures.style import MARKERS, line_styles
-from sp_study.write.figures.words import Words
+from sp_study.write.figures.words import Words, first_of
 
 EXPLANATION = "The time of each run against its date, for the cases whose times follow a trend."
 
 
 def draw_drift(ranking: Ranking, figure_options: FigureOptions) -> Sheet:
-    drifting = [
-        sample for sample in figure_options.chosen(ranking.samples) if DRIFT in sample.marks
-    ]
-    samples = drifting[: len(MARKERS)]
-    notes = [f"The fastest {len(samples)} of {len(drifting)}."] if samples != drifting else []
+    drifting = [s for s in figure_options.chosen(ranking.samples) if DRIFT in s.marks]
+    samples, notes = first_of(drifting, len(MARKERS), "fastest")
     styles = line_styles(samples)
     for style in styles:
         style["linestyle"] = "none"

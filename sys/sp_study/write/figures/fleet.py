@@ -18,7 +18,7 @@ from sp_study.write.figures.sheet import (
 )
 from sp_study.write.figures.style import COLOURS, INK
 from sp_study.write.figures.times import MOST_BARS, draw_bars
-from sp_study.write.figures.words import Words
+from sp_study.write.figures.words import Words, first_of
 
 HOSTS = "Each host's or GPU's time over the median of the others', on its worst case."
 MACHINES = "The time of a whole run of each machine's case with the lowest median."
@@ -27,13 +27,10 @@ SHADES = {WRONG: COLOURS["chained"], SLOW: COLOURS["naive"], UNDECIDED: COLOURS[
 
 def draw_hosts(cases: list[list[HostResult]], figure_options: FigureOptions) -> Sheet:
     compared = [[host_result for host_result in case if host_result.ratio] for case in cases]
-    everyone = sorted(
-        map(worst, by_unit(compared)), key=lambda host_result: -(host_result.ratio or 0)
-    )
-    shown = everyone[:MOST_BARS]
+    everyone = sorted(map(worst, by_unit(compared)), key=lambda own: -(own.ratio or 0))
+    shown, left_out = first_of(everyone, MOST_BARS, "slowest")
     samples = [host_result.sample for host_result in shown]
-    notes = [spread_note([sample.time.n for sample in samples])]
-    notes += [f"The slowest {len(shown)} of {len(everyone)}."] if len(shown) < len(everyone) else []
+    notes = [spread_note([sample.time.n for sample in samples]), *left_out]
     # A wrong run has no time, but its host may have one on another case.
     wrong = {s.unit: s.name for s in map(worst, by_unit(cases)) if s.verdict == WRONG}
     notes += [f"Wrong results: {listed(list(wrong.values()))}."] if wrong else []
@@ -58,14 +55,10 @@ def draw_hosts(cases: list[list[HostResult]], figure_options: FigureOptions) -> 
 
 
 def draw_machines(rankings: list[Ranking], figure_options: FigureOptions) -> Sheet:
-    fastest = [
-        sample for ranking in rankings for sample in figure_options.chosen(ranking.samples)[:1]
-    ]
-    samples = sorted(fastest, key=lambda sample: sample.time.median)[:MOST_BARS]
-    notes = [spread_note([sample.time.n for sample in samples])]
-    notes += (
-        [f"The fastest {len(samples)} of {len(fastest)}."] if len(samples) < len(fastest) else []
-    )
+    fastest = [s for ranking in rankings for s in figure_options.chosen(ranking.samples)[:1]]
+    fastest.sort(key=lambda sample: sample.time.median)
+    samples, left_out = first_of(fastest, MOST_BARS, "fastest")
+    notes = [spread_note([sample.time.n for sample in samples]), *left_out]
     names = [
         _wrapped(figure_options, f"{s.experiment.platform.title}, {s.experiment.workers}")
         for s in samples

@@ -8,14 +8,7 @@ from sp_study.analyse.checks import DRIFT
 from sp_study.analyse.hosts import HostResult
 from sp_study.analyse.ranking import Ranking, across_machines, have_several_machines
 from sp_study.analyse.samples import Sample, grouped
-from sp_study.analyse.series import (
-    DirectionSweep,
-    Sweep,
-    gain_sweeps,
-    scaling_sweeps,
-    size_sweeps,
-    tile_sweeps,
-)
+from sp_study.analyse.series import Sweep, gain_sweeps, scaling_sweeps, size_sweeps, tile_sweeps
 from sp_study.files import slug
 from sp_study.write.figures.bandwidth import draw_bandwidth
 from sp_study.write.figures.curves import draw_scaling, draw_throughput
@@ -51,8 +44,8 @@ class Material:
     def having(self, needed: Callable[[Sample], object]) -> list[Ranking]:
         return [r for r in self.rankings if any(map(needed, self.figure_options.chosen(r.samples)))]
 
-    def named(self, subjects: Iterable[Ranking | Sweep | DirectionSweep]) -> Subjects:
-        def name(subject: Ranking | Sweep | DirectionSweep) -> str:
+    def named(self, subjects: Iterable[Ranking | Sweep]) -> Subjects:
+        def name(subject: Ranking | Sweep) -> str:
             machine = slug(subject.samples[0].experiment.platform.machine) if several else ""
             return "-".join(filter(None, [machine, slug(subject.title)]))
 

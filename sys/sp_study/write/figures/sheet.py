@@ -62,10 +62,6 @@ class Sheet:
         return self.words.title
 
     @property
-    def caption(self) -> str:
-        return " ".join([self.words.explanation, *self.words.own_notes])
-
-    @property
     def axes(self) -> Axes:
         return self.panels[0]
 

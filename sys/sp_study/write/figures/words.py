@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from sp_study.analyse.samples import Item
+
 
 class Caveat(str):
     """A note that reads the same for every figure that has it, so a report gives it only once."""
@@ -34,3 +36,8 @@ BEST_TILE = Caveat("Each strategy has its fastest tile.")
 THINNED = Caveat(
     "Where a curve has several tiles or other cases at one place, the fastest is drawn."
 )
+
+
+def first_of(items: list[Item], most: int, rank: str) -> tuple[list[Item], list[str]]:
+    """Returns the first items, and a note such as "The fastest 5 of 9." if any are left out."""
+    return items[:most], [f"The {rank} {most} of {len(items)}."] if len(items) > most else []
