@@ -15,6 +15,12 @@ void json_open(Json *json, const char *key, char bracket) {
   json->has_items = false;
 }
 
+bool json_open_if(Json *json, const char *key, char bracket, bool exists) {
+  if (exists) json_open(json, key, bracket);
+  if (!exists) json_literal(json, key, "null");
+  return exists;
+}
+
 void json_close(Json *json, char bracket) {
   json->depth--;
   fprintf(json->file, "\n%*s%c%s", json->depth, "", bracket, json->depth ? "" : "\n");

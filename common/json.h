@@ -12,6 +12,7 @@ typedef struct {
 
 // `bracket` is one of {[ to open and one of }] to close.
 void json_open(Json *json, const char *key, char bracket);
+bool json_open_if(Json *json, const char *key, char bracket, bool exists);  // else null
 void json_close(Json *json, char bracket);
 
 void json_string(Json *json, const char *key, const char *text);  // null if null or empty

@@ -1,21 +1,17 @@
 #include "common/machine.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
-
-#include "common/system_files.h"
 
 void machine_host(char *text, size_t size) {
   struct utsname names;
   snprintf(text, size, "%s", uname(&names) == 0 ? names.nodename : "unknown");
 }
 
-void machine_processor(char *text, size_t size) {
+Fact machine_processor(void) {
+  Fact name = read_after("model name", "/proc/cpuinfo");  // Arm has none
   struct utsname names;
-  if (read_after("/proc/cpuinfo", "model name", text, size)) return;
-  snprintf(text, size, "%s", uname(&names) == 0 ? names.machine : "unknown");  // Arm has no name
+  if (!*name.text) strcpy(name.text, uname(&names) == 0 ? names.machine : "unknown");
+  return name;
 }
 
 const char *machine_job_id(void) {
@@ -26,31 +22,31 @@ const char *machine_job_id(void) {
   return NULL;
 }
 
-void machine_kernel(char *text, size_t size) {
+Fact machine_kernel(void) {
+  Fact release = {""};
   struct utsname names;
-  snprintf(text, size, "%s", uname(&names) == 0 ? names.release : "");
+  if (uname(&names) == 0) strcpy(release.text, names.release);
+  return release;
 }
 
-void machine_governor(int cpu, char *text, size_t size) {
-  char path[112];
-  snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu);
-  if (!read_after(path, "", text, size)) *text = '\0';
+Fact machine_governor(int cpu) {
+  return read_after("", "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu);
 }
 
-double machine_load(void) { return read_limit("/proc/loadavg", ""); }
-
-double machine_memory(void) { return 1024 * read_limit("/proc/meminfo", "MemTotal"); }
+double machine_load(void) { return read_in("/proc", "loadavg", ""); }
+double machine_memory(void) { return 1024 * read_in("/proc", "meminfo", "MemTotal"); }
 
 // The host's file reads "always [madvise] never". A parent process may have turned huge pages off.
-void machine_huge_pages(char *text, size_t size) {
-  if (!read_after("/sys/kernel/mm/transparent_hugepage/enabled", "[", text, size)) *text = '\0';
-  text[strcspn(text, "]")] = '\0';
-  if (read_limit("/proc/self/status", "THP_enabled") == 0) snprintf(text, size, "never");
+Fact machine_huge_pages(void) {
+  Fact mode = read_after("[", "/sys/kernel/mm/transparent_hugepage/enabled");
+  mode.text[strcspn(mode.text, "]")] = '\0';
+  return read_in("/proc/self", "status", "THP_enabled") == 0 ? (Fact){"never"} : mode;
 }
 
 // The first line reads "55d0c8a00000 bind:0 file=/path/of/the/program ...".
-void machine_memory_policy(char *text, size_t size) {
-  if (!read_after("/proc/self/numa_maps", " ", text, size)) *text = '\0';
-  char *rest = strstr(text, " file=");
-  text[rest ? (size_t)(rest - text) : strcspn(text, " ")] = '\0';
+Fact machine_memory_policy(void) {
+  Fact policy = read_after(" ", "/proc/self/numa_maps");
+  char *rest = strstr(policy.text, " file=");
+  *(rest ? rest : policy.text + strcspn(policy.text, " ")) = '\0';
+  return policy;
 }

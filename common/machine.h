@@ -4,18 +4,19 @@
 #include <sys/types.h>
 
 #include "common/cpus.h"
+#include "common/system_files.h"
 
 void machine_host(char *text, size_t size);
-void machine_processor(char *text, size_t size);
+Fact machine_processor(void);
 
 // A fact that cannot be read comes back as empty text, or as a number that is not finite.
-void machine_kernel(char *text, size_t size);
-void machine_governor(int cpu, char *text, size_t size);
+Fact machine_kernel(void);
+Fact machine_governor(int cpu);
 double machine_load(void);    // over the last minute
 double machine_memory(void);  // bytes
 double machine_numa_nodes(void);
-void machine_huge_pages(char *text, size_t size);     // "always", "madvise" or "never"
-void machine_memory_policy(char *text, size_t size);  // this process's, as in "interleave:0-1"
+Fact machine_huge_pages(void);     // "always", "madvise" or "never"
+Fact machine_memory_policy(void);  // this process's, as in "interleave:0-1"
 
 // The host's CPUs by their kind, such as performance and efficiency cores. Returns how many kinds.
 enum { MOST_CORE_KINDS = 8 };

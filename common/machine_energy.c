@@ -1,12 +1,5 @@
 // The counters of Linux's powercap.
 #include "common/machine.h"
-#include "common/system_files.h"
-
-static bool read_zone_name(const char *folder, char name[32]) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/name", folder);
-  return read_after(path, "", name, 32);
-}
 
 static int add_zone(EnergyZone *zones, int count, const char *folder, int package, bool is_dram) {
   zones[count] = (EnergyZone){.package = package,
@@ -18,9 +11,8 @@ static int add_zone(EnergyZone *zones, int count, const char *folder, int packag
 
 // Some kernels list a zone for each of an AMD package's dies, and all read the package's counter.
 static bool dies_share_a_counter(void) {
-  char vendor[32];
-  return read_after("/proc/cpuinfo", "vendor_id", vendor, sizeof vendor) &&
-         (strcmp(vendor, "AuthenticAMD") == 0 || strcmp(vendor, "HygonGenuine") == 0);
+  const Fact vendor = read_after("vendor_id", "/proc/cpuinfo");
+  return strcmp(vendor.text, "AuthenticAMD") == 0 || strcmp(vendor.text, "HygonGenuine") == 0;
 }
 
 static bool has_package(const EnergyZone *zones, int count, int package) {
@@ -35,18 +27,18 @@ static bool has_package(const EnergyZone *zones, int count, int package) {
 // every subzone but dram is a part of its package.
 int machine_energy_zones(EnergyZone zones[MOST_ENERGY_ZONES]) {
   enum { MOST_SUBZONES = 8 };
-  static const char prefix[] = "package-";
   int count = 0;
   for (int zone = 0; zone < MOST_ENERGY_ZONES / 2; zone++) {
-    char folder[sizeof zones->folder], name[32];
+    char folder[sizeof zones->folder];
     const int length = snprintf(folder, sizeof folder, "/sys/class/powercap/intel-rapl:%x", zone);
-    if (!read_zone_name(folder, name) || strncmp(name, prefix, strlen(prefix)) != 0) continue;
-    const int package = (int)strtol(name + strlen(prefix), NULL, 10);
+    const Fact name = read_after("\npackage-", "%s/name", folder);
+    if (!*name.text) continue;
+    const int package = (int)strtol(name.text, NULL, 10);
     if (has_package(zones, count, package) && dies_share_a_counter()) continue;
     count = add_zone(zones, count, folder, package, false);
     for (int subzone = 0; subzone < MOST_SUBZONES; subzone++) {
       snprintf(folder + length, sizeof folder - (size_t)length, ":%x", subzone);
-      if (!read_zone_name(folder, name) || strcmp(name, "dram") != 0) continue;
+      if (strcmp(read_after("", "%s/name", folder).text, "dram") != 0) continue;
       count = add_zone(zones, count, folder, package, true);
       break;
     }

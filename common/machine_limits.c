@@ -2,22 +2,9 @@
 #include <sys/stat.h>
 
 #include "common/machine.h"
-#include "common/system_files.h"
 
-// memory.stat has a name and a number on each line.
-static double read_statistic(const char *folder, const char *name) {
-  char path[PATH_MAX], line[128];
-  snprintf(path, sizeof path, "%s/memory.stat", folder);
-  FILE *file = fopen(path, "r");
-  if (!file) return 0;
-  double value = 0;
-  const size_t length = strlen(name);
-  while (fgets(line, sizeof line, file)) {
-    const bool is_named = strncmp(line, name, length) == 0 && line[length] == ' ';
-    if (is_named) value = strtod(line + length, NULL);
-  }
-  fclose(file);
-  return value;
+static double statistic(const char *folder, const char *label) {
+  return strtod(read_after(label, "%s/memory.stat", folder).text, NULL);
 }
 
 // A group's use includes its page cache, which Linux gives up on demand.
@@ -28,13 +15,12 @@ static double memory_left(double limit, double used, double cached) {
 static double memory_version_1(const char *folder) {
   return memory_left(
       read_in(folder, "memory.limit_in_bytes", ""), read_in(folder, "memory.usage_in_bytes", ""),
-      read_statistic(folder, "total_active_file") + read_statistic(folder, "total_inactive_file"));
+      statistic(folder, "\ntotal_active_file ") + statistic(folder, "\ntotal_inactive_file "));
 }
 
 static double memory_version_2(const char *folder) {
-  return memory_left(
-      read_in(folder, "memory.max", ""), read_in(folder, "memory.current", ""),
-      read_statistic(folder, "active_file") + read_statistic(folder, "inactive_file"));
+  return memory_left(read_in(folder, "memory.max", ""), read_in(folder, "memory.current", ""),
+                     statistic(folder, "\nactive_file ") + statistic(folder, "\ninactive_file "));
 }
 
 static double quota(double time, double period) {
@@ -54,11 +40,12 @@ static double quota_version_2(const char *folder) {
 // own.
 static void tighten(GroupLimit *limit, const char *label, const char *mount,
                     double (*read)(const char *folder)) {
-  char group[PATH_MAX / 4], folder[PATH_MAX / 2];
-  if (!read_after("/proc/self/cgroup", label, group, sizeof group)) return;
-  for (char *slash = group + strlen(group); slash; slash = strrchr(group, '/')) {
+  char folder[2 * PATH_MAX];
+  Fact group = read_after(label, "/proc/self/cgroup");
+  if (!*group.text) return;
+  for (char *slash = strchr(group.text, '\0'); slash; slash = strrchr(group.text, '/')) {
     *slash = '\0';
-    snprintf(folder, sizeof folder, "%s%s", mount, group);
+    snprintf(folder, sizeof folder, "%s%s", mount, group.text);
     double value = read(folder);
     struct stat status;
     if (isfinite(value) && value <= limit->value) {
@@ -68,7 +55,7 @@ static void tighten(GroupLimit *limit, const char *label, const char *mount,
 }
 
 double machine_free_memory(void) {
-  GroupLimit limit = {.value = 1024 * read_limit("/proc/meminfo", "MemAvailable")};
+  GroupLimit limit = {.value = 1024 * read_in("/proc", "meminfo", "MemAvailable")};
   tighten(&limit, ":memory:", "/sys/fs/cgroup/memory", memory_version_1);
   tighten(&limit, "0::", "/sys/fs/cgroup", memory_version_2);
   return limit.value;

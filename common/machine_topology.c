@@ -1,25 +1,26 @@
 // Cores, caches and NUMA domains.
 #include "common/machine.h"
-#include "common/system_files.h"
+
+#define CPU_FOLDER "/sys/devices/system/cpu"
+#define READ_LIST(...) cpus_from_text(read_after("", __VA_ARGS__).text)
 
 double machine_numa_nodes(void) {
-  const CpuSet nodes = read_list("/sys/devices/system/node/online");  // listed as CPUs are
+  const CpuSet nodes = READ_LIST("/sys/devices/system/node/online");  // listed as CPUs are
   return cpus_count(&nodes) ? (double)cpus_count(&nodes) : NAN;
 }
 
 // Intel lists its efficiency cores. Arm rates each core with a capacity, as does a new kernel on
 // Intel's hybrid CPUs, where the ratings also differ a little within one kind.
 int machine_core_kinds(CpuSet kinds[MOST_CORE_KINDS]) {
-  const CpuSet online = read_list("/sys/devices/system/cpu/online");
-  const CpuSet efficient = read_list("/sys/devices/cpu_atom/cpus");
+  const CpuSet online = READ_LIST(CPU_FOLDER "/online");
+  const CpuSet efficient = READ_LIST("/sys/devices/cpu_atom/cpus");
   double marks[MOST_CORE_KINDS];
   int count = 0;
   for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
     if (!cpus_have(&online, cpu)) continue;
-    char folder[64];
-    snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d", cpu);
-    const double mark =
-        cpus_count(&efficient) ? cpus_have(&efficient, cpu) : read_in(folder, "cpu_capacity", "");
+    const double mark = cpus_count(&efficient)
+                            ? cpus_have(&efficient, cpu)
+                            : as_limit(read_after("", CPU_FOLDER "/cpu%d/cpu_capacity", cpu));
     int kind = 0;
     while (kind < count && marks[kind] != mark) kind++;
     if (kind == MOST_CORE_KINDS) return 0;
@@ -31,16 +32,15 @@ int machine_core_kinds(CpuSet kinds[MOST_CORE_KINDS]) {
 }
 
 bool machine_cache(int cpu, int index, Cache *cache) {
-  char folder[80], path[96], type[16];
-  snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/cache/index%d", cpu, index);
-  snprintf(path, sizeof path, "%s/type", folder);
-  if (!read_after(path, "", type, sizeof type)) return false;
-  const char *letter = *type == 'D' ? "d" : (*type == 'I' ? "i" : "");
+  char folder[80];
+  snprintf(folder, sizeof folder, CPU_FOLDER "/cpu%d/cache/index%d", cpu, index);
+  const char type = *read_after("", "%s/type", folder).text;
+  if (!type) return false;
+  const char *letter = type == 'D' ? "d" : (type == 'I' ? "i" : "");
   cache->level = read_in(folder, "level", "");
   snprintf(cache->name, sizeof cache->name, "L%g%s", cache->level, letter);
   cache->bytes = 1024 * read_in(folder, "size", "");
-  snprintf(path, sizeof path, "%s/shared_cpu_list", folder);
-  const CpuSet sharers = read_list(path);
+  const CpuSet sharers = READ_LIST("%s/shared_cpu_list", folder);
   cache->sharers = cpus_count(&sharers);
   return true;
 }
@@ -58,9 +58,8 @@ double machine_cache_share(int cpu, int threads, double last_level) {
 }
 
 int machine_core_of(int cpu) {
-  char folder[64];
-  snprintf(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/topology", cpu);
-  return (int)fmin(read_in(folder, "thread_siblings_list", ""), cpu);
+  const Fact siblings = read_after("", CPU_FOLDER "/cpu%d/topology/thread_siblings_list", cpu);
+  return (int)fmin(as_limit(siblings), cpu);
 }
 
 CpuSet machine_cores(const CpuSet *cpus) {
@@ -72,12 +71,10 @@ CpuSet machine_cores(const CpuSet *cpus) {
 }
 
 bool machine_numa_domain(int index, CpuSet *cpus) {
-  const CpuSet nodes = read_list("/sys/devices/system/node/online");
+  const CpuSet nodes = READ_LIST("/sys/devices/system/node/online");
   for (int node = 0; node < MOST_CPUS; node++) {
     if (!cpus_have(&nodes, node) || index-- > 0) continue;
-    char path[64];
-    snprintf(path, sizeof path, "/sys/devices/system/node/node%d/cpulist", node);
-    *cpus = read_list(path);
+    *cpus = READ_LIST("/sys/devices/system/node/node%d/cpulist", node);
     return true;
   }
   return false;
@@ -94,7 +91,5 @@ int machine_domains_of(const CpuSet *cpus) {
 }
 
 CpuSet machine_cpus_near(const char *pci_address) {
-  char path[96];
-  snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/local_cpulist", pci_address);
-  return read_list(path);
+  return READ_LIST("/sys/bus/pci/devices/%s/local_cpulist", pci_address);
 }

@@ -20,11 +20,7 @@ static void put_form(Json *json, const Run *run, int variant, int tile) {
 
 static void put_tuning(Json *json, const Run *run) {
   const Tuning *tuning = &run->tuning;
-  if (!tuning->count) {
-    json_literal(json, "tuning", "null");
-    return;
-  }
-  json_open(json, "tuning", '{');
+  if (!json_open_if(json, "tuning", '{', tuning->count)) return;
   json_number(json, "seconds", tuning->seconds);
   json_number(json, "steps", tuning->steps);
   json_open(json, "candidates", '[');
@@ -40,11 +36,7 @@ static void put_tuning(Json *json, const Run *run) {
 }
 
 static void put_routes(Json *json, const Strategy *strategy) {
-  if (!strategy->routes[X]) {
-    json_literal(json, "routes", "null");
-    return;
-  }
-  json_open(json, "routes", '[');
+  if (!json_open_if(json, "routes", '[', strategy->routes[X])) return;
   for (int axis = X; axis <= Z; axis++) json_string(json, NULL, strategy->routes[axis]->name);
   json_close(json, ']');
 }
@@ -177,7 +169,7 @@ static void put_version(Json *json, const char *key, int major, int minor) {
 }
 
 static void put_gpu(Json *json, const Device *device) {
-  json_open(json, "gpu", '{');
+  if (!json_open_if(json, "gpu", '{', *device->gpu)) return;
   json_string(json, "name", device->gpu);
   json_string(json, "architecture", device->architecture);
   put_version(json, "compute_capability", device->capability / 10, device->capability % 10);
@@ -191,19 +183,13 @@ static void put_gpu(Json *json, const Device *device) {
 }
 
 static void put_machine(Json *json, const Place *place) {
-  char processor[TEXT_SIZE];
-  machine_processor(processor, sizeof processor);
   json_open(json, "machine", '{');
   json_string(json, "host", place->host);
-  json_string(json, "cpu", processor);
+  json_string(json, "cpu", machine_processor().text);
   json_string(json, "isa", place->device.isa);
   json_string(json, "mpi", team_library());
   record_host_health(json, place);
-  if (*place->device.gpu) {
-    put_gpu(json, &place->device);
-  } else {
-    json_literal(json, "gpu", "null");
-  }
+  put_gpu(json, &place->device);
   json_close(json, '}');
 }
 

@@ -19,18 +19,13 @@ static void record_core_kinds(Json *json) {
 
 void record_host_health(Json *json, const Place *place) {
   const int cpu = cpus_first(&place->cpus);
-  char text[TEXT_SIZE];
-  machine_kernel(text, sizeof text);
-  json_string(json, "kernel", text);
-  machine_governor(cpu, text, sizeof text);
-  json_string(json, "governor", text);
+  json_string(json, "kernel", machine_kernel().text);
+  json_string(json, "governor", machine_governor(cpu).text);
   json_number(json, "load", place->load);
   json_number(json, "memory_bytes", machine_memory());
   json_number(json, "numa_nodes", machine_numa_nodes());
-  machine_huge_pages(text, sizeof text);
-  json_string(json, "transparent_huge_pages", text);
-  machine_memory_policy(text, sizeof text);
-  json_string(json, "memory_policy", text);
+  json_string(json, "transparent_huge_pages", machine_huge_pages().text);
+  json_string(json, "memory_policy", machine_memory_policy().text);
   record_core_kinds(json);
   json_open(json, "cache_bytes", '{');
   Cache cache;
@@ -44,23 +39,17 @@ void record_gpu_state(Json *json, const GpuState *state) {
   static const char *const reasons[] = {
       NULL,      "application clocks", "power cap",   "hardware slowdown", "sync boost",
       "thermal", "hardware thermal",   "power brake", "display clocks"};
-  if (!state->sm_clock_mhz && !state->memory_clock_mhz && !state->knows_throttling) {
-    json_literal(json, "gpu_state", "null");
-    return;
-  }
-  json_open(json, "gpu_state", '{');
+  const bool is_known = state->sm_clock_mhz || state->memory_clock_mhz || state->knows_throttling;
+  if (!json_open_if(json, "gpu_state", '{', is_known)) return;
   json_number(json, "sm_clock_mhz", state->sm_clock_mhz ? (double)state->sm_clock_mhz : NAN);
   json_number(json, "memory_clock_mhz",
               state->memory_clock_mhz ? (double)state->memory_clock_mhz : NAN);
-  if (state->knows_throttling) {
-    json_open(json, "throttling", '[');
+  if (json_open_if(json, "throttling", '[', state->knows_throttling)) {
     for (int bit = 1; bit < COUNT_OF(reasons); bit++) {
       if (state->throttling >> bit & 1) json_string(json, NULL, reasons[bit]);
     }
     if (state->throttling >> COUNT_OF(reasons)) json_string(json, NULL, "other");
     json_close(json, ']');
-  } else {
-    json_literal(json, "throttling", "null");
   }
   json_close(json, '}');
 }

@@ -2,12 +2,6 @@
 #include "common/team.h"
 #include "sp/run/placement.h"
 
-static bool lies_within(const CpuSet *part, const CpuSet *whole) {
-  CpuSet both = *whole;
-  cpus_add_all(&both, part);
-  return cpus_equal(&both, whole);
-}
-
 typedef const CpuSet *Processors(const Place *place);
 
 static const CpuSet *physical(const Place *place) { return &place->cores; }
@@ -16,7 +10,8 @@ static const CpuSet *logical(const Place *place) { return &place->cpus; }
 static bool is_crowded(const Place *neighbours, Processors *of, const CpuSet *set) {
   int threads = 0;
   for (int n = 0; n < team_size_on_node(); n++) {
-    if (lies_within(of(&neighbours[n]), set)) threads += neighbours[n].threads;
+    const CpuSet within = cpus_in_both(of(&neighbours[n]), set);
+    if (cpus_equal(&within, of(&neighbours[n]))) threads += neighbours[n].threads;
   }
   return cpus_count(set) && threads > cpus_count(set);
 }

@@ -19,7 +19,7 @@
 
 // Zero on a kernel that keeps no such count.
 static double seconds_in_queue(void) {
-  const double second_field = read_limit("/proc/thread-self/schedstat", " ");
+  const double second_field = read_in("/proc/thread-self", "schedstat", " ");
   return isfinite(second_field) ? 1e-9 * second_field : 0;
 }
 

@@ -4,65 +4,52 @@
 
 enum { MOST_FACES = 4 };
 
+// The layers that go to each neighbour, and those that come from it.
 typedef struct {
-  int array;
-  Box box;
-  Field packed;
-} Layers;
+  Box inner[MOST_FACES], outer[MOST_FACES];
+  Swap swaps[MOST_FACES];
+  int count;
+} Faces;
 
-typedef struct {
-  int axis, peer;
-  Layers sent, received;
-} Face;
-
-static Layers layers_from(Solver *solver, int array, int axis, int first) {
-  Box box = box_with(solver->part.own, axis, first, first + HALO);
-  return (Layers){array, box, solver_field(solver, array, layout_message(box, COMPONENTS, axis))};
-}
-
-static int list_faces(Solver *solver, Face faces[MOST_FACES]) {
-  int count = 0;
+static Faces faces_of(const Decomposition *part) {
+  Faces faces = {0};
   for (int axis = Y; axis <= Z; axis++) {
     for (int side = -1; side <= 1; side += 2) {
-      if (!has_neighbour(&solver->part, axis, side)) continue;
-      int first = side < 0 ? solver->part.own.lo[axis] : solver->part.own.hi[axis] - HALO;
-      int array = MESSAGE_ARRAY + 2 * count;
-      faces[count++] =
-          (Face){axis, solver->part.place[axis] + side, layers_from(solver, array, axis, first),
-                 layers_from(solver, array + 1, axis, first + side * HALO)};
+      if (!has_neighbour(part, axis, side)) continue;
+      const int n = faces.count++, array = MESSAGE_ARRAY + 2 * n;
+      const int first = side < 0 ? part->own.lo[axis] : part->own.hi[axis] - HALO;
+      faces.inner[n] = box_with(part->own, axis, first, first + HALO);
+      faces.outer[n] = box_with(part->own, axis, first + side * HALO, first + (side + 1) * HALO);
+      const size_t numbers = COMPONENTS * box_points(faces.inner[n]);
+      faces.swaps[n] =
+          (Swap){axis, part->place[axis] + side, {array, 0, numbers}, {array + 1, 0, numbers}};
     }
   }
-  return count;
+  return faces;
 }
 
-static Stretch stretch_of(const Layers *layers) {
-  return (Stretch){layers->array, 0, layers->packed.layout.size};
-}
-
-static Swap swap_of(const Face *face) {
-  return (Swap){face->axis, face->peer, stretch_of(&face->sent), stretch_of(&face->received)};
+static Field packed(Solver *solver, Stretch stretch, Box box, int axis) {
+  return solver_field(solver, stretch.array, layout_message(box, COMPONENTS, axis));
 }
 
 void halo_start(Solver *solver) {
-  Face faces[MOST_FACES];
-  Swap swaps[MOST_FACES];
-  int count = list_faces(solver, faces);
-  for (int n = 0; n < count; n++) {
-    Move pack = {solver->state, faces[n].sent.packed, COMPONENTS};
-    solver_copy(solver, "halo-pack", copy_job(faces[n].sent.box, &pack, 1, 0));
-    swaps[n] = swap_of(&faces[n]);
+  const Faces faces = faces_of(&solver->part);
+  for (int n = 0; n < faces.count; n++) {
+    const Swap *swap = &faces.swaps[n];
+    const Move pack = {solver->state, packed(solver, swap->sent, faces.inner[n], swap->axis),
+                       COMPONENTS};
+    solver_copy(solver, "halo-pack", copy_job(faces.inner[n], &pack, 1, 0));
   }
-  if (count) swaps_start(solver, "halo", swaps, count);
+  if (faces.count) swaps_start(solver, "halo", faces.swaps, faces.count);
 }
 
 void halo_finish(Solver *solver) {
-  Face faces[MOST_FACES];
-  Swap swaps[MOST_FACES];
-  int count = list_faces(solver, faces);
-  for (int n = 0; n < count; n++) swaps[n] = swap_of(&faces[n]);
-  if (count) swaps_finish(solver, "halo", swaps, count);
-  for (const Face *face = faces; face < faces + count; face++) {
-    Move unpack = {face->received.packed, solver->state, COMPONENTS};
-    solver_copy(solver, "halo-unpack", copy_job(face->received.box, &unpack, 1, 0));
+  const Faces faces = faces_of(&solver->part);
+  if (faces.count) swaps_finish(solver, "halo", faces.swaps, faces.count);
+  for (int n = 0; n < faces.count; n++) {
+    const Swap *swap = &faces.swaps[n];
+    const Move unpack = {packed(solver, swap->received, faces.outer[n], swap->axis), solver->state,
+                         COMPONENTS};
+    solver_copy(solver, "halo-unpack", copy_job(faces.outer[n], &unpack, 1, 0));
   }
 }
