@@ -10,7 +10,8 @@ void machine_host(char *text, size_t size) {
 Fact machine_processor(void) {
   Fact name = read_after("model name", "/proc/cpuinfo");  // Arm has none
   struct utsname names;
-  if (!*name.text) strcpy(name.text, uname(&names) == 0 ? names.machine : "unknown");
+  if (*name.text) return name;
+  snprintf(name.text, sizeof name.text, "%s", uname(&names) == 0 ? names.machine : "unknown");
   return name;
 }
 
@@ -23,9 +24,9 @@ const char *machine_job_id(void) {
 }
 
 Fact machine_kernel(void) {
-  Fact release = {""};
+  Fact release;
   struct utsname names;
-  if (uname(&names) == 0) strcpy(release.text, names.release);
+  snprintf(release.text, sizeof release.text, "%s", uname(&names) == 0 ? names.release : "");
   return release;
 }
 
