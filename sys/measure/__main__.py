@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 
 from measure.folder import Folder
 from measure.journal import Journal, say
 from measure.measurement import Measurement
-from measure.options import Options, read_options
+from measure.options import ROOT, Options, read_options
 from measure.shell import Shell
 from measure.steps import perform, steps
 from measure.summary import save_summary
@@ -28,6 +29,8 @@ def measure(options: Options, shell: Shell) -> int:
     status, verdict = _verdict(measurement)
     summary = save_summary(measurement, f"{verdict}, in {shell.now() - start:.0f} s")
     say(f"\n{summary}")
+    if not measurement.journal.failures:  # the command of a failure must still run
+        shutil.rmtree(ROOT / options.bindir, ignore_errors=True)
     return status
 
 

@@ -97,6 +97,11 @@ def records(out):
     return [json.loads(path.read_text()) for path in out.rglob("*.json")]
 
 
+def binary_in(command):
+    """It lies in a folder for one measurement alone."""
+    return ROOT / re.search(r"build/measure/\S+-\d+/sp.S.x", command)[0]
+
+
 def follow_advice(summary, label):
     command = re.search(rf"^{label} +(.*)", summary, re.MULTILINE)[1]
     command += " --figures 0" if label == "Report" else ""
@@ -115,11 +120,14 @@ def wait_for(condition):
 
 def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
     peer = script(tmp_path / "a peer", TOOLS["peer"])
-    status, output, out = measure(tmp_path, *ON_CPU, f"PEER_S={peer}", NPB_TIMER_FLAG="1")
+    # LIKWID_PIN leaves all runs unbound. Otherwise some would be, while other tests hold the cores.
+    environment = {"NPB_TIMER_FLAG": "1", "LIKWID_PIN": "1"}
+    status, output, out = measure(tmp_path, *ON_CPU, f"PEER_S={peer}", **environment)
     summary = (out / "summary.txt").read_text()
     assert status == 0, output
     assert summary in output
     assert "ranks: this build has no MPI" in summary
+    assert not binary_in((out / "steps/build/plan/plan-001.log").read_text()).parent.exists()
     assert {(r["class"], r["verification"]) for r in records(out)} == {("S", "successful")}
     assert {*records(out)[0]["study"]["openmp"]} <= {"OMP_NUM_THREADS", "GOMP_SPINCOUNT"}
     for name in strategies():
@@ -135,8 +143,7 @@ def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
     assert follow_advice(summary, "Import").returncode == 0
     report = follow_advice(summary, "Report")
     assert report.returncode == 0, report.stderr
-    # A run stays unbound while another test's run holds the cores.
-    faults = "skipped|Not ranked|mixed (?!thread bindings)|without a record"
+    faults = "skipped|Not ranked|mixed|without a record"
     assert not re.search(faults, report.stdout + report.stderr)
     (ranking,) = [table for table in report.stdout.split("\nclass S") if "\nNPB3.4-OMP" in table]
     assert all(f"\n{name}" in ranking for name in strategies())
@@ -192,7 +199,7 @@ def test_a_wrong_result_fails_with_its_command_and_log(tmp_path):
     command, log = re.search(failure, output).groups()
     assert (out / log).read_text().startswith(f"$ {command}\n")
     assert re.search(r"^tiled, threads 2 +FAILED$", output, re.MULTILINE)
-    assert re.search(r"build/measure/\S+-\d+/sp.S.x", command), "a folder for this process alone"
+    assert binary_in(command).exists()
     assert {record["verification"] for record in records(out)} == {"unsuccessful"}
 
 
