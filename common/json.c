@@ -16,8 +16,11 @@ void json_open(Json *json, const char *key, char bracket) {
 }
 
 bool json_open_if(Json *json, const char *key, char bracket, bool exists) {
-  if (exists) json_open(json, key, bracket);
-  if (!exists) json_literal(json, key, "null");
+  if (exists) {
+    json_open(json, key, bracket);
+  } else {
+    json_literal(json, key, "null");
+  }
   return exists;
 }
 

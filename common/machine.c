@@ -47,7 +47,8 @@ Fact machine_huge_pages(void) {
 // The first line reads "55d0c8a00000 bind:0 file=/path/of/the/program ...".
 Fact machine_memory_policy(void) {
   Fact policy = read_after(" ", "/proc/self/numa_maps");
-  char *rest = strstr(policy.text, " file=");
-  *(rest ? rest : policy.text + strcspn(policy.text, " ")) = '\0';
+  char *end = strstr(policy.text, " file=");  // a policy's name may hold a space
+  if (!end) end = policy.text + strcspn(policy.text, " ");
+  *end = '\0';
   return policy;
 }

@@ -15,7 +15,8 @@ typedef struct {
 // that starts with a newline must start its line. `path` is a format for printf().
 __attribute__((format(printf, 2, 3))) static inline Fact read_after(const char *label,
                                                                     const char *path, ...) {
-  char name[PATH_MAX], line[PATH_MAX] = "\n", *found = NULL;
+  char name[PATH_MAX], *found = NULL;
+  char line[PATH_MAX] = "\n";  // each line is read in behind this newline, for such a label
   va_list arguments;
   va_start(arguments, path);
   vsnprintf(name, sizeof name, path, arguments);

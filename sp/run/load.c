@@ -15,7 +15,6 @@
 #include "common/simulation.h"
 #include "common/system_files.h"
 #include "common/team.h"
-#include "sp/run/run.h"
 
 // Zero on a kernel that keeps no such count.
 static double seconds_in_queue(void) {
@@ -90,16 +89,4 @@ Load load_stop(const CpuSet *cpus, double seconds) {
   free(all);
   team.waited_seconds = fmin(team.waited_seconds, seconds);  // the readings lie outside the region
   return team;
-}
-
-double run_contention(const Run *run) {
-  const double large_share = 0.25;
-  const double least_seconds = 0.02;  // more than one other task takes in one turn
-  if (run->placement.shares_cpus || placement_over_quota(&run->placement)) return 0;
-  double waited = 0, seconds = 0;
-  for (int n = 0; n < run->options.repeats; n++) {
-    waited += run->loads[n].waited_seconds;
-    seconds += run->seconds[n];
-  }
-  return waited > fmax(large_share * seconds, least_seconds) ? waited / seconds : 0;
 }

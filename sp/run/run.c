@@ -1,5 +1,7 @@
-// The names of what a run has chosen.
+// What a run has chosen and met, as its report and its record tell it.
 #include "sp/run/run.h"
+
+#include <math.h>
 
 #include "sp/strategies/structs.h"
 
@@ -40,4 +42,16 @@ const char *run_buffers(const Run *run) {
   if (!placement_is_on_gpu(&run->placement) || run_ranks(run) == 1) return NULL;
   if (run->method.carrier != MPI_CARRIER) return NULL;
   return run->method.stages_messages ? "stage" : "direct";
+}
+
+double run_contention(const Run *run) {
+  const double large_share = 0.25;
+  const double least_seconds = 0.02;  // more than one other task takes in one turn
+  if (run->placement.shares_cpus || placement_over_quota(&run->placement)) return 0;
+  double waited = 0, seconds = 0;
+  for (int n = 0; n < run->options.repeats; n++) {
+    waited += run->loads[n].waited_seconds;
+    seconds += run->seconds[n];
+  }
+  return waited > fmax(large_share * seconds, least_seconds) ? waited / seconds : 0;
 }

@@ -1,4 +1,4 @@
-// Prints the largest relative error of each function in roots.h, in units of DBL_EPSILON.
+// Prints the largest relative error of the reciprocal and the roots, in units of DBL_EPSILON.
 #include <float.h>
 #include <stdio.h>
 #include <stdlib.h>

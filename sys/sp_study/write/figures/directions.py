@@ -86,7 +86,8 @@ def _plot(
 ) -> CurvePlot:
     words = words._replace(notes=[*words.notes, *map(Caveat, sharing_notes(sweep.samples))])
     directions = sorted({curve.direction for curve in sweep.curves})
-    height = 0.5 / len(directions) + (1.1 if figure_options.paper else 1.55)
+    # In inches. The rows share the room for the one x axis, which is drawn below the last.
+    height = (1.1 if figure_options.paper else 1.55) + 0.5 / len(directions)
     plot = CurvePlot(sweep, figure_options, words, [height] * len(directions))
     for layout, (curves, panels) in plot.columns.items():
         for axes, axis in zip(panels, directions, strict=True):
