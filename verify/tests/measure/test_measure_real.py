@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tarfile
 import time
-from pathlib import Path
 
 import pytest
 from programs import BUILDS, ENVIRONMENT, ROOT, binary, is_gone, run, strategies
@@ -105,9 +104,8 @@ def binary_in(command):
 def follow_advice(summary, label):
     command = re.search(rf"^{label} +(.*)", summary, re.MULTILINE)[1]
     command += " --figures 0" if label == "Report" else ""
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     return subprocess.run(
-        command, shell=True, env={"PATH": path}, capture_output=True, text=True, check=False
+        command, shell=True, cwd=ROOT, capture_output=True, text=True, check=False
     )
 
 
@@ -140,6 +138,7 @@ def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
     assert "Seconds: median" in text and "passed reference" in text
     assert not re.search(r"(?<!\w)/\w", text)
 
+    assert follow_advice(summary, "Prepare").returncode == 0
     assert follow_advice(summary, "Import").returncode == 0
     report = follow_advice(summary, "Report")
     assert report.returncode == 0, report.stderr
