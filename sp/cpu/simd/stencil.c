@@ -172,24 +172,18 @@ INLINE void finish_spot(Five sum, const Sweep *sweep, Workspace *work, const Spo
   }
 }
 
-// Long loops hide the memory best, but only 32 registers hold the arm along x with the rest.
+// The arm along x has a loop of its own, since its shuffles need the registers.
 INLINE void form_patch(const Sweep *sweep, Workspace *work, int vector) {
-  const bool takes_x_apart = VECTOR_BYTES < 64;
   const Spot first = first_spot(sweep, work, vector);
   Staged *staged = work->staged;
   for (Spot spot = first; spot.line < sweep->lines; next_spot(sweep, &spot)) {
     keep(&staged[spot.line].sum, forcing_and_z(sweep, &spot));
   }
-  for (Spot spot = first; takes_x_apart && spot.line < sweep->lines; next_spot(sweep, &spot)) {
+  for (Spot spot = first; spot.line < sweep->lines; next_spot(sweep, &spot)) {
     add_along_x(&staged[spot.line].sum, sweep, &spot);
   }
   for (Spot spot = first; spot.line < sweep->lines; next_spot(sweep, &spot)) {
-    Five sum = staged[spot.line].sum;
-    if (!takes_x_apart) {
-      add_along_x(&sum, sweep, &spot);
-      forget_loaded_values();
-    }
-    finish_spot(add_along_y(sum, sweep, &spot), sweep, work, &spot);
+    finish_spot(add_along_y(staged[spot.line].sum, sweep, &spot), sweep, work, &spot);
   }
 }
 
