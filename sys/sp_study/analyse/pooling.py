@@ -57,12 +57,16 @@ def _prints_as(problem: Problem, log: Record) -> bool:
 
 
 def _labelled(rivals: list[Sample], several_named: bool) -> Iterator[Sample]:
-    """Labels each sample with its method, and any other factors that tell the samples apart."""
-    methods = grouped(rivals, lambda s: ", ".join(words_for(s.levels, in_role(METHOD))))
-    for method, twins in methods.items():
+    """Labels each sample with its method, and any other factors that tell the samples apart.
+
+    The layout does not count as telling them apart, since fused picks it by the instruction set.
+    """
+    method = in_role(METHOD)
+    but_layout = [factor for factor in method if factor is not factors.LAYOUT]
+    for twins in grouped(rivals, lambda s: tuple(words_for(s.levels, but_layout))).values():
         apart = differences(twins, in_role(DETAIL, CONDITION))
         for sample in twins:
-            words = [method, *words_for(sample.levels, (f for f in apart if f not in BUILD))]
+            words = words_for(sample.levels, [*method, *(f for f in apart if f not in BUILD)])
             if factors.BINARY in apart or (several_named and sample.records[0].build_name):
                 words.append(f"build {sample.build_name}")
             yield replace(sample, label=", ".join(words))

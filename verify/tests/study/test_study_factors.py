@@ -71,6 +71,14 @@ def test_unlike_runs_are_neither_pooled_nor_on_one_curve(tmp_path, one, other, c
     assert times == {False: {2.0}, True: {1.0}}
 
 
+def test_a_label_names_the_instruction_set_that_changed_the_layout(tmp_path):
+    for isa, layout in ("avx2", "bundles"), ("avx512", "structs"):
+        case = {"layout": layout, "isa": isa}
+        write_records(tmp_path, around(1.0), transpose="fused", case=case, **machine(isa=isa))
+    labels = {sample.label for sample in gather([tmp_path]).samples}
+    assert labels == {"fused, avx2", "fused, structs, avx512"}
+
+
 def test_what_has_no_effect_on_one_rank_parts_no_runs_there_and_breaks_no_curve(tmp_path):
     for library in ("Open MPI", "MPICH"):
         write_records(tmp_path, around(4.0), **machine(mpi=library))
