@@ -14,7 +14,7 @@ from measure.journal import Entry, Failed, NotRun
 from measure.measurement import Case, Measurement
 from sp_launch.records import contention
 
-STUDY_TOOL = "bin/sp-study"
+STUDY_TOOL = "make -s bin/sp-study && bin/sp-study"
 WIDTH = 100
 MOST_FAILURES = 2
 LOAD_AT_START = os.getloadavg()[0]
@@ -144,8 +144,6 @@ def _next_steps(measurement: Measurement) -> list[str]:
     lines = [f"Archive  {folder.given / ARCHIVE}"]
     if left_out := [str(path.relative_to(folder.path)) for path in folder.too_large()]:
         lines += _wrapped("", f"without what is too large for it: {', '.join(left_out)}")
-    if measurement.timings:
-        lines.append(f"Prepare  make {STUDY_TOOL}")
     if any(case.is_peer for case in measurement.timings):
         logs = f"{out}/{STEPS}/*/*-peer*/*.log"
         options = f"--machine {shlex.quote(measurement.machine)} --out {out}/peer"

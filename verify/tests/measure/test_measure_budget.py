@@ -157,6 +157,8 @@ class Result:
 def on(tmp_path, monkeypatch):
     monkeypatch.setattr("measure.folder.Folder.save", save_the_summary_alone)
     monkeypatch.setattr("measure.folder.Folder.too_large", lambda _: [])
+    # The summary must fit the screen even with the warning about a busy machine.
+    monkeypatch.setattr("measure.summary.LOAD_AT_START", 9999.0)
 
     def simulate(machine, minutes=8, *variables):
         out = tmp_path / "out"

@@ -138,7 +138,6 @@ def test_the_cpu_s_records_and_a_peer_s_logs_make_one_report(tmp_path):
     assert "Seconds: median" in text and "passed reference" in text
     assert not re.search(r"(?<!\w)/\w", text)
 
-    assert follow_advice(summary, "Prepare").returncode == 0
     assert follow_advice(summary, "Import").returncode == 0
     report = follow_advice(summary, "Report")
     assert report.returncode == 0, report.stderr
